@@ -1,0 +1,79 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"os"
+	"strings"
+	"syscall"
+
+	"github.com/spf13/cobra"
+
+	"github.com/etcdspray/etcdspray/internal/lab"
+)
+
+func sshCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "ssh N [COMMAND...]",
+		Short: "Log in to host N as root",
+		Args:  cobra.MinimumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			host := "root@n" + strings.TrimPrefix(args[0], "n")
+			return become(cmd.Context(), append([]string{"ssh", host}, args[1:]...))
+		},
+	}
+	cmd.Flags().SetInterspersed(false)
+	return cmd
+}
+
+func execCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "exec COMMAND...",
+		Short: "Run a command in the lab's network, with its keys, etcdctl and kubectl",
+		Args:  cobra.MinimumNArgs(1),
+		RunE:  func(cmd *cobra.Command, args []string) error { return become(cmd.Context(), args) },
+	}
+	cmd.Flags().SetInterspersed(false)
+	return cmd
+}
+
+func varsCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "vars",
+		Short: "Print the variables that an inventory needs in this lab",
+		Args:  cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			controller, err := attach()
+			if err != nil {
+				return err
+			}
+			vars, err := os.ReadFile(controller.VarsFile())
+			if err != nil {
+				return err
+			}
+			_, err = cmd.OutOrStdout().Write(vars)
+			return err
+		},
+	}
+}
+
+// attach never returns the lab of a running test.
+func attach() (*lab.Controller, error) {
+	if !isUp() {
+		return nil, errors.New("no lab is up: run \"lab up\" first")
+	}
+	return lab.Attach()
+}
+
+// become replaces this process, so that the terminal, signals and exit status are the command's.
+func become(ctx context.Context, args []string) error {
+	controller, err := attach()
+	if err != nil {
+		return err
+	}
+	cmd := controller.Command(ctx, args[0], args[1:]...)
+	if cmd.Err != nil {
+		return cmd.Err
+	}
+	return syscall.Exec(cmd.Path, cmd.Args, cmd.Env)
+}

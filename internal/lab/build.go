@@ -1,0 +1,120 @@
+package lab
+
+import (
+	"context"
+	"errors"
+	"os"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/etcdspray/etcdspray/internal/lab/internal/stock"
+)
+
+const pauseImage = RegistryAddress + "/pause:3.10.1"
+
+// parts is everything from the cache that one lab uses.
+type parts struct {
+	etcd, kubernetes []stock.Release
+	runtime          stock.Release
+	// layers has the read-only layers of each flavour's disk, the top one first.
+	layers map[Flavour][]string
+}
+
+// Build installs and builds whatever a lab with these options needs and the
+// machine lacks. [Start] does the same; Build does it without taking the lab.
+func Build(ctx context.Context, options Options) error {
+	_, _, err := build(ctx, options.withDefaults())
+	return err
+}
+
+func build(ctx context.Context, options Options) (*parts, settings, error) {
+	machine, err := readSettings()
+	if err := errors.Join(err, options.validate(), requireRoot()); err != nil {
+		return nil, machine, err
+	}
+	s := &stock.Stock{Dir: machine.cacheDir, Source: machine.source, Upstream: "https://dl.k8s.io", Logf: options.Logf}
+	if err := s.InstallTools(ctx); err != nil {
+		return nil, machine, err
+	}
+
+	// Compiling keeps the processors busy while Debian's tools wait for the network and the disk.
+	p := &parts{layers: map[Flavour][]string{}}
+	group, groupCtx := errgroup.WithContext(ctx)
+	group.Go(func() error { return p.buildReleases(groupCtx, s, options) })
+	group.Go(func() error { return p.buildDebianLayers(groupCtx, s, options.Hosts) })
+	if err := group.Wait(); err != nil {
+		return nil, machine, err
+	}
+	return p, machine, p.addNodeLayers(ctx, s)
+}
+
+func requireRoot() error {
+	if os.Geteuid() != 0 {
+		return errors.New("the lab makes namespaces and mounts, which takes root: run it with sudo")
+	}
+	return nil
+}
+
+func (p *parts) buildReleases(ctx context.Context, s *stock.Stock, options Options) (err error) {
+	if p.etcd, err = releases(ctx, options.Etcd, s.Etcd); err != nil || options.EtcdOnly {
+		return err
+	}
+	if p.kubernetes, err = releases(ctx, options.Kubernetes, s.Kubernetes); err != nil {
+		return err
+	}
+	p.runtime, err = s.Runtime(ctx)
+	return err
+}
+
+func releases(ctx context.Context, versions []string, get func(context.Context, string) (stock.Release, error)) ([]stock.Release, error) {
+	var all []stock.Release
+	for _, version := range versions {
+		release, err := get(ctx, version)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, release)
+	}
+	return all, nil
+}
+
+func (p *parts) buildDebianLayers(ctx context.Context, s *stock.Stock, flavours []Flavour) error {
+	base, err := s.Base(ctx)
+	if err != nil {
+		return err
+	}
+	p.layers[Bare] = []string{base}
+	for _, flavour := range flavours {
+		if p.layers[flavour] != nil {
+			continue
+		}
+		packages, err := s.Packages(ctx, flavour.packages()...)
+		if err != nil {
+			return err
+		}
+		p.layers[flavour] = []string{packages, base}
+	}
+	return nil
+}
+
+func (p *parts) addNodeLayers(ctx context.Context, s *stock.Stock) error {
+	for flavour, layers := range p.layers {
+		if !flavour.has(Kubernetes) {
+			continue
+		}
+		node, err := s.Node(ctx, p.kubernetes[0], p.runtime, pauseImage)
+		if err != nil {
+			return err
+		}
+		p.layers[flavour] = slices.Insert(layers, 0, node)
+	}
+	return nil
+}
+
+func (p *parts) served() []stock.Release {
+	if len(p.kubernetes) == 0 {
+		return p.etcd
+	}
+	return slices.Concat(p.etcd, p.kubernetes, []stock.Release{p.runtime})
+}

@@ -1,0 +1,96 @@
+package lab
+
+import (
+	"crypto/rand"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"strings"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/etcdspray/etcdspray/internal/lab/internal/sys"
+)
+
+const userID = 1000
+
+type file struct {
+	content string
+	mode    os.FileMode
+}
+
+func writeFiles(root string, files map[string]file) error {
+	for name, f := range files {
+		if err := sys.WriteFile(filepath.Join(root, name), f.content, f.mode); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// volumes are folders of /var/lib kept outside the overlay, because the
+// container runtimes put overlays of their own in them.
+func (h *Host) volumes() []string {
+	if h.Flavour.has(Docker) {
+		return []string{"containerd", "docker"}
+	}
+	return []string{"containerd"}
+}
+
+func (h *Host) binds() []string {
+	var binds []string
+	for _, volume := range h.volumes() {
+		binds = append(binds, filepath.Join(h.machine.Dir, volume)+":/var/lib/"+volume)
+	}
+	return binds
+}
+
+func (h *Host) createDisk() error {
+	dir := h.machine.Dir
+	for _, name := range append(h.volumes(), "upper", "work", "root") {
+		path := filepath.Join(dir, name)
+		if err := errors.Join(os.MkdirAll(path, 0o700), os.Chmod(path, 0o755)); err != nil {
+			return err
+		}
+	}
+	options := fmt.Sprintf("lowerdir=%s,upperdir=%s/upper,workdir=%[2]s/work", strings.Join(h.layers, ":"), dir)
+	if err := unix.Mount("overlay", h.Root, "overlay", 0, options); err != nil {
+		return fmt.Errorf("mount an overlay on %s: %w (LAB_STATE_DIR must not itself be on an overlay)", h.Root, err)
+	}
+	return h.personalise()
+}
+
+// personalise gives a fresh disk the host's identity, and whom it trusts.
+func (h *Host) personalise() error {
+	const bundle, userKeys = "etc/ssl/certs/ca-certificates.crt", "home/" + User + "/.ssh/authorized_keys"
+	trusted, err := os.ReadFile(filepath.Join(h.Root, bundle))
+	if err != nil {
+		return err
+	}
+	machineID := make([]byte, 16)
+	rand.Read(machineID)
+
+	files := map[string]file{
+		"etc/hostname":    {h.Name + "\n", 0o644},
+		"etc/hosts":       {fmt.Sprintf("127.0.0.1 localhost\n::1 localhost ip6-localhost\n%s %s\n", h.IP, h.Name), 0o644},
+		"etc/resolv.conf": {"", 0o644},
+		"etc/machine-id":  {hex.EncodeToString(machineID) + "\n", 0o444},
+
+		"usr/local/share/ca-certificates/lab.crt": {h.keys.caPEM, 0o644},
+		bundle: {string(trusted) + h.keys.caPEM, 0o644},
+
+		"root/.ssh/authorized_keys": {h.keys.login.public, 0o600},
+		userKeys:                    {h.keys.login.public, 0o600},
+	}
+	for _, key := range h.hostKeys {
+		name := "etc/ssh/ssh_host_" + key.kind + "_key"
+		files[name], files[name+".pub"] = file{key.private, 0o600}, file{key.public, 0o644}
+	}
+	if err := writeFiles(h.Root, files); err != nil {
+		return err
+	}
+	path := filepath.Join(h.Root, userKeys)
+	return errors.Join(os.Chown(path, userID, userID), os.Chown(filepath.Dir(path), userID, userID))
+}

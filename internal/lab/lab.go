@@ -1,0 +1,159 @@
+// Package lab runs real systemd hosts with sshd on one Linux machine, on a
+// private network with a file mirror and an image registry. See docs/lab.md.
+package lab
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/etcdspray/etcdspray/internal/lab/internal/sys"
+)
+
+// Addresses on the lab's network.
+const (
+	ControllerIP    = "10.77.0.1"
+	ControllerIPv6  = "fd77::1"
+	MirrorURL       = "http://" + mirrorAddress
+	RegistryAddress = ControllerIP + ":5000"
+	mirrorAddress   = ControllerIP + ":8080"
+)
+
+// User can log in to every host, as root can, and has sudo without a password.
+const User = "deploy"
+
+// RunDir holds the lock and the records of the machine's one lab.
+const RunDir = "/run/etcdspray-lab"
+
+const lockPath = RunDir + "/lock"
+
+// Lab is a running lab.
+type Lab struct {
+	*Controller
+	// Hosts has n1 first.
+	Hosts            []*Host
+	Mirror, Registry *Server
+
+	parts *parts
+	vars  string
+	close func() error
+}
+
+// Start builds what is missing, waits until no other lab runs on this machine,
+// removes what a crashed one left, and boots the hosts. The lab outlives ctx.
+func Start(ctx context.Context, options Options) (*Lab, error) {
+	options = options.withDefaults()
+	parts, machine, err := build(ctx, options)
+	if err != nil {
+		return nil, err
+	}
+	lock, err := sys.Lock(ctx, lockPath, func(holder string) {
+		options.Logf("waiting for %s, which has the lab", holder)
+	})
+	if err != nil {
+		return nil, fmt.Errorf("wait for the lab: %w", err)
+	}
+	l := &Lab{parts: parts, Mirror: &Server{}, Registry: &Server{}}
+	l.close = sync.OnceValue(func() error {
+		return errors.Join(l.Mirror.close(), l.Registry.close(), removeRecorded(), lock.Close())
+	})
+	if err := l.start(ctx, options, filepath.Join(machine.stateDir, "current-lab")); err != nil {
+		return nil, errors.Join(err, l.Close())
+	}
+	return l, nil
+}
+
+// Close removes the lab with its disks and lets the next one start.
+func (l *Lab) Close() error { return l.close() }
+
+// Clean removes what a crashed lab left. It fails if a lab is running.
+func Clean(ctx context.Context) error {
+	if err := requireRoot(); err != nil {
+		return err
+	}
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	lock, err := sys.Lock(ctx, lockPath, func(holder string) {
+		cancel(fmt.Errorf("%s has the lab: let it finish, or stop it", holder))
+	})
+	if err != nil {
+		return err
+	}
+	return errors.Join(removeRecorded(), lock.Close())
+}
+
+func (l *Lab) start(ctx context.Context, options Options, dir string) error {
+	if err := removeRecorded(); err != nil {
+		return fmt.Errorf("clean up after the last lab: %w", err)
+	}
+	keys, err := newKeys()
+	if err != nil {
+		return err
+	}
+	if err := l.plan(options.Hosts, dir, keys); err != nil {
+		return err
+	}
+	// A restart of the machine takes the records and the mounts, but leaves the disks.
+	if err := os.RemoveAll(dir); err != nil {
+		return err
+	}
+	// Hosts cannot load modules. Most kernels have these built in or loaded already.
+	_ = exec.CommandContext(ctx, "modprobe", "-qa", "overlay", "br_netfilter").Run()
+
+	if err := createNetwork(ctx, options.OwnNetwork); err != nil {
+		return err
+	}
+	if err := l.furnish(keys); err != nil {
+		return err
+	}
+	if err := l.serve(keys); err != nil {
+		return err
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	for _, host := range l.Hosts {
+		group.Go(func() error { return host.Wipe(ctx) })
+	}
+	return group.Wait()
+}
+
+// plan names everything that the lab will make, and records it before any of it exists.
+func (l *Lab) plan(flavours []Flavour, dir string, keys *keys) error {
+	parents, err := ownCgroups()
+	if err != nil {
+		return err
+	}
+	l.Controller = &Controller{Home: filepath.Join(dir, "home")}
+	r := records{Dir: dir, Home: l.Home}
+	for i, flavour := range flavours {
+		host, err := newHost(i+1, flavour, dir, parents)
+		if err != nil {
+			return err
+		}
+		host.layers, host.keys = l.parts.layers[flavour], keys
+		l.Hosts = append(l.Hosts, host)
+		r.Machines = append(r.Machines, host.machine)
+	}
+	return r.write()
+}
+
+// serve starts the mirror and the registry.
+func (l *Lab) serve(keys *keys) error {
+	var folders, layouts []string
+	for _, release := range l.parts.served() {
+		folders, layouts = append(folders, release.Files()), append(layouts, release.Images())
+	}
+	registry, err := newRegistry(layouts)
+	if err != nil {
+		return err
+	}
+	if err := l.Mirror.listen(mirrorAddress, mirror(folders), nil); err != nil {
+		return err
+	}
+	return l.Registry.listen(RegistryAddress, registry, keys.registry)
+}

@@ -1,0 +1,105 @@
+package lab
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/etcdspray/etcdspray/internal/lab/internal/stock"
+)
+
+const mirrorVars = `# The lab's mirror and registry.
+github_url: ` + MirrorURL + `
+dl_k8s_io_url: ` + MirrorURL + `
+quay_image_repo: ` + RegistryAddress + `
+kube_image_repo: ` + RegistryAddress + `
+`
+
+const kubernetesVars = `
+# The lab's container runtime.
+containerd_version: ` + stock.ContainerdVersion + `
+runc_version: ` + stock.RuncVersion + `
+cni_version: ` + stock.CNIVersion + `
+crictl_version: ` + stock.CrictlVersion + `
+
+# What Kubernetes needs on hosts that are themselves containers.
+containerd_use_systemd_cgroup: false
+containerd_extra_runtime_args:
+  restrict_oom_score_adj: true
+  disable_hugetlb_controller: true
+kubelet_cgroup_driver: cgroupfs
+kubelet_fail_swap_on: false
+kubelet_feature_gates:
+  - KubeletInUserNamespace=true
+kubelet_config_extra_args:
+  # The hosts share the machine's disk, however full that is.
+  imageGCHighThresholdPercent: 100
+  evictionHard:
+    nodefs.available: 0%
+    nodefs.inodesFree: 0%
+    imagefs.available: 0%
+kubeadm_ignore_preflight_errors:
+  - SystemVerification
+  - Swap
+  - NumCPU
+kubeadm_init_phases_skip:
+  - addon/coredns
+  - addon/kube-proxy
+`
+
+// Vars returns a group_vars/all file with what the lab needs from an inventory,
+// for its first etcd and Kubernetes releases.
+func (l *Lab) Vars() string { return l.vars }
+
+// VarsFor is [Lab.Vars] for other releases that the lab serves. Empty means the first.
+func (l *Lab) VarsFor(etcdVersion, kubeVersion string) (string, error) {
+	etcd, err := pick("etcd", l.parts.etcd, etcdVersion)
+	if err != nil {
+		return "", err
+	}
+	text := mirrorVars + "\netcd_version: " + etcd.Version + "\n"
+	if len(l.parts.kubernetes) == 0 && kubeVersion == "" {
+		return withChecksums(text, etcd)
+	}
+	kubernetes, err := pick("Kubernetes", l.parts.kubernetes, kubeVersion)
+	if err != nil {
+		return "", err
+	}
+	text += "kube_version: " + kubernetes.Version + "\n" + kubernetesVars
+	return withChecksums(text, etcd, kubernetes, l.parts.runtime)
+}
+
+// EtcdChecksum returns the etcd_binary_checksum of a release that the lab serves.
+func (l *Lab) EtcdChecksum(version string) (string, error) {
+	release, err := pick("etcd", l.parts.etcd, version)
+	if err != nil {
+		return "", err
+	}
+	sums, err := release.Checksums()
+	return sums["etcd_binary_checksum"], err
+}
+
+func pick(product string, releases []stock.Release, version string) (stock.Release, error) {
+	for _, release := range releases {
+		if version == "" || version == release.Version {
+			return release, nil
+		}
+	}
+	return stock.Release{}, fmt.Errorf("this lab does not serve %s %s: add it to the lab's options", product, version)
+}
+
+func withChecksums(vars string, releases ...stock.Release) (string, error) {
+	var text strings.Builder
+	text.WriteString(vars + "\n# The lab packs its own files, so upstream's checksums do not fit them.\n")
+	for _, release := range releases {
+		sums, err := release.Checksums()
+		if err != nil {
+			return "", err
+		}
+		for _, name := range slices.Sorted(maps.Keys(sums)) {
+			fmt.Fprintf(&text, "%s: %q\n", name, sums[name])
+		}
+	}
+	return text.String(), nil
+}
