@@ -1,0 +1,5 @@
+// Package pyregexp runs Python regular expressions on RE2.
+package pyregexp
+
+// Cache keeps compiled patterns.
+type Cache struct{}
