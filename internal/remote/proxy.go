@@ -1,0 +1,36 @@
+package remote
+
+import (
+	"os/exec"
+	"time"
+)
+
+// proxyProcess is a running ProxyCommand.
+type proxyProcess struct {
+	*localSession
+	said  tail
+	heard chan struct{} // closed at the end of its stderr
+}
+
+func startProxy(command string) (*proxyProcess, error) {
+	// It keeps the terminal, where it may prompt, but must outlive Ctrl-C for a run to stop cleanly.
+	session, err := startLocal(exec.Command("/bin/sh", "-c", "trap '' INT; exec "+command))
+	if err != nil {
+		return nil, err
+	}
+	p := &proxyProcess{localSession: session, heard: make(chan struct{})}
+	go func() {
+		defer close(p.heard)
+		p.said.collect(session.Stderr())
+	}()
+	return p, nil
+}
+
+// complaint returns what the command wrote to stderr, giving one that is ending a moment to finish.
+func (p *proxyProcess) complaint() string {
+	select {
+	case <-p.heard:
+	case <-time.After(200 * time.Millisecond):
+	}
+	return oneLine(p.said.String())
+}

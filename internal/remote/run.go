@@ -1,0 +1,149 @@
+package remote
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+	"io"
+	"sync"
+	"time"
+)
+
+// Command is a POSIX shell script. It runs as the become user, with
+// the system's sbin folders on its PATH, umask 022 and LC_ALL=C.
+type Command struct {
+	Script string
+	Stdin  io.Reader // the only place for secrets; nil is empty
+	Stdout io.Writer // nil makes Run return the output
+}
+
+// Run runs the script, in three round trips, or four if sudo wants a password. If the script
+// fails, Run returns its output so far and an *ExitError. When ctx ends, or Stdin or Stdout
+// fails, Run returns at once and the script is sent SIGTERM.
+func (c *Conn) Run(ctx context.Context, cmd Command) ([]byte, error) {
+	output, err := c.run(ctx, cmd, c.become)
+	return output, onHost(c.name, err)
+}
+
+func (c *Conn) run(ctx context.Context, cmd Command, become Become) ([]byte, error) {
+	ctx, cancel := within(ctx, c.life)
+	defer cancel()
+	sh, err := c.launch(ctx, cmd.Script, become, brief)
+	if err != nil {
+		return nil, err
+	}
+
+	ctx, fail := context.WithCancelCause(ctx)
+	defer fail(nil)
+	go func() {
+		if err := sh.feed(cmd.Stdin); err != nil {
+			fail(err)
+		}
+	}()
+	var output bytes.Buffer
+	stdout := &valve{w: cmd.Stdout}
+	if cmd.Stdout == nil {
+		stdout.w = &output
+	}
+	_, err = await(ctx, func() (struct{}, error) {
+		if _, err := io.Copy(stdout, sh.stdout); err != nil {
+			fail(fmt.Errorf("storing the output: %w", err))
+			return struct{}{}, context.Cause(ctx)
+		}
+		return struct{}{}, sh.result()
+	}, nil)
+	stdout.shut()
+	if ctx.Err() != nil {
+		sh.abort()
+	}
+	return output.Bytes(), err
+}
+
+// feed sends stdin, and closes it only if all of it could be read. A script need not read it all.
+func (sh *shell) feed(stdin io.Reader) error {
+	if stdin != nil {
+		source := &watchedReader{r: stdin}
+		if _, _ = io.Copy(sh, source); source.err != nil {
+			return fmt.Errorf("reading the input: %w", source.err)
+		}
+	}
+	_ = sh.CloseWrite() // the script may have ended
+	return nil
+}
+
+// watchedReader tells a failed read from a failed write after a copy.
+type watchedReader struct {
+	r   io.Reader
+	err error
+}
+
+func (w *watchedReader) Read(p []byte) (int, error) {
+	n, err := w.r.Read(p)
+	if err != io.EOF {
+		w.err = err
+	}
+	return n, err
+}
+
+// valve keeps a copy that was given up from writing to the caller's writer afterwards.
+type valve struct {
+	mu sync.Mutex
+	w  io.Writer
+}
+
+func (v *valve) Write(p []byte) (int, error) {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	return v.w.Write(p)
+}
+
+func (v *valve) shut() {
+	v.mu.Lock()
+	defer v.mu.Unlock()
+	v.w = io.Discard
+}
+
+// Process is a script that runs until it ends, is closed, or loses its connection.
+type Process struct {
+	Stdin  io.Writer // not to be written to during or after Close
+	Stdout io.Reader
+
+	shell    *shell
+	patience time.Duration
+	closing  sync.Once
+	done     chan struct{}
+	err      error
+}
+
+// Start starts a script like Run does. The script outlives ctx,
+// and sees the end of its stdin on Close or when the connection dies.
+func (c *Conn) Start(ctx context.Context, script string) (*Process, error) {
+	ctx, cancel := within(ctx, c.life)
+	defer cancel()
+	sh, err := c.launch(ctx, script, c.become, lasting)
+	if err != nil {
+		return nil, onHost(c.name, err)
+	}
+	p := &Process{Stdin: sh, Stdout: sh.stdout, shell: sh, patience: min(c.timeout, DefaultTimeout), done: make(chan struct{})}
+	go func() {
+		defer close(p.done)
+		p.err = onHost(c.name, sh.result())
+	}()
+	return p, nil
+}
+
+// Done is closed when the script has ended or the connection is lost.
+func (p *Process) Done() <-chan struct{} { return p.done }
+
+// Close closes the script's stdin and returns how it ended. A script that
+// has not ended within the login timeout, or 10 s, is sent SIGTERM and left behind.
+func (p *Process) Close() error {
+	p.closing.Do(func() { go func() { _ = p.shell.CloseWrite() }() })
+	select {
+	case <-p.done:
+		return p.err
+	case <-time.After(p.patience):
+		p.shell.abort()
+		return fmt.Errorf("%s: the script has not ended %v after its input did", p.shell.host, p.patience)
+	}
+}

@@ -1,0 +1,219 @@
+package remote
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"strings"
+	"sync"
+	"time"
+)
+
+// A script starts in three steps. The command line starts a small loader, which says "ready" on
+// both outputs: whatever came before is noise from rc files or sudo, and a password is no longer
+// wanted. Only then is the script sent, on stdin. The loader reads exactly that many bytes, so
+// the rest of stdin is the script's own, and runs them only if the last of them have arrived.
+const (
+	readyMark = "etcdspray-ready"
+	endMark   = "etcdspray-end"
+
+	// The loader is one line with no single quote, backslash or !, so csh and fish pass it
+	// on unchanged. Its variable is in braces, which keeps "sudo -i" from expanding it.
+	loader = `echo ` + readyMark + `; echo ` + readyMark + ` >&2; ` +
+		`export LC_ALL=C PATH="${PATH:-/bin}:/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin:/opt/bin"; umask 022; ` +
+		`s=$(dd bs=%d count=1 iflag=fullblock 2>/dev/null || dd bs=1 count=%[1]d 2>/dev/null); ` +
+		`case ${s} in *` + endMark + `) eval "unset s; ${s}";; *) echo the script did not arrive whole >&2; exit 125;; esac`
+
+	// startPatience is how many login timeouts the shell may take to start.
+	// sudo alone can spend 10 s on a host name that does not resolve.
+	startPatience = 3
+)
+
+// shell is a script on its way through a session.
+type shell struct {
+	session
+	host    string
+	stdout  *bufio.Reader
+	noise   tail // stdout before the mark
+	stderr  tail
+	prompts chan struct{}
+	drained chan struct{} // closed at the end of stderr
+}
+
+// launch returns once the script is under way. Its stdin is still open.
+func (c *Conn) launch(ctx context.Context, script string, become Become, span lifespan) (*shell, error) {
+	if strings.Contains(script, "\x00") {
+		return nil, errors.New("a script cannot hold a NUL byte")
+	}
+	if refused := c.wrongPassword.Load(); refused != nil && become.Method != "" {
+		return nil, *refused
+	}
+	script += "\n\n#" + endMark
+	s, err := c.transport.exec(ctx, become.wrap("/bin/sh", "-c", fmt.Sprintf(loader, len(script))), span)
+	if err != nil {
+		return nil, err
+	}
+	sh := &shell{session: s, host: c.name, stdout: bufio.NewReader(s), prompts: make(chan struct{}, 2), drained: make(chan struct{})}
+	go sh.readStderr(become.prompt())
+	if err = c.awaitReady(ctx, sh, become); err == nil {
+		_, err = await(ctx, func() (struct{}, error) {
+			_, _ = io.WriteString(sh, script) // if this fails, the exit status says why
+			return struct{}{}, nil
+		}, nil)
+	}
+	if err != nil {
+		sh.abort()
+		return nil, err
+	}
+	return sh, nil
+}
+
+// awaitReady waits for the loader, and gives the password if, and only if, it is asked for.
+func (c *Conn) awaitReady(ctx context.Context, sh *shell, become Become) error {
+	ready := make(chan error, 1)
+	go func() { ready <- sh.skipNoise(become) }()
+	patience := time.NewTimer(startPatience * c.timeout)
+	defer patience.Stop()
+	for answered := false; ; answered = true {
+		select {
+		case err := <-ready:
+			if answered && errors.Is(err, ErrBecome) && strings.Contains(err.Error(), "Authentication failure") {
+				return c.rejectPassword(become)
+			}
+			return err
+		case <-sh.prompts:
+			if become.Password == "" {
+				return become.errorf("a password is needed; %s", passwordAdvice)
+			}
+			if answered {
+				return c.rejectPassword(become)
+			}
+			_, _ = io.WriteString(sh, become.Password+"\n") // if this fails, so does the wait
+		case <-patience.C:
+			return sh.stalled(become, startPatience*c.timeout)
+		case <-ctx.Done():
+			return context.Cause(ctx)
+		}
+	}
+}
+
+func (c *Conn) rejectPassword(become Become) error {
+	err := become.errorf("the password is wrong; %s", passwordAdvice)
+	c.wrongPassword.Store(&err)
+	return err
+}
+
+// skipNoise reads stdout up to the mark, or explains why the mark never came.
+func (sh *shell) skipNoise(become Become) error {
+	for {
+		line, err := sh.stdout.ReadSlice('\n')
+		if bytes.HasSuffix(line, []byte(readyMark+"\n")) {
+			return nil
+		}
+		sh.noise.add(line)
+		if err != nil && !errors.Is(err, bufio.ErrBufferFull) {
+			break
+		}
+	}
+	status, err := sh.wait()
+	if err != nil {
+		return err
+	}
+	<-sh.drained
+	if become.Method != "" {
+		return become.refusal(status, sh.said())
+	}
+	return fmt.Errorf("the login did not start /bin/sh (exit status %d) and said %q; check ansible_user and that user's shell", status, sh.said())
+}
+
+func (sh *shell) stalled(become Become, waited time.Duration) error {
+	if become.Method != "" {
+		return become.errorf("no shell after %v, having said %q; check that it asks for nothing but a password, or raise -T", waited, sh.said())
+	}
+	return fmt.Errorf("the login did not start /bin/sh within %v and said %q; check the user's rc files, or raise -T", waited, sh.said())
+}
+
+// said returns the output of a start that failed, without our own words where sudo repeats them.
+func (sh *shell) said() string {
+	ours := regexp.MustCompile(` -c .?echo ` + readyMark + `.*esac|` + regexp.QuoteMeta(sudoPrompt))
+	return oneLine(ours.ReplaceAllString(sh.noise.String()+" "+sh.stderr.String(), ""))
+}
+
+// readStderr reports password prompts until the mark, and after it keeps what the script says.
+func (sh *shell) readStderr(prompt string) {
+	defer close(sh.drained)
+	stderr := bufio.NewReaderSize(sh.Stderr(), 512)
+	for !sh.stderr.endsWith(readyMark + "\n") {
+		b, err := stderr.ReadByte()
+		if err != nil {
+			return
+		}
+		sh.stderr.add([]byte{b})
+		if prompt != "" && sh.stderr.endsWith(prompt) {
+			select {
+			case sh.prompts <- struct{}{}:
+			default:
+			}
+		}
+	}
+	sh.stderr.reset()
+	sh.stderr.collect(stderr)
+}
+
+// result waits for the end of the script.
+func (sh *shell) result() error {
+	status, err := sh.wait()
+	if err != nil || status == 0 {
+		return err
+	}
+	<-sh.drained
+	return &ExitError{Host: sh.host, Status: status, Stderr: strings.TrimSpace(sh.stderr.String())}
+}
+
+// tail keeps the end of a stream. It is safe for concurrent use.
+type tail struct {
+	mu   sync.Mutex
+	data []byte
+}
+
+const tailSize = 16 << 10
+
+func (t *tail) add(p []byte) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.data = append(t.data, p...)
+	t.data = t.data[max(0, len(t.data)-tailSize):]
+}
+
+func (t *tail) collect(r io.Reader) {
+	buffer := make([]byte, 1<<10)
+	for {
+		n, err := r.Read(buffer)
+		t.add(buffer[:n])
+		if err != nil {
+			return
+		}
+	}
+}
+
+func (t *tail) endsWith(suffix string) bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return bytes.HasSuffix(t.data, []byte(suffix))
+}
+
+func (t *tail) reset() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.data = nil
+}
+
+func (t *tail) String() string {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return string(t.data)
+}

@@ -1,0 +1,235 @@
+package remote
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"net"
+	"os"
+	"os/exec"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+)
+
+const maxIncludeDepth = 16
+
+// configFile is an ssh_config(5) file. Relative Include paths start in base.
+type configFile struct {
+	path, base string
+	required   bool
+}
+
+func readConfig(file string) ([]option, error) {
+	data, err := os.ReadFile(file)
+	if err != nil {
+		return nil, err
+	}
+	if bytes.IndexByte(data, 0) >= 0 {
+		return nil, fmt.Errorf("%s: looks like UTF-16 or binary data; save it as UTF-8", file)
+	}
+	var list []option
+	for i, line := range strings.Split(string(withoutBOM(data)), "\n") {
+		if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
+			continue
+		}
+		o, err := parseOption(line, fmt.Sprintf("%s:%d", file, i+1))
+		if err != nil {
+			return nil, err
+		}
+		list = append(list, o)
+	}
+	return list, nil
+}
+
+func withoutBOM(data []byte) []byte { return bytes.TrimPrefix(data, []byte("\ufeff")) }
+
+// configWalk gathers the options that the configuration files give one host.
+type configWalk struct {
+	*resolver
+	host               string // what Host lines are compared with
+	final, wantedFinal bool
+}
+
+func (r *resolver) applyConfig(ctx context.Context) error {
+	walk := configWalk{resolver: r, host: r.alias}
+	if err := walk.files(ctx); err != nil || !walk.wantedFinal {
+		return err
+	}
+	walk.host, walk.final = r.hostName(), true
+	r.list = append(r.list, newOption("HostName", strings.ReplaceAll(walk.host, "%", "%%")))
+	return walk.files(ctx)
+}
+
+func (w *configWalk) files(ctx context.Context) error {
+	userDir, systemDir := filepath.Join(w.dialer.self.home, ".ssh"), w.dialer.systemDir
+	files := []configFile{
+		{path: filepath.Join(userDir, "config"), base: userDir},
+		{path: filepath.Join(systemDir, "ssh_config"), base: systemDir},
+	}
+	for _, o := range w.list { // the last -F wins
+		if o.key == keyConfigFile {
+			files = []configFile{{path: w.dialer.self.expandHome(o.value()), base: userDir, required: true}}
+		}
+	}
+	for _, file := range files {
+		if file.path == "none" {
+			continue
+		}
+		if err := w.file(ctx, file, 0); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (w *configWalk) file(ctx context.Context, file configFile, depth int) error {
+	list, err := w.dialer.configs.get(file.path, func() ([]option, error) { return readConfig(file.path) })
+	if errors.Is(err, fs.ErrNotExist) && !file.required {
+		return nil
+	}
+	if err != nil {
+		return fmt.Errorf("SSH configuration: %w", err)
+	}
+	active := true
+	for _, o := range list {
+		switch {
+		case o.key == "host":
+			active = matchesList(o.words, w.host)
+		case o.key == "match":
+			active, err = w.match(ctx, o)
+		case active && o.key == "include":
+			err = w.include(ctx, o, file.base, depth)
+		case active:
+			w.list, err = append(w.list, o), o.check()
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (w *configWalk) include(ctx context.Context, o option, base string, depth int) error {
+	if depth == maxIncludeDepth {
+		return o.errorf("nested more than %d deep; does the file include itself?", maxIncludeDepth)
+	}
+	for _, word := range o.words {
+		pattern := w.expandPath(o, word)
+		if !filepath.IsAbs(pattern) {
+			pattern = filepath.Join(base, pattern)
+		}
+		paths, err := filepath.Glob(pattern)
+		if err != nil {
+			return o.errorf("%q: %w", word, err)
+		}
+		for _, found := range paths {
+			if !includable(pattern, found) {
+				continue
+			}
+			if err := w.file(ctx, configFile{path: found, base: base}, depth+1); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// includable leaves out folders, and the hidden files that glob(3) would not have found.
+func includable(pattern, found string) bool {
+	if filepath.Base(found)[0] == '.' && filepath.Base(pattern)[0] != '.' {
+		return false
+	}
+	info, err := os.Stat(found)
+	return err == nil && !info.IsDir()
+}
+
+// match reports whether all the criteria of a Match line hold.
+func (w *configWalk) match(ctx context.Context, o option) (bool, error) {
+	all := true
+	for words := o.words; len(words) > 0; {
+		word, negated := strings.CutPrefix(words[0], "!")
+		criterion, argument, joined := strings.Cut(word, "=")
+		criterion, words = strings.ToLower(criterion), words[1:]
+		if !joined && !slices.Contains([]string{"all", "canonical", "final"}, criterion) {
+			if len(words) == 0 {
+				return false, o.errorf("%s needs an argument", criterion)
+			}
+			argument, words = words[0], words[1:]
+		}
+		if criterion == "exec" && !all {
+			continue
+		}
+		holds, err := w.holds(ctx, o, criterion, argument)
+		if err != nil {
+			return false, err
+		}
+		all = all && holds != negated
+	}
+	return all, nil
+}
+
+func (w *configWalk) holds(ctx context.Context, o option, criterion, argument string) (bool, error) {
+	patterns := strings.Split(argument, ",")
+	switch criterion {
+	case "all":
+		return true, nil
+	case "canonical", "final":
+		w.wantedFinal = w.wantedFinal || criterion == "final"
+		return w.final, nil
+	case "host":
+		return matchesList(strings.Split(strings.ToLower(argument), ","), w.hostName()), nil
+	case "originalhost":
+		return matchesList(strings.Split(strings.ToLower(argument), ","), strings.ToLower(w.alias)), nil
+	case "user":
+		return matchesList(patterns, w.user()), nil
+	case "localuser":
+		return matchesList(patterns, w.dialer.self.name), nil
+	case "tagged":
+		return matchesList(patterns, w.text("tag", "")), nil
+	case "sessiontype":
+		return matchesList(patterns, "exec"), nil
+	case "command", "version": // these describe a run of ssh itself
+		return false, nil
+	case "localnetwork":
+		return onNetwork(patterns), nil
+	case "exec":
+		command := w.expandCommand(o, argument)
+		if err := w.err(); err != nil {
+			return false, err
+		}
+		return exec.CommandContext(ctx, "/bin/sh", "-c", command).Run() == nil, nil
+	}
+	return false, o.errorf("unknown criterion %q", criterion)
+}
+
+func onNetwork(ranges []string) bool {
+	addrs, _ := net.InterfaceAddrs() // without them, no network is local
+	return slices.ContainsFunc(ranges, func(cidr string) bool {
+		_, network, err := net.ParseCIDR(cidr)
+		return err == nil && slices.ContainsFunc(addrs, func(addr net.Addr) bool {
+			own, ok := addr.(*net.IPNet)
+			return ok && network.Contains(own.IP)
+		})
+	})
+}
+
+// matchesList reports whether name fits one of the patterns and none of those that start with !.
+func matchesList(patterns []string, name string) bool {
+	found := false
+	for _, pattern := range patterns {
+		pattern, negated := strings.CutPrefix(pattern, "!")
+		// Only * and ? are special to ssh.
+		pattern = strings.ReplaceAll(strings.ReplaceAll(pattern, `\`, `\\`), "[", `\[`)
+		if fits, _ := path.Match(pattern, name); fits {
+			if negated {
+				return false
+			}
+			found = true
+		}
+	}
+	return found
+}
