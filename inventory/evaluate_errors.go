@@ -1,0 +1,69 @@
+package inventory
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+)
+
+var errLongChain = fmt.Errorf("variables refer to one another deeper than the limit of %d levels", maxChain)
+
+type cycleError struct{ names []string }
+
+func (e *cycleError) Error() string {
+	return "the variable refers to itself: " + strings.Join(e.names, " -> ")
+}
+
+// A factError came from Layers.Facts, which may do better the next time.
+type factError struct{ error }
+
+func (e factError) Unwrap() error { return e.error }
+
+type withheldError struct {
+	err     error
+	instead string
+}
+
+func (e *withheldError) Error() string { return e.instead }
+func (e *withheldError) Unwrap() error { return e.err }
+
+// isCircumstantial reports whether err depends on when, or from where, a value
+// was asked for, and so must not be remembered.
+func isCircumstantial(err error) bool {
+	_, cycle := errors.AsType[*cycleError](err)
+	_, fact := errors.AsType[factError](err)
+	return cycle || fact || errors.Is(err, errLongChain)
+}
+
+// withhold hides a message that may quote a template from an encrypted file.
+func (f *frame) withhold(err error) error {
+	if _, placed := errors.AsType[*Error](err); err == nil || placed || f.of.definition == nil || !f.of.definition.encrypted {
+		return err
+	}
+	return &withheldError{err: err, instead: `its template fails (the details would reveal the encrypted file); if "{{" or "{%" is part of a password, tag the value !unsafe`}
+}
+
+// blame gives err the position of v, unless a definition further in has it.
+func (f *frame) blame(v variable, err error) error {
+	if err == nil {
+		return nil
+	}
+	inner, named := errors.AsType[*Error](err)
+	if _, inCycle := errors.AsType[*cycleError](err); inCycle && named {
+		err = inner // without what Facts wrapped around it on every round
+	}
+	switch {
+	case named && (inner.Pos.File != "" || v.definition == nil):
+		return err
+	case v.name == "":
+		return &Error{Err: err}
+	}
+	var pos Position
+	if v.definition != nil {
+		pos = v.definition.Pos
+		if pos.Line > 0 && f.leaf != nil && f.leaf != v.node {
+			pos.Line = f.leaf.Line
+		}
+	}
+	return errorAt(pos, "%s of host %s: %w", v.name, v.host, err)
+}

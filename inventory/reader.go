@@ -1,0 +1,124 @@
+package inventory
+
+import (
+	"bytes"
+	"errors"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/etcdspray/etcdspray/inventory/internal/text"
+	"github.com/etcdspray/etcdspray/inventory/internal/tree"
+	"github.com/etcdspray/etcdspray/inventory/internal/vault"
+)
+
+var errLocked = errors.New("not decrypted yet")
+
+// reader is the inventory's access to the controller: its files, its vault
+// passwords, and leave to run commands there.
+type reader struct {
+	readFile         func(path string) ([]byte, error)
+	keyring          *vault.Keyring
+	allowSideEffects bool
+}
+
+func newReader(options Options) *reader {
+	r := &reader{readFile: options.ReadFile, allowSideEffects: options.AllowSideEffects}
+	if r.readFile == nil {
+		r.readFile = text.ReadFile
+	}
+	r.keyring = vault.NewKeyring(func() ([]vault.Secret, error) {
+		if options.VaultSecrets == nil {
+			return nil, nil
+		}
+		given, err := options.VaultSecrets()
+		secrets := make([]vault.Secret, len(given))
+		for i, secret := range given {
+			secrets[i] = vault.Secret(secret)
+		}
+		return secrets, err
+	})
+	return r
+}
+
+// text reads a file. Without decrypt, an encrypted one gives errLocked.
+func (r *reader) text(path string, decrypt bool) (string, origin, error) {
+	from := origin{file: path}
+	data, err := r.readFile(path)
+	if err != nil {
+		return "", from, err
+	}
+	if len(data) > text.MaxSize {
+		return "", from, text.ErrTooLarge
+	}
+	if bytes.HasPrefix(data, []byte("\x00GITCRYPT")) {
+		return "", from, errors.New("encrypted with git-crypt; run git-crypt unlock")
+	}
+	src, err := text.Decode(data)
+	if from.encrypted = vault.IsEncrypted(src); !from.encrypted {
+		return src, from, err
+	}
+	if !decrypt {
+		return "", from, errLocked
+	}
+	if data, err = r.keyring.Decrypt(src); err == nil {
+		src, err = text.Decode(data)
+	}
+	return src, from, err
+}
+
+// variables reads a YAML or JSON file of variables.
+func (r *reader) variables(path string, scope Scope, owner string, decrypt bool) ([]*Definition, []Warning, error) {
+	src, from, err := r.text(path, decrypt)
+	if err != nil {
+		return nil, nil, inFile(path, err)
+	}
+	return parseVariables(src, from, scope, owner)
+}
+
+func parseVariables(src string, from origin, scope Scope, owner string) ([]*Definition, []Warning, error) {
+	doc, err := tree.ParseYAML(src)
+	if err != nil {
+		fault := inFile(from.file, err)
+		fault.Pos = from.at(fault.Pos.Line)
+		return nil, nil, fault
+	}
+	if !doc.Root.HoldsVariables() {
+		return nil, nil, errorAt(from.at(doc.Root.Line), `expected variables, each written "name: value", but found %s`, doc.Root.Describe())
+	}
+	warnings := from.warnings(append(doc.Warnings, oddNames(doc.Root.Entries)...))
+	return from.define(scope, owner, doc.Root.Entries), warnings, nil
+}
+
+// A trail is the folders on the way down, to keep out of symlink loops.
+type trail []fs.FileInfo
+
+type folderEntry struct {
+	name, path string
+	info       fs.FileInfo
+}
+
+// listFolder returns the files and folders in a folder, sorted, through symlinks.
+// It leaves out dangling links, devices, pipes, and links back up the trail.
+func listFolder(folder string, above trail) ([]folderEntry, error) {
+	listed, err := os.ReadDir(folder)
+	if err != nil {
+		return nil, inFile(folder, err)
+	}
+	var entries []folderEntry
+	for _, e := range listed {
+		path := filepath.Join(folder, e.Name())
+		info, err := os.Stat(path)
+		if errors.Is(err, fs.ErrPermission) {
+			return nil, inFile(path, err)
+		}
+		if err != nil || slices.ContainsFunc(above, func(up fs.FileInfo) bool { return os.SameFile(up, info) }) {
+			continue
+		}
+		if info.IsDir() || info.Mode().IsRegular() {
+			entries = append(entries, folderEntry{name: e.Name(), path: path, info: info})
+		}
+	}
+	return entries, nil
+}

@@ -1,0 +1,87 @@
+package inventory
+
+import (
+	"bufio"
+	"cmp"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+
+	"github.com/etcdspray/etcdspray/inventory/internal/jinja"
+	"github.com/etcdspray/etcdspray/inventory/internal/source"
+	"github.com/etcdspray/etcdspray/inventory/internal/tree"
+)
+
+// WriteGraph writes what ansible-inventory --graph prints, from group or, if
+// that is empty, from all. As there, vars shows even a !vault in the clear.
+func (inv *Inventory) WriteGraph(w io.Writer, group string, vars bool) error {
+	top := inv.groups[cmp.Or(group, source.All)]
+	if top == nil {
+		return errorAt(Position{}, "the inventory has no group %q", group)
+	}
+	g := &graphWriter{inv: inv, out: bufio.NewWriter(w), vars: vars, files: inv.filesByOwner()}
+	g.group(top, 0)
+	if g.err != nil {
+		return g.err
+	}
+	return g.out.Flush()
+}
+
+// graphWriter does nothing more after its first error.
+type graphWriter struct {
+	inv   *Inventory
+	out   *bufio.Writer
+	vars  bool
+	files filesByOwner
+	err   error
+}
+
+func (w *graphWriter) line(depth int, text string) {
+	if depth > 0 {
+		text = strings.Repeat("  |", depth) + "--" + text
+	}
+	if w.err == nil {
+		_, w.err = fmt.Fprintln(w.out, text)
+	}
+}
+
+func (w *graphWriter) group(g *group, depth int) {
+	if w.line(depth, "@"+g.name+":"); w.err != nil {
+		return
+	}
+	for _, child := range g.children {
+		w.group(w.inv.groups[child], depth+1)
+	}
+	if g.name != source.All {
+		for _, host := range g.hosts {
+			w.line(depth+1, host)
+			w.variables(depth+2, w.inv.layers[host])
+		}
+	}
+	priority := &varSet{}
+	if g.priority != 1 {
+		priority.add(&Definition{Name: priorityName, value: tree.Of(g.priority)})
+	}
+	w.variables(depth+1, slices.Concat([]*varSet{g.vars}, w.files.of(ScopeGroup, g.name), []*varSet{priority}))
+}
+
+func (w *graphWriter) variables(depth int, layers []*varSet) {
+	if !w.vars || w.err != nil {
+		return
+	}
+	for _, d := range shown(layers) {
+		data, err := d.value.Resolve(func(leaf *tree.Node) (any, error) {
+			if leaf.Kind == tree.Template {
+				return leaf.Text, nil
+			}
+			plain, err := w.inv.reader.keyring.Decrypt(leaf.Text)
+			return string(plain), err
+		})
+		if err != nil {
+			w.err = errorAt(d.Pos, "%s: %w", d.Name, err)
+			return
+		}
+		w.line(depth, "{"+d.Name+" = "+jinja.Text(data)+"}")
+	}
+}

@@ -1,0 +1,145 @@
+package inventory
+
+import (
+	"io"
+	"maps"
+	"slices"
+
+	"github.com/etcdspray/etcdspray/inventory/internal/pyjson"
+	"github.com/etcdspray/etcdspray/inventory/internal/source"
+)
+
+const (
+	metaKey   = "_meta"
+	flushSize = 64 << 10
+)
+
+// WriteList writes what ansible-inventory --list prints. As there, templates are
+// not evaluated, a !vault stays encrypted, and encrypted files show in the clear.
+func (inv *Inventory) WriteList(w io.Writer) error {
+	l := &listWriter{inv: inv, w: w, Encoder: pyjson.Encoder{MarkUnsafe: true}, shared: map[*Definition][]byte{}}
+	keys := append(slices.Collect(maps.Keys(inv.groups)), metaKey)
+	slices.Sort(keys)
+	l.Open('{')
+	for _, key := range slices.Compact(keys) {
+		if key != metaKey {
+			l.group(inv.groups[key])
+		} else if err := l.meta(); err != nil {
+			return err
+		}
+	}
+	l.Close('}')
+	_, err := w.Write(append(l.Out, '\n'))
+	return err
+}
+
+// WriteHost writes what ansible-inventory --host prints. host may be a pattern
+// that selects one host.
+func (inv *Inventory) WriteHost(w io.Writer, host string) error {
+	if _, ok := inv.layers[host]; !ok {
+		hosts, _ := inv.Match(host)
+		if len(hosts) != 1 {
+			return errorAt(Position{}, "%q matches %d hosts of the inventory; name exactly one", host, len(hosts))
+		}
+		host = hosts[0]
+	}
+	var e pyjson.Encoder
+	e.Open('{')
+	for _, d := range shown(inv.layers[host]) {
+		e.Key(d.Name)
+		e.Node(d.value)
+	}
+	e.Close('}')
+	_, err := w.Write(append(e.Out, '\n'))
+	return err
+}
+
+type listWriter struct {
+	pyjson.Encoder
+	inv    *Inventory
+	w      io.Writer
+	shared map[*Definition][]byte // a group's variable is encoded once for all its hosts
+}
+
+func (l *listWriter) group(g *group) {
+	hosts := g.hosts
+	if g.name == source.All {
+		hosts = nil
+	}
+	if len(g.children)+len(hosts) == 0 {
+		return
+	}
+	l.Key(g.name)
+	l.Open('{')
+	if len(g.children) > 0 {
+		l.Key("children")
+		l.Strings(g.children)
+	}
+	if len(hosts) > 0 {
+		l.Key("hosts")
+		l.Strings(hosts)
+	}
+	l.Close('}')
+}
+
+func (l *listWriter) meta() error {
+	l.Key(metaKey)
+	l.Open('{')
+	l.Key("hostvars")
+	l.Open('{')
+	for _, host := range slices.Sorted(maps.Keys(l.inv.hosts)) {
+		l.host(host)
+		if len(l.Out) >= flushSize {
+			if _, err := l.w.Write(l.Out); err != nil {
+				return err
+			}
+			l.Out = l.Out[:0]
+		}
+	}
+	l.Close('}')
+	l.Key("profile")
+	l.String("inventory_legacy")
+	l.Close('}')
+	return nil
+}
+
+func (l *listWriter) host(name string) {
+	definitions := shown(l.inv.layers[name])
+	if len(definitions) == 0 {
+		return
+	}
+	l.Key(name)
+	l.Open('{')
+	for _, d := range definitions {
+		l.Key(d.Name)
+		if encoded, ok := l.shared[d]; ok {
+			l.Out = append(l.Out, encoded...)
+			continue
+		}
+		start := len(l.Out)
+		l.Node(d.value)
+		if d.Scope != ScopeHost {
+			l.shared[d] = slices.Clone(l.Out[start:])
+		}
+	}
+	l.Close('}')
+}
+
+// shown returns the definitions that ansible-inventory prints, sorted by name.
+func shown(layers []*varSet) []*Definition {
+	return slices.DeleteFunc(winnersOf(layers), func(d *Definition) bool { return isInternal(d.Name) })
+}
+
+func isInternal(name string) bool {
+	switch name {
+	case "ansible_async_path", "ansible_collection_name", "ansible_config_file", "ansible_dependent_role_names",
+		"ansible_diff_mode", "ansible_facts", "ansible_forks", "ansible_inventory_sources", "ansible_limit",
+		"ansible_play_batch", "ansible_play_hosts", "ansible_play_hosts_all", "ansible_play_role_names",
+		"ansible_playbook_python", "ansible_role_name", "ansible_role_names", "ansible_run_tags",
+		"ansible_skip_tags", "ansible_verbosity", "ansible_version", "group_names", "groups", "hostvars",
+		"inventory_dir", "inventory_file", "inventory_hostname", "inventory_hostname_short", "play_hosts",
+		"playbook_dir", "role_name", "role_names", "role_path", "role_uuid":
+		return true
+	}
+	return false
+}
