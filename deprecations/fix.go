@@ -1,0 +1,136 @@
+package deprecations
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+
+	"github.com/etcdspray/etcdspray/deprecations/internal/draft"
+	"github.com/etcdspray/etcdspray/inventory"
+)
+
+// A Patch is the changes that [Fix] found safe. Nothing is written until Apply.
+type Patch struct {
+	// Fixed has the findings that the patch mends, at their places before it.
+	Fixed []Finding
+	// Left has the others, at their places after it, each with the reason in Unfixed.
+	Left []Finding
+
+	draft *draft.Draft
+}
+
+// Paths lists the files and folders that the patch writes or renames.
+func (p *Patch) Paths() []string { return p.draft.Paths() }
+
+// Diff shows the patch, with passwords masked.
+func (p *Patch) Diff() (string, error) { return p.draft.Diff() }
+
+// Apply writes the patch. Each file is replaced atomically, and in such an
+// order that, should it be interrupted, another Fix finishes the job.
+func (p *Patch) Apply() error { return p.draft.Apply(p.draft.Len()) }
+
+// Fix works out how to mend the inventory that load describes. It keeps a
+// change only if, read back, it leaves every host with the same effective values:
+// the same groups, and the same variables once old names are mapped.
+func Fix(load inventory.Options, opts Options) (*Patch, error) {
+	opts.Vars = nil
+	start, err := newFixer(load, opts)
+	if err != nil {
+		return nil, err
+	}
+	end, refusals := start.mendAll()
+	patch := &Patch{draft: end.draft}
+	left := map[task]int{}
+	for _, found := range end.full.run() {
+		left[found.task()]++
+		found.File, found.Unfixed = end.draft.Path(found.File), whyLeft(found, refusals).Error()
+		patch.Left = append(patch.Left, found.Finding)
+	}
+	// Where a task is mended in part, what has a remedy is what was mended.
+	for _, found := range start.full.run() {
+		if left[found.task()] == 0 || found.fixable() && refusals[found.task()] == nil {
+			patch.Fixed = append(patch.Fixed, found.Finding)
+		}
+	}
+	return patch, nil
+}
+
+// A task is all issues of one rule and name. It is mended as a whole, or not at all.
+type task struct{ rule, name string }
+
+func (i *issue) task() task { return task{i.Rule, i.Name} }
+
+func (i *issue) extra() bool { return i.def != nil && i.def.Scope == inventory.ScopeExtra }
+
+func (i *issue) fixable() bool { return i.remedy != nil && !i.extra() }
+
+// A remedy mends the issues of one task, through the fixer's edit and move.
+type remedy func(*fixer, []*issue) error
+
+var (
+	errExtra     = errors.New("it is given with -e, and is no part of the inventory")
+	errDecision  = errors.New("it takes a decision that only you can make")
+	errStillOpen = errors.New("it could not be rewritten in place")
+)
+
+func whyLeft(found *issue, refusals map[task]error) error {
+	switch {
+	case found.extra():
+		return errExtra
+	case found.remedy == nil && found.Severity == Error:
+		return errors.New("mending it changes what some hosts see, so you must choose the type")
+	case found.remedy == nil:
+		return errDecision
+	}
+	return cmp.Or(refusals[found.task()], errStillOpen)
+}
+
+// mendAll tries each task, and tries the refused ones again for as long as
+// others succeed, since one change can make another safe.
+func (f *fixer) mendAll() (*fixer, map[task]error) {
+	mended := map[task]bool{}
+	for {
+		refusals, progress := map[task]error{}, false
+		for {
+			issues := f.nextTask(func(t task) bool { return mended[t] || refusals[t] != nil })
+			if issues == nil {
+				break
+			}
+			if next, err := f.mend(issues); err != nil {
+				refusals[issues[0].task()] = err
+			} else {
+				f, mended[issues[0].task()], progress = next, true, true
+			}
+		}
+		if !progress || len(refusals) == 0 {
+			return f, refusals
+		}
+	}
+}
+
+func (f *fixer) nextTask(tried func(task) bool) []*issue {
+	open := slices.DeleteFunc(slices.Clone(f.run()), func(i *issue) bool { return !i.fixable() || tried(i.task()) })
+	if len(open) == 0 {
+		return nil
+	}
+	first := open[0].task()
+	return slices.DeleteFunc(open, func(i *issue) bool { return i.task() != first })
+}
+
+// mend returns the state after one task, if that is proven safe.
+func (f *fixer) mend(issues []*issue) (*fixer, error) {
+	next := f.fork()
+	if err := issues[0].remedy(next, issues); err != nil {
+		return nil, err
+	}
+	if next.checker == f.checker {
+		return nil, errStillOpen
+	}
+	if err := prove(f.checker, next.checker, issues[0]); err != nil {
+		return nil, err
+	}
+	if f.full == f.checker {
+		return next, nil
+	}
+	return next, prove(f.full, next.full, issues[0])
+}

@@ -1,0 +1,178 @@
+package deprecations
+
+import (
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/etcdspray/etcdspray/deprecations/internal/edit"
+	"github.com/etcdspray/etcdspray/deprecations/internal/rules"
+	"github.com/etcdspray/etcdspray/inventory"
+)
+
+var errVaultedValue = errors.New("its value is vaulted")
+
+// definitions returns the definitions that issues are about, leaving out mere uses.
+func definitions(issues []*issue) []*inventory.Definition {
+	var defs []*inventory.Definition
+	for _, found := range issues {
+		if found.def != nil && found.def.Name == found.Name {
+			defs = append(defs, found.def)
+		}
+	}
+	return defs
+}
+
+// users returns the definitions whose templates use a variable.
+func (c *checker) users(name string) []*inventory.Definition {
+	return slices.DeleteFunc(slices.Clone(c.defs), func(d *inventory.Definition) bool {
+		return !slices.Contains(d.References(), name)
+	})
+}
+
+// replaceIn adds replacements within templates to a batch. A template that
+// cannot be edited is passed over: the proof tells whether that matters.
+func (f *fixer) replaceIn(b batch, defs []*inventory.Definition, pattern *regexp.Regexp, text string) {
+	for _, d := range defs {
+		if entry, err := f.sources.entry(d); err == nil {
+			b[d.Pos.File] = append(b[d.Pos.File], entry.Replace(pattern, text)...)
+		}
+	}
+}
+
+func (f *fixer) replace(defs []*inventory.Definition, pattern *regexp.Regexp, text string) error {
+	b := batch{}
+	f.replaceIn(b, defs, pattern, text)
+	return f.commit(b)
+}
+
+func deleteEntry(_ *inventory.Definition, entry *edit.Entry) ([]edit.Edit, error) {
+	return entry.Delete(), nil
+}
+
+func setText(d *inventory.Definition, entry *edit.Entry, change func(string) string) ([]edit.Edit, error) {
+	if d.Secret {
+		return nil, errVaultedValue
+	}
+	return entry.Rewrite(change)
+}
+
+// remove deletes definitions that ask for nothing.
+func (f *fixer) remove(issues []*issue) error {
+	defs := definitions(issues)
+	for _, d := range f.byName[issues[0].Name] {
+		if !slices.ContainsFunc(defs, func(other *inventory.Definition) bool { return other.Pos == d.Pos }) {
+			return fmt.Errorf("the definition at %s stays, and the two belong together", d.Pos)
+		}
+	}
+	return f.rewrite(defs, deleteEntry)
+}
+
+// rename gives definitions and their uses the new name.
+func (f *fixer) rename(issues []*issue) error {
+	rule, name := issues[0].rule, issues[0].Name
+	b := batch{}
+	if rule.Booleans == nil {
+		f.replaceIn(b, f.users(name), variablePattern(name), rule.Replacement(name))
+	}
+	if err := f.change(b, definitions(issues), func(d *inventory.Definition, entry *edit.Entry) ([]edit.Edit, error) {
+		return f.renameEntry(rule, d, entry)
+	}); err != nil {
+		return err
+	}
+	return f.commit(b)
+}
+
+func (f *fixer) renameEntry(rule *rules.Rule, d *inventory.Definition, entry *edit.Entry) ([]edit.Edit, error) {
+	to := rule.Replacement(d.Name)
+	if rival := f.successorBeside(d, to); rival != nil {
+		if asksNothing(d, rule) || d.Text != "" && d.Text == rival.Text {
+			return entry.Delete(), nil
+		}
+		return nil, fmt.Errorf("%s is set too, at %s; merge the two", to, rival.Pos)
+	}
+	if rule.Only != "" && !f.confinedTo(d, rule.Only) {
+		if asksNothing(d, rule) {
+			return entry.Delete(), nil
+		}
+		return nil, fmt.Errorf("as %s it would reach hosts outside %s; move it to that group's variables", to, rule.Only)
+	}
+	if rule.Booleans == nil {
+		return []edit.Edit{entry.Rename(to)}, nil
+	}
+	value, literal := d.Literal()
+	on, ok := truth(value)
+	if !literal || !ok {
+		return nil, errors.New("its value is not a plain true or false")
+	}
+	edits, err := setText(d, entry, func(string) string { return rule.Booleans[on] })
+	return append(edits, entry.Rename(to)), err
+}
+
+// successorBeside finds a definition of the new name that competes with d.
+func (c *checker) successorBeside(d *inventory.Definition, to string) *inventory.Definition {
+	for _, host := range c.view.HostsOf(d) {
+		if rival := winner(c.view, host, to); rival != nil {
+			return rival
+		}
+	}
+	for _, rival := range c.byName[to] {
+		if rival.Owner == d.Owner {
+			return rival
+		}
+	}
+	return nil
+}
+
+// confinedTo reports whether a definition is for the hosts of one group alone,
+// not only today but by where it is written.
+func (c *checker) confinedTo(d *inventory.Definition, group string) bool {
+	return d.Scope == inventory.ScopeHost || c.currentNames().Replace(d.Owner) == group
+}
+
+// dropPrefix takes the v from a version and gives it to the templates. They go
+// first: should the work stop there, the version is still reported.
+func (f *fixer) dropPrefix(issues []*issue) error {
+	name := issues[0].Name
+	places := map[inventory.Position]bool{}
+	for _, d := range definitions(issues) {
+		places[d.Pos] = true
+	}
+	users := slices.DeleteFunc(f.users(name), func(d *inventory.Definition) bool { return f.isVersion(d.Name) })
+	if err := f.replace(users, bareVersionPattern(name), "v"); err != nil {
+		return err
+	}
+	defs := slices.DeleteFunc(slices.Clone(f.byName[name]), func(d *inventory.Definition) bool { return !places[d.Pos] })
+	return f.rewrite(defs, func(d *inventory.Definition, entry *edit.Entry) ([]edit.Edit, error) {
+		return setText(d, entry, func(text string) string { return strings.TrimPrefix(text, "v") })
+	})
+}
+
+// addPrefix gives a URL the v that a default version used to bring.
+func (f *fixer) addPrefix(issues []*issue) error {
+	b := batch{}
+	for _, d := range definitions(issues) {
+		for _, name := range d.References() {
+			if f.isVersion(name) {
+				f.replaceIn(b, []*inventory.Definition{d}, bareVersionPattern(name), "v")
+			}
+		}
+	}
+	return f.commit(b)
+}
+
+func (f *fixer) addAlgorithm(issues []*issue) error {
+	return f.rewrite(definitions(issues), func(d *inventory.Definition, entry *edit.Entry) ([]edit.Edit, error) {
+		return setText(d, entry, func(hash string) string { return algorithmOf(hash) + hash })
+	})
+}
+
+func (f *fixer) renameFilter(issues []*issue) error {
+	var defs []*inventory.Definition
+	for _, found := range issues {
+		defs = append(defs, found.def)
+	}
+	return f.replace(defs, filterPattern(issues[0].Name), issues[0].Replacement)
+}

@@ -1,0 +1,126 @@
+package deprecations
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/etcdspray/etcdspray/deprecations/internal/edit"
+	"github.com/etcdspray/etcdspray/inventory"
+)
+
+var errNoOneType = errors.New("the hosts do not agree on the type, so you must choose it")
+
+// retireSwitch deletes the old switch. Where it is on, the type takes its place.
+func (f *fixer) retireSwitch([]*issue) error {
+	types, on := f.hostTypes(), false
+	for _, d := range f.byName[switchVar] {
+		value, literal := d.Literal()
+		isOn, valid := truth(value)
+		if !valid || !literal && !slices.Contains(f.needs(switchVar), typeVar) {
+			return fmt.Errorf("%s: its value is not a plain true or false", d.Pos)
+		}
+		on = on || isOn && (len(types) == 0 || slices.ContainsFunc(types, func(t hostType) bool { return t.switched == d }))
+	}
+	if on {
+		if slices.ContainsFunc(types, func(t hostType) bool { return !t.kubeadm() }) {
+			return errNoOneType
+		}
+		if err := f.setTypeForAll(kubeadmType); err != nil {
+			return err
+		}
+	}
+	return f.deleteAll(f.byName[switchVar])
+}
+
+// settleType moves the type that the members of etcd have to the group all.
+func (f *fixer) settleType(issues []*issue) error {
+	value, literal := literalText(issues[0].def)
+	if !literal || issues[0].def.Secret {
+		return errors.New("its value is a template, or vaulted")
+	}
+	if slices.ContainsFunc(f.hostTypes(), func(t hostType) bool { return t.member && t.value != value }) {
+		return errNoOneType
+	}
+	if f.byName[switchVar] != nil {
+		return fmt.Errorf("%s must go first", switchVar)
+	}
+	return f.setTypeForAll(value)
+}
+
+// setTypeForAll leaves one definition of the type, for all. No host's type
+// changes at any step, since the switch, if it is on, is the last to go.
+func (f *fixer) setTypeForAll(value string) error {
+	set := func(d *inventory.Definition, entry *edit.Entry) ([]edit.Edit, error) {
+		edits, err := setText(d, entry, func(string) string { return value })
+		return append(edits, entry.Rename(typeVar)), err
+	}
+	if home := f.strongestForAll(switchVar); home != nil && f.strongestForAll(typeVar) == nil {
+		if err := f.deleteAll(f.byName[typeVar]); err != nil {
+			return err
+		}
+		return f.rewrite([]*inventory.Definition{f.strongestForAll(switchVar)}, set)
+	}
+	var err error
+	if home := f.strongestForAll(typeVar); home != nil {
+		err = f.rewrite([]*inventory.Definition{home}, set)
+	} else {
+		err = f.appendForAll(typeVar + ": " + value)
+	}
+	if err != nil {
+		return err
+	}
+	home := f.strongestForAll(typeVar)
+	if home == nil {
+		return errors.New("there is no place for variables of the group all; make group_vars/all/")
+	}
+	return f.deleteAll(slices.DeleteFunc(slices.Clone(f.byName[typeVar]), func(d *inventory.Definition) bool { return d == home }))
+}
+
+// deleteAll deletes definitions, but none that a comment says to leave alone.
+func (f *fixer) deleteAll(defs []*inventory.Definition) error {
+	for _, d := range defs {
+		if f.sources.silences(Finding{Rule: switchRule, Name: d.Name, File: d.Pos.File, Line: d.Pos.Line}) {
+			return fmt.Errorf("%s would have to go, but a comment silences it", d.Pos)
+		}
+	}
+	return f.rewrite(defs, deleteEntry)
+}
+
+// strongestForAll is the last definition for the group all that Ansible reads.
+func (c *checker) strongestForAll(name string) *inventory.Definition {
+	defs := c.byName[name]
+	if hosts := c.view.Hosts(); len(hosts) > 0 {
+		defs = c.view.DefinitionsOf(hosts[0], name)
+	}
+	for _, d := range slices.Backward(defs) {
+		if forAll(d) {
+			return d
+		}
+	}
+	return nil
+}
+
+// appendForAll adds a line to group_vars/all/etcd.yml, or to the one file that all has.
+func (f *fixer) appendForAll(line string) error {
+	folders := f.groupVarsFolders()
+	if len(folders) == 0 {
+		return errNotInAFile
+	}
+	path := filepath.Join(folders[0], allGroup, "etcd.yml")
+	if existing := varsOf(folders[0], allGroup); len(existing) > 0 {
+		if info, err := os.Stat(existing[0]); err != nil || !info.IsDir() {
+			path = existing[0]
+		}
+	}
+	file := f.sources.file(path)
+	if errors.Is(file.err, os.ErrNotExist) {
+		f.owners[path] = allGroup
+	} else if file.err != nil {
+		return fmt.Errorf("%s: %w", path, file.err)
+	}
+	return f.commit(batch{path: {cmp.Or(file.doc, edit.Parse(nil)).Append(line)}})
+}
