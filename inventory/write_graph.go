@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"fmt"
 	"io"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -14,7 +15,7 @@ import (
 )
 
 // WriteGraph writes what ansible-inventory --graph prints, from group or, if
-// that is empty, from all. As there, vars shows even a !vault in the clear.
+// that is empty, from all. As there, vars shows secrets in the clear.
 func (inv *Inventory) WriteGraph(w io.Writer, group string, vars bool) error {
 	top := inv.groups[cmp.Or(group, source.All)]
 	if top == nil {
@@ -71,17 +72,27 @@ func (w *graphWriter) variables(depth int, layers []*varSet) {
 		return
 	}
 	for _, d := range shown(layers) {
-		data, err := d.value.Resolve(func(leaf *tree.Node) (any, error) {
-			if leaf.Kind == tree.Template {
-				return leaf.Text, nil
-			}
-			plain, err := w.inv.reader.keyring.Decrypt(leaf.Text)
-			return string(plain), err
-		})
+		value, err := w.spell(d.value)
 		if err != nil {
 			w.err = errorAt(d.Pos, "%s: %w", d.Name, err)
 			return
 		}
-		w.line(depth, "{"+d.Name+" = "+jinja.Text(data)+"}")
+		w.line(depth, "{"+d.Name+" = "+value+"}")
 	}
 }
+
+// spell returns a value as Python prints it, which decrypts a !vault only if it
+// is the whole value.
+func (w *graphWriter) spell(value *tree.Node) (string, error) {
+	if value.Kind == tree.Vault {
+		plain, err := w.inv.reader.keyring.Decrypt(value.Text)
+		return string(plain), err
+	}
+	data, err := value.Resolve(func(leaf *tree.Node) (any, error) { return leaf.Text, nil })
+	if value.Vaulted {
+		return quotedVault.ReplaceAllString(jinja.Text(data), "EncryptedString(ciphertext=$0)"), err
+	}
+	return jinja.Text(data), err
+}
+
+var quotedVault = regexp.MustCompile(`'\$ANSIBLE_VAULT;[^']*'`)

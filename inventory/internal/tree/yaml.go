@@ -25,12 +25,16 @@ func ParseYAML(src string) (*Document, error) {
 		root, err := ParseJSON(src)
 		return &Document{Root: root}, err
 	}
-	root, err := compose(src)
+	disguised := disguise(src)
+	root, err := compose(disguised)
 	if err != nil {
-		return nil, syntaxError(src, err)
+		return nil, syntaxError(disguised, err)
 	}
 	if root == nil {
 		return &Document{Root: &Node{}}, nil
+	}
+	if disguised != src {
+		reveal(root)
 	}
 	c := &converter{places: newPlaces(src), anchors: map[*yaml.Node]*anchor{}}
 	node, err := c.convert(root)
