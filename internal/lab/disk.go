@@ -78,6 +78,11 @@ func (h *Host) personalise() error {
 		"etc/resolv.conf": {"", 0o644},
 		"etc/machine-id":  {hex.EncodeToString(machineID) + "\n", 0o444},
 
+		// The machine's kernel has these modules, but a host has no list that says so.
+		"usr/lib/modprobe.d/lab.conf": {"install overlay /bin/true\ninstall br_netfilter /bin/true\ninstall nf_conntrack /bin/true\n", 0o644},
+		// A new network namespace would inherit the machine's value.
+		"usr/lib/sysctl.d/00-lab.conf": {"net.ipv4.ip_forward = 0\n", 0o644},
+
 		"usr/local/share/ca-certificates/lab.crt": {h.keys.caPEM, 0o644},
 		bundle: {string(trusted) + h.keys.caPEM, 0o644},
 

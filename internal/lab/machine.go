@@ -1,6 +1,7 @@
 package lab
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -73,7 +74,7 @@ func (m machine) powerOn(ctx context.Context, hostname string, binds []string) (
 	defer context.AfterFunc(ctx, func() { notices.Close() })()
 	pid, err := readLeader(notices)
 	if err != nil {
-		return nil, errors.Join(context.Cause(alive), context.Cause(ctx), err)
+		return nil, cmp.Or(context.Cause(alive), context.Cause(ctx), err)
 	}
 	return &container{init: pid, alive: alive}, nil
 }

@@ -19,7 +19,7 @@ const (
 )
 
 // packing is part of every release's recipe. Change it with the way releases are packed.
-const packing = "1"
+const packing = "2"
 
 // Release is a folder of things to serve.
 type Release struct {
@@ -138,7 +138,7 @@ func (s *Stock) Runtime(ctx context.Context) (Release, error) {
 		p.keep("cni", plugins...)
 
 		url := githubPath("containerd/containerd", ContainerdVersion, "containerd-"+ContainerdVersion+"-linux-"+arch+".tar.gz")
-		p.archive(url, under("bin", p.glob(root, "usr/bin/*")...))
+		p.archive(url, under("bin", append(p.glob(root, "usr/bin/containerd*"), filepath.Join(root, "usr/bin/ctr"))...))
 		p.checksum("containerd_archive_checksum", url)
 
 		url = githubPath("opencontainers/runc", RuncVersion, "runc."+arch)

@@ -40,7 +40,9 @@ func (s *Stock) ensure(ctx context.Context, dir string, build func(dir string) e
 	}
 	name := filepath.Base(dir)
 	lock, err := sys.Lock(ctx, filepath.Join(s.Dir, "locks", name), func(holder string) {
-		s.Logf("waiting for %s, which is building %s", holder, name)
+		if holder != sys.Self() {
+			s.Logf("waiting for %s, which is building %s", holder, name)
+		}
 	})
 	if err != nil {
 		return "", err

@@ -89,7 +89,7 @@ func Lock(ctx context.Context, path string, waiting func(holder string)) (*os.Fi
 		err = file.Truncate(0)
 	}
 	if err == nil {
-		_, err = fmt.Fprintf(file, "%s (pid %d)", filepath.Base(os.Args[0]), os.Getpid())
+		_, err = file.WriteString(Self())
 	}
 	if err != nil {
 		file.Close()
@@ -97,6 +97,9 @@ func Lock(ctx context.Context, path string, waiting func(holder string)) (*os.Fi
 	}
 	return file, nil
 }
+
+// Self names this process as the holder of a lock.
+func Self() string { return fmt.Sprintf("%s (pid %d)", filepath.Base(os.Args[0]), os.Getpid()) }
 
 // WriteFile writes a file with exactly this mode, and makes the folders above it.
 func WriteFile(path, content string, mode os.FileMode) error {
