@@ -32,11 +32,8 @@ func (c *call) toJSON(indented, sortKeys bool) string {
 		w.newline, w.indent, w.comma = "\n", c.indentation("indent", 4), ","
 	}
 	if separators := c.arg("separators"); separators != nil {
-		pair := c.iterate(separators)
-		if len(pair) != 2 {
-			panic(c.failed("separators must be a pair"))
-		}
-		w.comma, w.colon = c.asString(pair[0], "a separator"), c.asString(pair[1], "a separator")
+		comma, colon := c.pair(separators)
+		w.comma, w.colon = c.asString(comma, "a separator"), c.asString(colon, "a separator")
 	}
 	w.value(c.value, 0)
 	return w.out.String()

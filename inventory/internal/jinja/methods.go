@@ -115,17 +115,22 @@ func (c *call) update(d *Dict) *Dict {
 			source = c.pairs(source)
 		}
 		for _, element := range c.iterate(source) {
-			pair := c.elements(element)
-			if len(pair) != 2 {
-				panic(c.failed("an element is not a pair"))
-			}
-			d.Set(c.key(pair[0]), pair[1])
+			key, value := c.pair(element)
+			d.Set(c.key(key), value)
 		}
 	}
 	for _, k := range c.keywords {
 		d.Set(k.name, k.value)
 	}
 	return d
+}
+
+func (c *call) pair(v any) (first, second any) {
+	items := c.elements(v)
+	if len(items) != 2 {
+		panic(c.failed("expected a pair, not %d values", len(items)))
+	}
+	return items[0], items[1]
 }
 
 func popKey(c *call) any {

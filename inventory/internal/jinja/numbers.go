@@ -42,17 +42,17 @@ func (c *call) number(v any, role string) float64 {
 	return f
 }
 
-// numeral prepares text for parsing as a number.
-func numeral(s string) string {
+// asciiDigits returns s, unless it has digits that Python would read and we do not.
+func asciiDigits(s string) string {
 	if strings.ContainsFunc(s, func(r rune) bool { return r >= utf8.RuneSelf && unicode.IsDigit(r) }) {
 		panic(unsupported("a digit beyond ASCII"))
 	}
-	return strings.TrimSpace(s)
+	return s
 }
 
 // parseInt is Python's int(s, base).
 func parseInt(s string, base int) (int64, bool) {
-	sign, digits := cutSign(strings.ToLower(numeral(s)))
+	sign, digits := cutSign(strings.ToLower(strings.TrimSpace(asciiDigits(s))))
 	if prefix := map[int]string{2: "0b", 8: "0o", 16: "0x"}[base]; prefix != "" && strings.HasPrefix(digits, prefix) {
 		digits = strings.TrimPrefix(digits[len(prefix):], "_")
 	}
@@ -75,7 +75,7 @@ func parseFloat(v any) (float64, bool) {
 	if !ok {
 		return asFloat(v)
 	}
-	if s = numeral(s); !floatSyntax.MatchString(s) {
+	if s = strings.TrimSpace(asciiDigits(s)); !floatSyntax.MatchString(s) {
 		return 0, false
 	}
 	f, err := strconv.ParseFloat(strings.ReplaceAll(s, "_", ""), 64)
