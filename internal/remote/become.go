@@ -106,5 +106,5 @@ func (b Become) refusal(status int, output string) error {
 	case wantsPassword:
 		return b.errorf("a password is needed; %s", passwordAdvice)
 	}
-	return b.errorf("%s; let the login user run any command as %s, or log in as %[2]s", cmp.Or(output, fmt.Sprint("exit status ", status)), b.User)
+	return b.errorf("%s; let the login user run any command as %s, or log in as %[2]s", cmp.Or(strings.TrimSuffix(output, "."), fmt.Sprint("exit status ", status)), b.User)
 }

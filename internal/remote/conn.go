@@ -39,6 +39,8 @@ type session interface {
 	CloseWrite() error
 	// wait returns the exit status, or an error if it will never be known.
 	wait() (int, error)
+	// disown tells whoever waits for a free session not to count on this one.
+	disown()
 	// abort asks the program to end and lets go of it. It never blocks.
 	abort()
 }

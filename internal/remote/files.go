@@ -64,7 +64,7 @@ fi
 receive() {
 	while read -r size; do
 		[ "$size" != 0 ] || return 0
-		said=$(take "$size" 2>&1 >>"$1") || { echo "$said" >&2; exit 1; }
+		said=$(take "$size" 2>&1 >>"$1") || { echo "$said" | head -n 1 >&2; exit 1; }
 	done
 	echo "the upload was cut short" >&2; exit 1
 }

@@ -42,7 +42,8 @@ type relay struct{ program, code string }
 
 func relays() []relay {
 	return []relay{
-		{"bash", `exec bash -c 'exec 3<>"/dev/tcp/$0/$1" || exit; echo; exec 2>/dev/null
+		// Without --norc, a bash that finds itself under sshd reads .bashrc, which may print.
+		{"bash", `BASH_ENV= exec bash --norc -c 'exec 3<>"/dev/tcp/$0/$1" || exit; echo; exec 2>/dev/null
 cat <&3 & exec >/dev/null; cat >&3; kill $!' "$host" "$port"`},
 
 		{"python3", `exec python3 -I -c 'import os, shutil, socket, sys, threading
@@ -67,6 +68,7 @@ $child = fork // exit 1;
 if (!$child) { print $b while sysread $s, $b, 65536; exit }
 close STDOUT; print $s $b while sysread STDIN, $b, 65536; kill "TERM", $child' "$host" "$port"`},
 
+		// The last resort: OpenBSD's nc notices that the server has closed only when it next writes.
 		{"nc", `nc -vz "$host" "$port" </dev/null >&2 || exit; echo; exec 3<&0 2>/dev/null
 trap 'kill $!' TERM; { cat <&3; kill $$; } | nc "$host" "$port" & exec >/dev/null; wait`},
 	}

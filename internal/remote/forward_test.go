@@ -9,6 +9,7 @@ import (
 	"net/http/httptest"
 	"os"
 	"os/exec"
+	"strings"
 	"syscall"
 	"testing"
 	"time"
@@ -23,6 +24,13 @@ func checkStream(t *testing.T, dial func(addr string) (net.Conn, error)) {
 
 	greeter := must(dial(listen(t, func(conn net.Conn) { _, _ = io.WriteString(conn, "bye") })))
 	defer greeter.Close()
+	if strings.HasSuffix(t.Name(), "/nc") { // it sees the end only by writing
+		go func() {
+			for err := error(nil); err == nil; _, err = io.WriteString(greeter, "?") {
+				time.Sleep(200 * time.Millisecond)
+			}
+		}()
+	}
 	if got, err := io.ReadAll(greeter); string(got) != "bye" || err != nil {
 		t.Errorf("until the server closes: got %q, %v", got, err)
 	}
@@ -56,7 +64,7 @@ func TestDialContext(t *testing.T) {
 	})
 }
 
-// TestRelays tries the relays that this machine has; the lab's hosts have them all.
+// TestRelays tries the choice among the relays, and then each one that this machine has.
 func TestRelays(t *testing.T) {
 	w := newWorld(t)
 	conn := w.dial(w.serve(&server{noForwarding: true, rc: "echo Welcome"}).target())

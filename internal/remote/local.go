@@ -100,6 +100,8 @@ func (s *localSession) Write(p []byte) (int, error) { return s.stdin.Write(p) }
 func (s *localSession) Stderr() io.Reader           { return s.stderr }
 func (s *localSession) CloseWrite() error           { return s.stdin.Close() }
 
+func (*localSession) disown() {}
+
 func (s *localSession) wait() (int, error) {
 	<-s.exited
 	return s.cmd.ProcessState.ExitCode(), nil

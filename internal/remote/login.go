@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"os"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -27,7 +28,7 @@ type login struct {
 	attempts              []attempt
 	allowed, tried, notes []string
 
-	rejected bool // no TCP connection
+	rejected bool // the TCP connection failed, and not by a timeout
 	dropped  bool // cut off before the server showed its key
 }
 
@@ -112,7 +113,7 @@ func (l *login) open(ctx context.Context) (conn net.Conn, err error) {
 		if l.proxy, err = startProxy(l.proxyCommand); err != nil {
 			return nil, fmt.Errorf("ProxyCommand: %w", err)
 		}
-		return newPipeConn(l.proxy, l.proxy, l.proxy.abort, l.address()), nil
+		return newPipeConn(l.proxy, l.proxy, l.proxy.stop, l.address()), nil
 	case l.jump != nil:
 		conn, err = l.jump.forward(ctx, l.address())
 		if errors.Is(err, errForwardingDenied) {
@@ -129,7 +130,7 @@ func (l *login) open(ctx context.Context) (conn net.Conn, err error) {
 		conn, err = dialer.DialContext(ctx, l.network, l.address())
 	}
 	if err != nil {
-		l.rejected = ctx.Err() == nil
+		l.rejected = ctx.Err() == nil && !os.IsTimeout(err)
 		return nil, l.unreachable(err)
 	}
 	return conn, nil

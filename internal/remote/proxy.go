@@ -5,6 +5,9 @@ import (
 	"time"
 )
 
+// proxyGrace is how long a ProxyCommand has to end by itself, and to say why.
+const proxyGrace = 500 * time.Millisecond
+
 // proxyProcess is a running ProxyCommand.
 type proxyProcess struct {
 	*localSession
@@ -26,11 +29,16 @@ func startProxy(command string) (*proxyProcess, error) {
 	return p, nil
 }
 
+func (p *proxyProcess) stop() {
+	_ = p.CloseWrite() // it may have ended
+	time.AfterFunc(proxyGrace, p.abort)
+}
+
 // complaint returns what the command wrote to stderr, giving one that is ending a moment to finish.
 func (p *proxyProcess) complaint() string {
 	select {
 	case <-p.heard:
-	case <-time.After(200 * time.Millisecond):
+	case <-time.After(2 * proxyGrace):
 	}
 	return oneLine(p.said.String())
 }

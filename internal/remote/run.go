@@ -19,7 +19,7 @@ type Command struct {
 
 // Run runs the script, in three round trips, or four if sudo wants a password. If the script
 // fails, Run returns its output so far and an *ExitError. When ctx ends, or Stdin or Stdout
-// fails, Run returns at once and the script is sent SIGTERM.
+// fails, the script and its children are sent SIGTERM, and Run returns within a second.
 func (c *Conn) Run(ctx context.Context, cmd Command) ([]byte, error) {
 	output, err := c.run(ctx, cmd, c.become)
 	return output, onHost(c.name, err)
@@ -53,8 +53,8 @@ func (c *Conn) run(ctx context.Context, cmd Command, become Become) ([]byte, err
 		return struct{}{}, sh.result()
 	}, nil)
 	stdout.shut()
-	if ctx.Err() != nil {
-		sh.abort()
+	if err != nil && ctx.Err() != nil {
+		c.terminate(sh, become)
 	}
 	return output.Bytes(), err
 }
@@ -108,11 +108,11 @@ type Process struct {
 	Stdin  io.Writer // not to be written to during or after Close
 	Stdout io.Reader
 
-	shell    *shell
-	patience time.Duration
-	closing  sync.Once
-	done     chan struct{}
-	err      error
+	conn    *Conn
+	shell   *shell
+	closing sync.Once
+	done    chan struct{}
+	err     error
 }
 
 // Start starts a script like Run does. The script outlives ctx,
@@ -124,7 +124,7 @@ func (c *Conn) Start(ctx context.Context, script string) (*Process, error) {
 	if err != nil {
 		return nil, onHost(c.name, err)
 	}
-	p := &Process{Stdin: sh, Stdout: sh.stdout, shell: sh, patience: min(c.timeout, DefaultTimeout), done: make(chan struct{})}
+	p := &Process{Stdin: sh, Stdout: sh.stdout, conn: c, shell: sh, done: make(chan struct{})}
 	go func() {
 		defer close(p.done)
 		p.err = onHost(c.name, sh.result())
@@ -136,14 +136,15 @@ func (c *Conn) Start(ctx context.Context, script string) (*Process, error) {
 func (p *Process) Done() <-chan struct{} { return p.done }
 
 // Close closes the script's stdin and returns how it ended. A script that
-// has not ended within the login timeout, or 10 s, is sent SIGTERM and left behind.
+// has not ended within the login timeout, or 10 s, is sent SIGTERM.
 func (p *Process) Close() error {
+	patience := min(p.conn.timeout, DefaultTimeout)
 	p.closing.Do(func() { go func() { _ = p.shell.CloseWrite() }() })
 	select {
 	case <-p.done:
 		return p.err
-	case <-time.After(p.patience):
-		p.shell.abort()
-		return fmt.Errorf("%s: the script has not ended %v after its input did", p.shell.host, p.patience)
+	case <-time.After(patience):
+		p.conn.terminate(p.shell, p.conn.become)
+		return fmt.Errorf("%s: the script has not ended %v after its input did", p.conn.name, patience)
 	}
 }

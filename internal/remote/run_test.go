@@ -55,7 +55,7 @@ func TestRun(t *testing.T) {
 }
 
 func TestRunFails(t *testing.T) {
-	eachTransport(t, func(t *testing.T, _ *world, conn *Conn) {
+	eachTransport(t, func(t *testing.T, w *world, conn *Conn) {
 		for script, want := range map[string]ExitError{
 			"echo so far; echo why >&2; exit 127": {"node1", 127, "why"},
 			"echo so far; kill -9 $$":             {"node1", -1, ""},
@@ -65,8 +65,9 @@ func TestRunFails(t *testing.T) {
 				t.Errorf("%s: got %q, %v", script, output, err)
 			}
 		}
-		_, err := conn.Run(t.Context(), Command{Script: "cat", Stdin: iotest.ErrReader(errors.New("bad disk"))})
+		_, err := conn.Run(t.Context(), Command{Script: "cat; touch " + Quote(w.home+"/went on"), Stdin: iotest.ErrReader(errors.New("bad disk"))})
 		wantError(t, err, "node1", "bad disk")
+		w.run(conn, "sleep 0.1; test ! -e "+Quote(w.home+"/went on"))
 
 		reader, writer := io.Pipe()
 		reader.CloseWithError(errors.New("full disk"))
@@ -117,9 +118,7 @@ func TestLoginWithoutShell(t *testing.T) {
 	_, err := conn.Run(t.Context(), Command{Script: "true"})
 	wantError(t, err, "node1", "Please login as", "ansible_user")
 
-	target := w.serve(&server{rc: "echo Continue?; read answer; exit"}).target()
-	target.Timeout = DefaultTimeout
-	conn = w.dial(target)
+	conn = w.dial(w.serve(&server{rc: "echo Continue?; read answer; exit"}).target())
 	conn.timeout /= 100
 	_, err = conn.Run(t.Context(), Command{Script: "true"})
 	wantError(t, err, "did not start /bin/sh within")

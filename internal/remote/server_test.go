@@ -273,21 +273,18 @@ func (s *server) session(request ssh.NewChannel, ended func()) {
 		channel.Close()
 	})
 	defer finish()
-	var child *localSession
 	for r := range requests {
 		var argument struct{ Text string }
 		_ = ssh.Unmarshal(r.Payload, &argument)
 		switch {
 		case r.Type == "exec":
 			_ = r.Reply(true, nil)
-			child = s.exec(channel, argument.Text, finish)
+			s.exec(channel, argument.Text, finish)
 		case r.Type == "subsystem" && !s.noSFTP:
 			_ = r.Reply(true, nil)
 			go s.serveSFTP(channel, finish)
-		case r.Type == "signal" && child != nil:
-			child.abort()
 		default:
-			_ = r.Reply(false, nil)
+			_ = r.Reply(false, nil) // also to signals, like sshd for root
 		}
 	}
 }
@@ -299,7 +296,7 @@ func (s *server) serveSFTP(channel ssh.Channel, finish func()) {
 	_ = must(sftp.NewServer(channel)).Serve()
 }
 
-func (s *server) exec(channel ssh.Channel, command string, finish func()) *localSession {
+func (s *server) exec(channel ssh.Channel, command string, finish func()) {
 	s.execced.Add(1)
 	s.mu.Lock()
 	s.commands = append(s.commands, command)
@@ -325,7 +322,6 @@ func (s *server) exec(channel ssh.Channel, command string, finish func()) *local
 			_, _ = channel.SendRequest("exit-status", false, ssh.Marshal(struct{ Status uint32 }{uint32(status)}))
 		}
 	}()
-	return child
 }
 
 // fakeSudo returns a folder with a sudo that speaks like the real one, changes

@@ -224,8 +224,10 @@ func (s *sshSession) wait() (int, error) {
 	return s.status, nil
 }
 
+func (s *sshSession) disown() { s.settle() }
+
 func (s *sshSession) abort() {
-	s.settle() // sshd counts the session for as long as the program runs
+	s.disown() // sshd counts the session for as long as the program runs
 	go func() {
 		_, _ = s.SendRequest("signal", false, ssh.Marshal(struct{ Signal string }{"TERM"}))
 		s.Close()

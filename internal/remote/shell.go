@@ -2,14 +2,12 @@ package remote
 
 import (
 	"bufio"
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"regexp"
 	"strings"
-	"sync"
 	"time"
 )
 
@@ -22,8 +20,8 @@ const (
 	endMark   = "etcdspray-end"
 
 	// The loader is one line with no single quote, backslash or !, so csh and fish pass it
-	// on unchanged. Its variable is in braces, which keeps "sudo -i" from expanding it.
-	loader = `echo ` + readyMark + `; echo ` + readyMark + ` >&2; ` +
+	// on unchanged. Its variables are in braces, which keeps "sudo -i" from expanding them.
+	loader = `echo; echo ` + readyMark + ` ${$}; echo ` + readyMark + ` >&2; ` +
 		`export LC_ALL=C PATH="${PATH:-/bin}:/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin:/opt/bin"; umask 022; ` +
 		`s=$(dd bs=%d count=1 iflag=fullblock 2>/dev/null || dd bs=1 count=%[1]d 2>/dev/null); ` +
 		`case ${s} in *` + endMark + `) eval "unset s; ${s}";; *) echo the script did not arrive whole >&2; exit 125;; esac`
@@ -37,6 +35,7 @@ const (
 type shell struct {
 	session
 	host    string
+	pid     int
 	stdout  *bufio.Reader
 	noise   tail // stdout before the mark
 	stderr  tail
@@ -111,7 +110,7 @@ func (c *Conn) rejectPassword(become Become) error {
 func (sh *shell) skipNoise(become Become) error {
 	for {
 		line, err := sh.stdout.ReadSlice('\n')
-		if bytes.HasSuffix(line, []byte(readyMark+"\n")) {
+		if n, _ := fmt.Sscanf(string(line), readyMark+" %d\n", &sh.pid); n == 1 {
 			return nil
 		}
 		sh.noise.add(line)
@@ -139,7 +138,7 @@ func (sh *shell) stalled(become Become, waited time.Duration) error {
 
 // said returns the output of a start that failed, without our own words where sudo repeats them.
 func (sh *shell) said() string {
-	ours := regexp.MustCompile(` -c .?echo ` + readyMark + `.*esac|` + regexp.QuoteMeta(sudoPrompt))
+	ours := regexp.MustCompile(` -c .?echo; echo ` + readyMark + `.*esac|` + regexp.QuoteMeta(sudoPrompt))
 	return oneLine(ours.ReplaceAllString(sh.noise.String()+" "+sh.stderr.String(), ""))
 }
 
@@ -174,46 +173,35 @@ func (sh *shell) result() error {
 	return &ExitError{Host: sh.host, Status: status, Stderr: strings.TrimSpace(sh.stderr.String())}
 }
 
-// tail keeps the end of a stream. It is safe for concurrent use.
-type tail struct {
-	mu   sync.Mutex
-	data []byte
+// terminate ends a script and its children, and only then closes its stdin, so that it cannot take
+// half an input for the whole. It takes a second session, as sshd passes no signal to root's.
+// The caller is kept waiting only briefly, for the host may be gone.
+func (c *Conn) terminate(sh *shell, become Become) {
+	const script = `end() {
+	set -- "$1" $(cat "/proc/$1/task/$1/children" || pgrep -P "$1")
+	kill "$1"; shift
+	for child; do end "$child"; done
 }
-
-const tailSize = 16 << 10
-
-func (t *tail) add(p []byte) {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.data = append(t.data, p...)
-	t.data = t.data[max(0, len(t.data)-tailSize):]
-}
-
-func (t *tail) collect(r io.Reader) {
-	buffer := make([]byte, 1<<10)
-	for {
-		n, err := r.Read(buffer)
-		t.add(buffer[:n])
-		if err != nil {
+end %d 2>/dev/null`
+	sh.disown()
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		defer sh.abort()
+		ctx, cancel := context.WithTimeout(c.life, DefaultTimeout)
+		defer cancel()
+		select {
+		case <-sh.drained: // it has ended, and its number may be another's
 			return
+		default:
 		}
+		if killer, err := c.launch(ctx, fmt.Sprintf(script, sh.pid), become, brief); err == nil {
+			defer killer.abort()
+			_, _ = await(ctx, killer.wait, nil) // there is nothing more to try
+		}
+	}()
+	select {
+	case <-done:
+	case <-time.After(time.Second):
 	}
-}
-
-func (t *tail) endsWith(suffix string) bool {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	return bytes.HasSuffix(t.data, []byte(suffix))
-}
-
-func (t *tail) reset() {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.data = nil
-}
-
-func (t *tail) String() string {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	return string(t.data)
 }
