@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"regexp"
 	"slices"
+	"strings"
 
 	"github.com/etcdspray/etcdspray/inventory/internal/text"
 	"github.com/etcdspray/etcdspray/inventory/internal/tree"
@@ -124,9 +125,14 @@ var variableName = regexp.MustCompile(`^[a-zA-Z_]\w*$`)
 func oddNames(entries []tree.Entry) []*text.Error {
 	var notes []*text.Error
 	for _, e := range entries {
-		if !variableName.MatchString(e.Name()) {
-			notes = append(notes, text.Errorf(e.Key.Line, "%+q is not a valid variable name: use letters, digits and underscores", e.Name()))
+		name := e.Name()
+		if variableName.MatchString(name) {
+			continue
 		}
+		if at := strings.IndexAny(name, " :="); at >= 0 { // the rest is a value in the wrong notation, perhaps a password
+			name = name[:at+1] + "..."
+		}
+		notes = append(notes, text.Errorf(e.Key.Line, "%+q is not a valid variable name: use letters, digits and underscores", name))
 	}
 	return notes
 }

@@ -21,6 +21,7 @@ type request struct {
 	*Resolver
 	retries     int
 	lastFailure error
+	factCycle   error
 }
 
 // A variable is a host's variable, found but not evaluated.

@@ -43,6 +43,9 @@ func TestBadSources(t *testing.T) {
 		{"[a]\nh name=caf\xe9", 2, "not UTF-8"},
 		{"[a]\nh\x00", 2, "NUL"},
 		{"[a]\nall:", 2, "looks like YAML"},
+		{"```ini\n[a]\nh\n```", 1, "Markdown fence"},
+		{"[a]\n<<<<<<< HEAD\nh", 2, "merge conflict"},
+		{"all:\n  vars:\n    a:\u00a01\n    b: 2", 3, "U+00A0"},
 		{"n[01:100]", 1, "same length"},
 		{"n[1-3]", 1, "write it as"},
 		{"n[1:3:0]", 1, "write it as"},
@@ -77,6 +80,7 @@ func TestBadSources(t *testing.T) {
 		{`{"a": ` + strings.Repeat("[", 200) + strings.Repeat("]", 200) + "}", 1, "limit of 100 levels"},
 		{"a0: &a0 1\n" + repeat(200, "a%[2]d: &a%[2]d [*a%[1]d]\n"), 100, "limit of 100 levels"},
 		{"a0: &a0 1\n" + repeat(50, "a%[2]d: &a%[2]d [*a%[1]d, *a%[1]d]\n"), 20, "aliases expanded"},
+		{"a: [" + strings.Repeat("a,", 2_000_000) + "]", 0, "limit of 2000000 values"},
 		{strings.Repeat("#", 32<<20+1), 0, "limit of 32 MiB"},
 	} {
 		t.Run(c.want, func(t *testing.T) {
@@ -137,12 +141,13 @@ x=1
 n[3:1]
 [bastion]
 bastion
+-- inv/nothing --
 -- inv/notes --
 some words
 -- inv/group_vars/all/a.yml --
 a: 1
 a: 2
-bad-name: 3
+token=hunter2: 3
 -- inv/group_vars/all.yml --
 b: 1
 -- inv/group_vars/nobody.yml --
@@ -158,10 +163,11 @@ a: 2
 		`inv/hosts:4: this line adds a host with "=" in its name; a variable belongs under [etcd:vars]`,
 		`inv/hosts:5: n[3:1] names no host, since its range ends before it begins`,
 		`inv/notes:1: skipped, as it is no inventory: expected name=value at column 6; put a value with spaces in quotes, and start a comment with "#"`,
+		`inv/nothing: names no host and no group`,
 		`inv/hosts:1: etcd is both a group and a host, so variables written next to the host may go to the group; rename one`,
 		`-e: words that are not name=value are ignored; put a value with spaces in inner quotes, and "@" before the name of a file`,
 		`inv/group_vars/all/a.yml:2: "a" is also set on line 1; the last value is used`,
-		`inv/group_vars/all/a.yml:3: "bad-name" is not a valid variable name: use letters, digits and underscores`,
+		`inv/group_vars/all/a.yml:3: "token=..." is not a valid variable name: use letters, digits and underscores`,
 		`inv/group_vars/all.yml: ignored, because Ansible reads only inv/group_vars/all; merge the two`,
 	})
 }

@@ -28,6 +28,9 @@ type builder struct {
 func (l *loader) apply(parsed *source.Source, from origin, inventoryFile string) error {
 	b := &builder{loader: l, from: from, inventoryFile: inventoryFile, mentioned: map[string][]Position{}}
 	l.warnings = append(l.warnings, from.warnings(parsed.Warnings)...)
+	if len(parsed.Statements) == 0 {
+		l.warnf(from.at(0), "names no host and no group")
+	}
 	for _, s := range parsed.Statements {
 		if len(l.fromSources)+len(b.defined)+len(s.Vars)*max(1, len(s.Hosts)) > maxDefinitions {
 			return errorAt(from.at(s.Line), "the sources pass the limit of %d variable definitions; move shared ones to a group", maxDefinitions)

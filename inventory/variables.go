@@ -1,6 +1,7 @@
 package inventory
 
 import (
+	"errors"
 	"maps"
 	"os"
 	"path/filepath"
@@ -25,10 +26,8 @@ func (f *frame) find(host, name string, withDefaults bool) (v variable, ok bool,
 		}
 	}
 	if f.facts != nil && f.inv.hosts[host] != nil && (d == nil || d.Scope != ScopeExtra) {
-		if v.data, ok, err = f.facts(host, name); err != nil {
-			return v, false, factError{err}
-		} else if ok {
-			return v, true, nil
+		if v.data, ok, err = f.fact(host, name); ok || err != nil {
+			return v, ok, err
 		}
 	}
 	switch {
@@ -43,6 +42,21 @@ func (f *frame) find(host, name string, withDefaults bool) (v variable, ok bool,
 		return v, false, nil
 	}
 	return v, true, nil
+}
+
+// fact asks nothing more once it has met a cycle, which each question would go round again.
+func (r *request) fact(host, name string) (any, bool, error) {
+	if r.factCycle != nil {
+		return nil, false, r.factCycle
+	}
+	data, ok, err := r.facts(host, name)
+	if err == nil {
+		return data, ok, nil
+	}
+	if _, inCycle := errors.AsType[*cycleError](err); inCycle {
+		r.factCycle = factError{err}
+	}
+	return nil, false, factError{err}
 }
 
 // playVariable returns those of Ansible's own variables that nothing overrides.

@@ -71,7 +71,7 @@ func (w *graphWriter) variables(depth int, layers []*varSet) {
 	if !w.vars || w.err != nil {
 		return
 	}
-	for _, d := range shown(layers) {
+	for _, d := range shown(winnersOf(layers)) {
 		value, err := w.spell(d.value)
 		if err != nil {
 			w.err = errorAt(d.Pos, "%s: %w", d.Name, err)

@@ -45,7 +45,7 @@ func (inv *Inventory) WriteHost(w io.Writer, host string) error {
 	}
 	var e pyjson.Encoder
 	e.Open('{')
-	for _, d := range shown(inv.layers[host]) {
+	for _, d := range shown(winnersOf(inv.layers[host])) {
 		e.Key(d.Name)
 		e.Node(d.value)
 	}
@@ -59,6 +59,10 @@ type listWriter struct {
 	inv    *Inventory
 	w      io.Writer
 	shared map[*Definition][]byte // a group's variable is encoded once for all its hosts
+
+	// The last host's group layers and what wins in them, which the next host mostly shares.
+	groupLayers  []*varSet
+	groupWinners []*Definition
 }
 
 func (l *listWriter) group(g *group) {
@@ -104,7 +108,7 @@ func (l *listWriter) meta() error {
 }
 
 func (l *listWriter) host(name string) {
-	definitions := shown(l.inv.layers[name])
+	definitions := shown(l.winners(l.inv.layers[name]))
 	if len(definitions) == 0 {
 		return
 	}
@@ -125,9 +129,22 @@ func (l *listWriter) host(name string) {
 	l.Close('}')
 }
 
-// shown returns the definitions that ansible-inventory prints, sorted by name.
-func shown(layers []*varSet) []*Definition {
-	return slices.DeleteFunc(winnersOf(layers), func(d *Definition) bool { return isInternal(d.Name) })
+// winners merges only the host's own layers if its groups are those of the last host.
+func (l *listWriter) winners(layers []*varSet) []*Definition {
+	n := 0
+	for n < len(layers) && layers[n].definitions[0].Scope == ScopeGroup {
+		n++
+	}
+	if !slices.Equal(layers[:n], l.groupLayers) {
+		l.groupLayers, l.groupWinners = layers[:n], winnersOf(layers[:n])
+	}
+	own := winnersOf(layers[n:])
+	return override(make([]*Definition, 0, len(l.groupWinners)+len(own)), l.groupWinners, own)
+}
+
+// shown drops the definitions that ansible-inventory does not print.
+func shown(winners []*Definition) []*Definition {
+	return slices.DeleteFunc(winners, func(d *Definition) bool { return isInternal(d.Name) })
 }
 
 func isInternal(name string) bool {

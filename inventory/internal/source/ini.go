@@ -65,6 +65,12 @@ func (p *iniParser) await(group string) *forward {
 }
 
 func (p *iniParser) parseLine(line string) error {
+	if strings.HasPrefix(line, "```") {
+		return text.Errorf(p.line, "remove the Markdown fence, which Ansible would take for a host")
+	}
+	if strings.HasPrefix(line, "<<<<<<<") {
+		return text.Errorf(p.line, "resolve the merge conflict that starts here")
+	}
 	if line[0] == '[' {
 		if m := iniSection.FindStringSubmatch(line); m != nil {
 			return p.open(m[1], m[2])

@@ -52,7 +52,7 @@ func (p *jsonParser) value(depth int) (*Node, error) {
 		return nil, &text.Error{Line: line, Err: errTooDeep}
 	}
 	if p.nodes++; p.nodes > MaxNodes {
-		return nil, text.Errorf(line, "the file passes the limit of %d values", MaxNodes)
+		return nil, &text.Error{Line: line, Err: errTooMany}
 	}
 	token, err := p.decoder.Token()
 	if err != nil {

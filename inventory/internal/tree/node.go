@@ -16,7 +16,10 @@ const (
 	MaxNodes = 2_000_000 // with every alias expanded
 )
 
-var errTooDeep = fmt.Errorf("nested deeper than the limit of %d levels", MaxDepth)
+var (
+	errTooDeep = fmt.Errorf("nested deeper than the limit of %d levels", MaxDepth)
+	errTooMany = fmt.Errorf("the document passes the limit of %d values", MaxNodes)
+)
 
 // Kind says how a Node becomes a value.
 type Kind uint8

@@ -25,6 +25,9 @@ func ParseYAML(src string) (*Document, error) {
 		root, err := ParseJSON(src)
 		return &Document{Root: root}, err
 	}
+	if estimateNodes(src) > MaxNodes {
+		return nil, errTooMany
+	}
 	disguised := disguise(src)
 	root, err := compose(disguised)
 	if err != nil {
@@ -39,6 +42,14 @@ func ParseYAML(src string) (*Document, error) {
 	c := &converter{places: newPlaces(src), anchors: map[*yaml.Node]*anchor{}}
 	node, err := c.convert(root)
 	return &Document{Root: node, Warnings: c.warnings}, err
+}
+
+// estimateNodes lets a huge document be refused before the library builds all of it.
+func estimateNodes(src string) (n int) {
+	for _, opener := range []string{"\n", ",", "- ", "? ", "[", "{"} {
+		n += strings.Count(src, opener)
+	}
+	return n
 }
 
 type converter struct {
@@ -98,7 +109,7 @@ func (c *converter) spend(y *yaml.Node, weight, height int) error {
 	case c.deepest > MaxDepth:
 		return c.errorf(y, "%w", errTooDeep)
 	case c.weight > MaxNodes:
-		return c.errorf(y, "with its aliases expanded, the file passes the limit of %d values", MaxNodes)
+		return c.errorf(y, "with its aliases expanded, %w", errTooMany)
 	}
 	return nil
 }

@@ -46,6 +46,9 @@ func syntaxError(src string, err error) error {
 		_, again := compose(strings.Join(lines[:i+1], ""))
 		return again != nil && again.Error() == err.Error()
 	})
+	if at > 0 && strings.Contains(lines[at-1], ":\u00a0") { // which made that line run on into this one
+		at--
+	}
 	return text.Errorf(at+1, "invalid YAML: %s", explain(yamlErrorPrefix.ReplaceAllString(err.Error(), ""), lines[at]))
 }
 
@@ -62,6 +65,8 @@ func explain(problem, line string) string {
 		return problem + "; replace the no-break spaces (U+00A0) on this line with plain ones"
 	case bareTemplate.MatchString(line):
 		return problem + `; a value that starts with a template needs quotes: "{{ name }}"`
+	case strings.HasPrefix(line, "```"):
+		return problem + "; remove the Markdown fence"
 	case strings.HasPrefix(line, "<<<<<<<"), strings.HasPrefix(line, "======="):
 		return problem + "; resolve the merge conflict"
 	case strings.HasPrefix(problem, "did not find expected key"), strings.HasPrefix(problem, "mapping values"):
