@@ -3,7 +3,6 @@ package deprecations
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 
 	"github.com/etcdspray/etcdspray/deprecations/internal/rules"
@@ -19,6 +18,11 @@ type checker struct {
 	defs      []*inventory.Definition
 	byName    map[string][]*inventory.Definition
 	sources   *sources
+
+	// These are asked once for each definition, of which a name may have one for each host.
+	needs         func(name string) []string // the variable, and all that any of its definitions use
+	guarded       func(name string) bool
+	unusedFeature func(*rules.Rule) string
 
 	issues []*issue
 	placed map[place]*issue
@@ -59,7 +63,21 @@ func newChecker(inv *inventory.Inventory, opts Options, read func(string) ([]byt
 	for _, d := range c.defs {
 		c.byName[d.Name] = append(c.byName[d.Name], d)
 	}
+	c.needs = memoize(func(name string) []string {
+		return closure(name, func(name string) []*inventory.Definition { return c.byName[name] })
+	})
+	c.guarded, c.unusedFeature = memoize(c.findGuarded), memoize(c.findUnusedFeature)
 	return c, nil
+}
+
+func memoize[K comparable, V any](f func(K) V) func(K) V {
+	known := map[K]V{}
+	return func(key K) V {
+		if _, ok := known[key]; !ok {
+			known[key] = f(key)
+		}
+		return known[key]
+	}
 }
 
 // run returns the issues. Only its first call looks for them.
@@ -77,10 +95,12 @@ func (c *checker) run() []*issue {
 		c.checkDefinition(d)
 		c.checkTemplate(d)
 	}
-	slices.SortStableFunc(c.issues, func(a, b *issue) int {
-		return cmp.Or(cmp.Compare(rank(a.Severity), rank(b.Severity)), cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line))
-	})
+	slices.SortStableFunc(c.issues, func(a, b *issue) int { return compare(a.Finding, b.Finding) })
 	return c.issues
+}
+
+func compare(a, b Finding) int {
+	return cmp.Or(cmp.Compare(rank(a.Severity), rank(b.Severity)), cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line))
 }
 
 func rank(s Severity) int { return slices.Index([]Severity{Error, Warning, Info}, s) }
@@ -158,53 +178,4 @@ func (c *checker) effect(rule *rules.Rule, subject string) string {
 		return fmt.Sprintf("Since %s, Kubespray %s %s.", max(rule.Removed, rule.RefusedIn+1), effect.Verb(), subject)
 	}
 	return fmt.Sprintf("Since %s, Kubespray %s %s.", rule.Removed, effect.Verb(), subject)
-}
-
-var callsLookup = regexp.MustCompile(`\b(lookup|query|q)\s*\(`)
-
-// value is what a definition says, if that can be told without a vault
-// password or a lookup. A template is evaluated on the first host where it wins.
-func (c *checker) value(d *inventory.Definition) (inventory.Value, bool) {
-	if data, ok := d.Literal(); ok {
-		return inventory.Value{Data: data, Definition: d, Secret: d.Secret}, true
-	}
-	for _, name := range c.needs(d.Name) {
-		for _, used := range c.byName[name] {
-			if _, literal := used.Literal(); !literal && (used.Secret || callsLookup.MatchString(used.Text)) {
-				return inventory.Value{}, false
-			}
-		}
-	}
-	for _, host := range c.view.HostsOf(d) {
-		if winner(c.view, host, d.Name) == d {
-			value, ok, err := c.Vars.Lookup(host, d.Name)
-			return value, ok && err == nil
-		}
-	}
-	return inventory.Value{}, false
-}
-
-// needs lists a variable and all that any of its definitions use.
-func (c *checker) needs(name string) []string {
-	return closure(name, func(name string) []*inventory.Definition { return c.byName[name] })
-}
-
-// literalText is a definition's value, if that is a string with no template.
-func literalText(d *inventory.Definition) (string, bool) {
-	value, _ := d.Literal()
-	text, ok := value.(string)
-	return text, ok
-}
-
-// says reports whether a definition has the value that a rule spells as text.
-func says(d *inventory.Definition, text string) bool {
-	value, literal := d.Literal()
-	if !literal {
-		return text != "" && d.Text == text
-	}
-	if text == "true" || text == "false" {
-		on, ok := truth(value)
-		return ok && on == (text == "true")
-	}
-	return text != "" && d.Text == text || fmt.Sprint(value) == text
 }

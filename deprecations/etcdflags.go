@@ -73,7 +73,7 @@ func (c *checker) etcdMinor(d *inventory.Definition) (int, bool) {
 func (c *checker) pinnedEtcdVersion(d *inventory.Definition) string {
 	for _, host := range c.view.HostsOf(d) {
 		if pinned := winner(c.view, host, "etcd_version"); pinned != nil {
-			value, _ := c.value(pinned)
+			value := c.value(pinned)
 			return fmt.Sprint(value.Data)
 		}
 	}
@@ -82,7 +82,7 @@ func (c *checker) pinnedEtcdVersion(d *inventory.Definition) string {
 
 // keysOf lists a map's keys. Where its values cannot be had, its text still shows them.
 func (c *checker) keysOf(d *inventory.Definition) (keys []string, secret bool) {
-	value, _ := c.value(d)
+	value := c.value(d)
 	if flags, ok := value.Data.(*inventory.Map); ok {
 		for _, key := range flags.Keys() {
 			keys = append(keys, fmt.Sprint(key))

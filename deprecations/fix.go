@@ -4,8 +4,10 @@ import (
 	"cmp"
 	"errors"
 	"slices"
+	"strings"
 
 	"github.com/etcdspray/etcdspray/deprecations/internal/draft"
+	"github.com/etcdspray/etcdspray/deprecations/internal/rules"
 	"github.com/etcdspray/etcdspray/inventory"
 )
 
@@ -23,10 +25,11 @@ type Patch struct {
 func (p *Patch) Paths() []string { return p.draft.Paths() }
 
 // Diff shows the patch, with passwords masked.
-func (p *Patch) Diff() (string, error) { return p.draft.Diff() }
+func (p *Patch) Diff() string { return p.draft.Diff() }
 
-// Apply writes the patch. Each file is replaced atomically, and in such an
-// order that, should it be interrupted, another Fix finishes the job.
+// Apply writes the patch, unless a file has changed since it was read. Each
+// file is replaced atomically, and what is new is written before what is old
+// goes, so that after an interruption another Fix carries on.
 func (p *Patch) Apply() error { return p.draft.Apply(p.draft.Len()) }
 
 // Fix works out how to mend the inventory that load describes. It keeps a
@@ -43,9 +46,13 @@ func Fix(load inventory.Options, opts Options) (*Patch, error) {
 	left := map[task]int{}
 	for _, found := range end.full.run() {
 		left[found.task()]++
-		found.File, found.Unfixed = end.draft.Path(found.File), whyLeft(found, refusals).Error()
-		patch.Left = append(patch.Left, found.Finding)
+		here := inventory.Position{File: found.File, Line: found.Line}
+		f := found.Finding
+		f.Unfixed = end.draft.Respell(strings.TrimPrefix(whyLeft(found, refusals).Error(), here.String()+": "))
+		f.File, f.Message = end.draft.Path(f.File), end.draft.Respell(f.Message)
+		patch.Left = append(patch.Left, f)
 	}
+	slices.SortStableFunc(patch.Left, compare)
 	// Where a task is mended in part, what has a remedy is what was mended.
 	for _, found := range start.full.run() {
 		if left[found.task()] == 0 || found.fixable() && refusals[found.task()] == nil {
@@ -79,6 +86,8 @@ func whyLeft(found *issue, refusals map[task]error) error {
 		return errExtra
 	case found.remedy == nil && found.Severity == Error:
 		return errors.New("mending it changes what some hosts see, so you must choose the type")
+	case found.remedy == nil && found.def != nil && slices.Contains(found.def.References(), found.Name):
+		return errors.New("the template must be rewritten by hand")
 	case found.remedy == nil:
 		return errDecision
 	}
@@ -113,7 +122,8 @@ func (f *fixer) nextTask(tried func(task) bool) []*issue {
 	if len(open) == 0 {
 		return nil
 	}
-	first := open[0].task()
+	// What is to be deleted goes first, before another task edits it.
+	first := open[max(0, slices.IndexFunc(open, func(i *issue) bool { return i.rule.Kind == rules.Removal }))].task()
 	return slices.DeleteFunc(open, func(i *issue) bool { return i.task() != first })
 }
 

@@ -96,8 +96,9 @@ func (f *fixer) check(extraVars []string) (*checker, error) {
 // A batch is edits that are made together, by file.
 type batch map[string][]edit.Edit
 
-// change adds to a batch what how makes of each definition.
-func (f *fixer) change(b batch, defs []*inventory.Definition, how func(*inventory.Definition, *edit.Entry) ([]edit.Edit, error)) error {
+// rewrite commits what how makes of each definition.
+func (f *fixer) rewrite(defs []*inventory.Definition, how func(*inventory.Definition, *edit.Entry) ([]edit.Edit, error)) error {
+	b := batch{}
 	for _, d := range defs {
 		entry, err := f.sources.entry(d)
 		if err != nil {
@@ -108,15 +109,6 @@ func (f *fixer) change(b batch, defs []*inventory.Definition, how func(*inventor
 			return fmt.Errorf("%s: %w", d.Pos, err)
 		}
 		b[d.Pos.File] = append(b[d.Pos.File], edits...)
-	}
-	return nil
-}
-
-// rewrite makes and commits one kind of change.
-func (f *fixer) rewrite(defs []*inventory.Definition, how func(*inventory.Definition, *edit.Entry) ([]edit.Edit, error)) error {
-	b := batch{}
-	if err := f.change(b, defs, how); err != nil {
-		return err
 	}
 	return f.commit(b)
 }

@@ -28,12 +28,17 @@ func Mapped(inv *inventory.Inventory, vars *inventory.Resolver, host, name strin
 	if name == typeVar {
 		return mappedType(inv, vars, host)
 	}
-	old, renamed := rules.Load().Renamed[name]
-	if !renamed || winner(inv, host, name) != nil {
-		return inventory.Value{}, false, nil
+	for _, old := range slices.Backward(rules.Load().Renamed[name]) {
+		if winner(inv, host, old.Name) != nil && winner(inv, host, name) == nil && inGroup(vars, host, old.Rule.Only) {
+			return mappedRename(inv, vars, host, old, name)
+		}
 	}
+	return inventory.Value{}, false, nil
+}
+
+func mappedRename(inv *inventory.Inventory, vars *inventory.Resolver, host string, old rules.Predecessor, name string) (inventory.Value, bool, error) {
 	value, ok, err := oldValue(inv, vars, host, old.Name, name)
-	if !ok || old.Rule.Only != "" && !slices.Contains(inv.Group(old.Rule.Only), host) {
+	if !ok {
 		return inventory.Value{}, false, err
 	}
 	if old.Rule.Booleans != nil {
@@ -44,6 +49,21 @@ func Mapped(inv *inventory.Inventory, vars *inventory.Resolver, host, name strin
 		value.Data = old.Rule.Booleans[on]
 	}
 	return value, true, nil
+}
+
+// inGroup reports whether a host is in a group; every host is in "".
+func inGroup(vars *inventory.Resolver, host, group string) bool {
+	return group == "" || slices.Contains(groupsOf(vars, host), group)
+}
+
+func groupsOf(vars *inventory.Resolver, host string) []string {
+	value, _, _ := vars.Lookup(host, "group_names") // Ansible's own, so it cannot fail
+	list, _ := value.Data.([]any)
+	names := make([]string, len(list))
+	for i, name := range list {
+		names[i] = fmt.Sprint(name)
+	}
+	return names
 }
 
 func mappedType(inv *inventory.Inventory, vars *inventory.Resolver, host string) (inventory.Value, bool, error) {

@@ -18,11 +18,12 @@ import (
 type proof struct {
 	before, after side
 	// retired is the variable that the change is meant to do away with, if any.
-	retired string
-	respelt bool            // the change is one that fingerprints are blind to
-	changed map[string]bool // variables whose definitions differ
-	respell *strings.Replacer
-	member  map[string]bool // by host of the cluster: whether it is in etcd
+	// For its successor, empty is as good as unset.
+	retired, successor string
+	respelt            bool            // the change is one that fingerprints are blind to
+	changed            map[string]bool // variables whose definitions differ
+	respell            *strings.Replacer
+	member             map[string]bool // by host of the cluster: whether it is in etcd
 }
 
 type side struct {
@@ -35,7 +36,7 @@ type side struct {
 func prove(before, after *checker, mends *issue) error {
 	p := &proof{respell: before.currentNames(), respelt: mends.rule.Kind == rules.Group || mends.rule.Kind == rules.Filter}
 	if k := mends.rule.Kind; k == rules.Removal || k == rules.Rename || k == rules.List || mends.Rule == switchRule {
-		p.retired = mends.Name
+		p.retired, p.successor = mends.Name, mends.rule.Replacement(mends.Name)
 	}
 	standIns := standIns(before, after)
 	p.before = side{before, mappingResolver(before.view, standIns)}
@@ -83,7 +84,8 @@ func standIns(before, after *checker) map[string]any {
 			case rule.Kind == rules.Version:
 				values[name] = anyVersion
 			default:
-				values[name] = "<" + rule.Replacement(name) + ">"
+				to := rule.Replacement(name)
+				values[name], values[to] = "{{ "+to+" }}", "<"+to+">"
 			}
 		}
 	}
@@ -125,8 +127,8 @@ func (p *proof) changedNames() map[string]bool {
 		}
 	}
 	changed[typeVar] = changed[typeVar] || changed[switchVar]
-	for name, old := range p.before.rules.Renamed {
-		changed[name] = changed[name] || changed[old.Name]
+	for name, predecessors := range p.before.rules.Renamed {
+		changed[name] = changed[name] || slices.ContainsFunc(predecessors, func(old rules.Predecessor) bool { return changed[old.Name] })
 	}
 	return changed
 }
@@ -169,16 +171,18 @@ func (p *proof) sameGroups() error {
 		}
 	}
 	for _, host := range before.Hosts() {
-		if !slices.Equal(p.groupsOf(p.before, host), p.groupsOf(p.after, host)) {
+		if !slices.Equal(p.currentGroups(p.before, host), p.currentGroups(p.after, host)) {
 			return fmt.Errorf("the groups of %s would change", host)
 		}
 	}
 	return nil
 }
 
-func (p *proof) groupsOf(s side, host string) []string {
-	value, _, _ := s.Vars.Lookup(host, "group_names") // Ansible's own, so it cannot fail
-	names := strings.Fields(p.respell.Replace(strings.Trim(fmt.Sprint(value.Data), "[]")))
+func (p *proof) currentGroups(s side, host string) []string {
+	names := groupsOf(s.Vars, host)
+	for i, name := range names {
+		names[i] = p.respell.Replace(name)
+	}
 	slices.Sort(names)
 	return slices.Compact(names)
 }
@@ -230,10 +234,7 @@ func (p *proof) effective(vars *inventory.Resolver, host, name string) (string, 
 	if err != nil {
 		return "", err
 	}
-	if old, renamed := p.before.rules.Renamed[name]; renamed && old.Name == p.retired && (!defined || isEmpty(value.Data)) {
-		return "", nil // the defaults of these are empty
-	}
-	if !defined {
+	if !defined || name == p.successor && isEmpty(value.Data) {
 		return "", nil
 	}
 	text, isText := value.Data.(string)

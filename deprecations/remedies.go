@@ -14,15 +14,16 @@ import (
 
 var errVaultedValue = errors.New("its value is vaulted")
 
-// definitions returns the definitions that issues are about, leaving out mere uses.
-func definitions(issues []*issue) []*inventory.Definition {
-	var defs []*inventory.Definition
+// definitions returns the definitions that issues are about, leaving out mere
+// uses. It finds them again after a commit, if that moved no line.
+func (f *fixer) definitions(issues []*issue) []*inventory.Definition {
+	places := map[inventory.Position]bool{}
 	for _, found := range issues {
 		if found.def != nil && found.def.Name == found.Name {
-			defs = append(defs, found.def)
+			places[found.def.Pos] = true
 		}
 	}
-	return defs
+	return slices.DeleteFunc(slices.Clone(f.byName[issues[0].Name]), func(d *inventory.Definition) bool { return !places[d.Pos] })
 }
 
 // users returns the definitions whose templates use a variable.
@@ -61,28 +62,24 @@ func setText(d *inventory.Definition, entry *edit.Entry, change func(string) str
 
 // remove deletes definitions that ask for nothing.
 func (f *fixer) remove(issues []*issue) error {
-	defs := definitions(issues)
-	for _, d := range f.byName[issues[0].Name] {
-		if !slices.ContainsFunc(defs, func(other *inventory.Definition) bool { return other.Pos == d.Pos }) {
-			return fmt.Errorf("the definition at %s stays, and the two belong together", d.Pos)
-		}
+	defs := f.definitions(issues)
+	if len(defs) < len(f.byName[issues[0].Name]) {
+		return errors.New("another definition of it must stay, and the two belong together")
 	}
 	return f.rewrite(defs, deleteEntry)
 }
 
-// rename gives definitions and their uses the new name.
+// rename gives the uses, and then the definitions, the new name.
 func (f *fixer) rename(issues []*issue) error {
 	rule, name := issues[0].rule, issues[0].Name
-	b := batch{}
 	if rule.Booleans == nil {
-		f.replaceIn(b, f.users(name), variablePattern(name), rule.Replacement(name))
+		if err := f.replace(f.users(name), variablePattern(name), rule.Replacement(name)); err != nil {
+			return err
+		}
 	}
-	if err := f.change(b, definitions(issues), func(d *inventory.Definition, entry *edit.Entry) ([]edit.Edit, error) {
+	return f.rewrite(f.definitions(issues), func(d *inventory.Definition, entry *edit.Entry) ([]edit.Edit, error) {
 		return f.renameEntry(rule, d, entry)
-	}); err != nil {
-		return err
-	}
-	return f.commit(b)
+	})
 }
 
 func (f *fixer) renameEntry(rule *rules.Rule, d *inventory.Definition, entry *edit.Entry) ([]edit.Edit, error) {
@@ -111,19 +108,17 @@ func (f *fixer) renameEntry(rule *rules.Rule, d *inventory.Definition, entry *ed
 	return append(edits, entry.Rename(to)), err
 }
 
-// successorBeside finds a definition of the new name that competes with d.
-func (c *checker) successorBeside(d *inventory.Definition, to string) *inventory.Definition {
+// successorBeside finds a definition of the new name that leaves d no host of its own.
+func (c *checker) successorBeside(d *inventory.Definition, to string) (rival *inventory.Definition) {
+	if i := slices.IndexFunc(c.byName[to], func(other *inventory.Definition) bool { return other.Owner == d.Owner }); i >= 0 {
+		return c.byName[to][i]
+	}
 	for _, host := range c.view.HostsOf(d) {
-		if rival := winner(c.view, host, to); rival != nil {
-			return rival
+		if rival = winner(c.view, host, to); rival == nil {
+			break
 		}
 	}
-	for _, rival := range c.byName[to] {
-		if rival.Owner == d.Owner {
-			return rival
-		}
-	}
-	return nil
+	return rival
 }
 
 // confinedTo reports whether a definition is for the hosts of one group alone,
@@ -136,16 +131,11 @@ func (c *checker) confinedTo(d *inventory.Definition, group string) bool {
 // first: should the work stop there, the version is still reported.
 func (f *fixer) dropPrefix(issues []*issue) error {
 	name := issues[0].Name
-	places := map[inventory.Position]bool{}
-	for _, d := range definitions(issues) {
-		places[d.Pos] = true
-	}
 	users := slices.DeleteFunc(f.users(name), func(d *inventory.Definition) bool { return f.isVersion(d.Name) })
 	if err := f.replace(users, bareVersionPattern(name), "v"); err != nil {
 		return err
 	}
-	defs := slices.DeleteFunc(slices.Clone(f.byName[name]), func(d *inventory.Definition) bool { return !places[d.Pos] })
-	return f.rewrite(defs, func(d *inventory.Definition, entry *edit.Entry) ([]edit.Edit, error) {
+	return f.rewrite(f.definitions(issues), func(d *inventory.Definition, entry *edit.Entry) ([]edit.Edit, error) {
 		return setText(d, entry, func(text string) string { return strings.TrimPrefix(text, "v") })
 	})
 }
@@ -153,7 +143,7 @@ func (f *fixer) dropPrefix(issues []*issue) error {
 // addPrefix gives a URL the v that a default version used to bring.
 func (f *fixer) addPrefix(issues []*issue) error {
 	b := batch{}
-	for _, d := range definitions(issues) {
+	for _, d := range f.definitions(issues) {
 		for _, name := range d.References() {
 			if f.isVersion(name) {
 				f.replaceIn(b, []*inventory.Definition{d}, bareVersionPattern(name), "v")
@@ -164,7 +154,7 @@ func (f *fixer) addPrefix(issues []*issue) error {
 }
 
 func (f *fixer) addAlgorithm(issues []*issue) error {
-	return f.rewrite(definitions(issues), func(d *inventory.Definition, entry *edit.Entry) ([]edit.Edit, error) {
+	return f.rewrite(f.definitions(issues), func(d *inventory.Definition, entry *edit.Entry) ([]edit.Edit, error) {
 		return setText(d, entry, func(hash string) string { return algorithmOf(hash) + hash })
 	})
 }

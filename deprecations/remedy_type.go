@@ -33,7 +33,7 @@ func (f *fixer) retireSwitch([]*issue) error {
 			return err
 		}
 	}
-	return f.deleteAll(f.byName[switchVar])
+	return f.deleteAll(switchVar, fmt.Sprint(on), false)
 }
 
 // settleType moves the type that the members of etcd have to the group all.
@@ -59,7 +59,7 @@ func (f *fixer) setTypeForAll(value string) error {
 		return append(edits, entry.Rename(typeVar)), err
 	}
 	if home := f.strongestForAll(switchVar); home != nil && f.strongestForAll(typeVar) == nil {
-		if err := f.deleteAll(f.byName[typeVar]); err != nil {
+		if err := f.deleteAll(typeVar, value, false); err != nil {
 			return err
 		}
 		return f.rewrite([]*inventory.Definition{f.strongestForAll(switchVar)}, set)
@@ -73,21 +73,27 @@ func (f *fixer) setTypeForAll(value string) error {
 	if err != nil {
 		return err
 	}
-	home := f.strongestForAll(typeVar)
-	if home == nil {
-		return errors.New("there is no place for variables of the group all; make group_vars/all/")
-	}
-	return f.deleteAll(slices.DeleteFunc(slices.Clone(f.byName[typeVar]), func(d *inventory.Definition) bool { return d == home }))
+	return f.deleteAll(typeVar, value, true)
 }
 
-// deleteAll deletes definitions, but none that a comment says to leave alone.
-func (f *fixer) deleteAll(defs []*inventory.Definition) error {
-	for _, d := range defs {
-		if f.sources.silences(Finding{Rule: switchRule, Name: d.Name, File: d.Pos.File, Line: d.Pos.Line}) {
-			return fmt.Errorf("%s would have to go, but a comment silences it", d.Pos)
+// deleteAll deletes a variable's definitions, but for the one at all if that is
+// to be kept. Those that differ from value go first, so that none is ever uncovered.
+func (f *fixer) deleteAll(name, value string, keepForAll bool) error {
+	for _, agreeing := range []bool{false, true} {
+		home := f.strongestForAll(name)
+		defs := slices.DeleteFunc(slices.Clone(f.byName[name]), func(d *inventory.Definition) bool {
+			return keepForAll && d == home || says(d, value) != agreeing
+		})
+		for _, d := range defs {
+			if f.sources.silences(Finding{Rule: switchRule, Name: name, File: d.Pos.File, Line: d.Pos.Line}) {
+				return fmt.Errorf("%s would have to go, but a comment silences it", d.Pos)
+			}
+		}
+		if err := f.rewrite(defs, deleteEntry); err != nil {
+			return err
 		}
 	}
-	return f.rewrite(defs, deleteEntry)
+	return nil
 }
 
 // strongestForAll is the last definition for the group all that Ansible reads.

@@ -75,8 +75,8 @@ func isEmpty(value any) bool {
 	return false
 }
 
-// unusedFeature returns the setting that a rule's variables depended on, if no host can have it.
-func (c *checker) unusedFeature(rule *rules.Rule) string {
+// findUnusedFeature returns the setting that a rule's variables depended on, if no host can have it.
+func (c *checker) findUnusedFeature(rule *rules.Rule) string {
 	for name, value := range rule.With {
 		if !slices.ContainsFunc(c.byName[name], func(d *inventory.Definition) bool {
 			_, literal := d.Literal()
@@ -89,7 +89,7 @@ func (c *checker) unusedFeature(rule *rules.Rule) string {
 }
 
 func (c *checker) checkValue(d *inventory.Definition, rule *rules.Rule) {
-	value, _ := c.value(d)
+	value := c.value(d)
 	text, _ := value.Data.(string)
 	if !slices.Contains(rule.Values, text) {
 		return
@@ -105,15 +105,17 @@ func (c *checker) checkVersion(d *inventory.Definition, rule *rules.Rule) {
 	text, written := d.Text, prefixed.MatchString(d.Text)
 	// A version that is copied from another is reported there.
 	if !written && !slices.ContainsFunc(d.References(), c.isVersion) {
-		value, _ := c.value(d)
+		value := c.value(d)
 		text, _ = value.Data.(string)
 	}
 	if !prefixed.MatchString(text) {
 		return
 	}
 	found := c.at(d, rule, c.effect(rule, "the leading v of "+d.Name))
-	if written {
+	if written && strings.Count(text, ".") == 2 {
 		found.Replacement = d.Name + ": " + text[1:]
+	} else if written {
+		found.Replacement = fmt.Sprintf("%s: %q", d.Name, text[1:]) // 1.30 would be a number
 	}
 	if written || d.Secret {
 		found.remedy = (*fixer).dropPrefix
@@ -147,7 +149,7 @@ var switchedOff = regexp.MustCompile(`(?i)\benabled["']?\s*:\s*(false|no|off)\b`
 
 // checkList reads the text as well, since the sample's map is full of templates.
 func (c *checker) checkList(d *inventory.Definition, rule *rules.Rule) {
-	value, _ := c.value(d)
+	value := c.value(d)
 	settings, isMap := value.Data.(*inventory.Map)
 	written := c.sources.valueText(d)
 	if isMap && settings.Len() == 0 || !isMap && (value.Data != nil || !strings.Contains(written, "source_dir")) {

@@ -97,6 +97,7 @@ type group []deprecations.Finding
 
 // arrange returns what to print in full, the most severe first, and the notes to summarise.
 func (r *report) arrange() (groups []group, notes []deprecations.Finding) {
+	summarise := !r.verbose && r.counts()[deprecations.Info] > mostNotes
 	index := map[[5]string]int{}
 	for _, severity := range severities() {
 		for _, f := range r.findings {
@@ -104,7 +105,7 @@ func (r *report) arrange() (groups []group, notes []deprecations.Finding) {
 			i, seen := index[key]
 			switch {
 			case f.Severity != severity:
-			case f.Severity == deprecations.Info && !r.verbose:
+			case f.Severity == deprecations.Info && summarise:
 				notes = append(notes, f)
 			case seen && !r.verbose:
 				groups[i] = append(groups[i], f)
@@ -123,12 +124,17 @@ func severities() []deprecations.Severity {
 	return []deprecations.Severity{deprecations.Error, deprecations.Warning, deprecations.Info}
 }
 
-// tally is the last line, such as "1 error, 2 warnings".
-func (r *report) tally() string {
+func (r *report) counts() map[deprecations.Severity]int {
 	counts := map[deprecations.Severity]int{}
 	for _, f := range r.findings {
 		counts[f.Severity]++
 	}
+	return counts
+}
+
+// tally is the last line, such as "1 error, 2 warnings".
+func (r *report) tally() string {
+	counts := r.counts()
 	var parts []string
 	for _, severity := range severities() {
 		noun := string(severity)
@@ -182,7 +188,9 @@ func (r *report) some(words []string, most int) string {
 	return fmt.Sprintf("%s and %d more", strings.Join(words[:most], ", "), len(words)-most)
 }
 
+// How much is shown before the rest is summarised.
 const (
+	mostNotes  = 3
 	mostHosts  = 4
 	mostPlaces = 8
 	mostNames  = 20

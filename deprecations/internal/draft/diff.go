@@ -13,9 +13,8 @@ import (
 	"github.com/etcdspray/etcdspray/deprecations/internal/redact"
 )
 
-// Diff shows the moves, and then each file's change as a unified diff. It has
-// no lines of context, as any of them might be part of a secret.
-func (d *Draft) Diff() (string, error) {
+// Diff shows the moves, and then each file's change as a unified diff.
+func (d *Draft) Diff() string {
 	var out strings.Builder
 	for _, s := range d.steps {
 		if s.to != "" {
@@ -27,28 +26,17 @@ func (d *Draft) Diff() (string, error) {
 		if f.created {
 			from = "/dev/null"
 		}
-		before, after := shown(f.before), shown(f.after)
-		diff, err := udiff.ToUnified(from, d.Path(f.path), before, udiff.Lines(before, after), 0)
-		if err != nil {
-			return "", err
-		}
-		for line := range strings.Lines(diff) {
-			if strings.HasPrefix(line, "--- ") || strings.HasPrefix(line, "+++ ") {
-				out.WriteString(line)
-			} else {
-				out.WriteString(line[:1] + redact.Line(strings.TrimSuffix(line[1:], "\n")) + "\n")
-			}
-		}
+		out.WriteString(udiff.Unified(from, d.Path(f.path), shown(f.before), shown(f.after)))
 	}
-	return out.String(), nil
+	return out.String()
 }
 
-// shown is a file in UTF-8, with plain line ends.
+// shown is a file in UTF-8, with plain line ends and with its passwords masked.
 func shown(content []byte) string {
 	doc := edit.Parse(content)
 	lines := make([]string, doc.Len())
 	for i := range lines {
 		lines[i] = doc.Line(i + 1)
 	}
-	return strings.ToValidUTF8(strings.Join(lines, "\n"), "\ufffd")
+	return strings.ToValidUTF8(strings.Join(redact.Lines(lines), "\n"), "\ufffd")
 }

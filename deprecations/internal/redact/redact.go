@@ -2,7 +2,10 @@
 // that their lines can be shown in reports, which end up in CI logs.
 package redact
 
-import "regexp"
+import (
+	"regexp"
+	"strings"
+)
 
 const (
 	mask      = "********"
@@ -15,13 +18,35 @@ var (
 	leading = regexp.MustCompile(`^([\s#;"'-]*)` + secretKey + `[:=]\s*)\S.*`)
 	inline  = regexp.MustCompile(secretKey + `(?:=|:\s+|:\B))(?:` + quoted + `|\S+)`)
 	login   = regexp.MustCompile(`(://[^/\s:@]*:)[^/\s]*@`)
-	vaulted = regexp.MustCompile(`^(\s+)[[:xdigit:]]{4,}$`)
+	// opener matches a line whose secret may go on below it.
+	opener = regexp.MustCompile(`^[\s"'-]*` + secretKey + `:)|!vault\b`)
 )
 
-// Line masks the values of keys that sound secret, logins in URLs and vaulted text.
+// Line masks the values of keys that sound secret, and logins in URLs.
 func Line(line string) string {
 	line = leading.ReplaceAllString(line, "${1}${2}"+mask)
 	line = inline.ReplaceAllString(line, "${1}"+mask)
-	line = login.ReplaceAllString(line, "${1}"+mask+"@")
-	return vaulted.ReplaceAllString(line, "${1}"+mask)
+	return login.ReplaceAllString(line, "${1}"+mask+"@")
+}
+
+// Lines masks a whole file: each line as [Line] does, and all that is indented
+// below a key that sounds secret or a vaulted value.
+func Lines(lines []string) []string {
+	masked := make([]string, len(lines))
+	within := -1 // the indentation of the key that opened a secret
+	for i, line := range lines {
+		text := strings.TrimLeft(line, " \t")
+		indent := len(line) - len(text)
+		switch {
+		case text == "":
+			masked[i] = line
+		case within >= 0 && (indent > within || indent == within && strings.HasPrefix(text, "- ") && !opener.MatchString(line)):
+			masked[i] = line[:indent] + mask
+		case opener.MatchString(line):
+			masked[i], within = Line(line), indent
+		default:
+			masked[i], within = Line(line), -1
+		}
+	}
+	return masked
 }

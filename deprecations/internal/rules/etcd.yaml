@@ -26,7 +26,7 @@ rules:
     old: etcd_deployment_type set for the group etcd
     new: etcd_deployment_type in group_vars/all/
     deprecated: v2.19
-    advice: Move the line to group_vars/all/, where a later change of type reaches every host.
+    advice: Keep one definition of the type, in group_vars/all/, where it reaches every host.
 
   - id: etcd-runtime-scope
     kind: custom

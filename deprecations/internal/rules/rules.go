@@ -160,8 +160,8 @@ type Catalog struct {
 	ByID   map[string]*Rule
 	// ByVariable has the rules that a definition of the variable can break.
 	ByVariable map[string][]*Rule
-	// Renamed has the predecessor of each variable that has one.
-	Renamed map[string]Predecessor
+	// Renamed has the predecessors of each variable that has any.
+	Renamed map[string][]Predecessor
 }
 
 //go:embed *.yaml
@@ -169,7 +169,7 @@ var files embed.FS
 
 // Load returns the catalog, which is parsed on first use.
 var Load = sync.OnceValue(func() *Catalog {
-	c := &Catalog{ByID: map[string]*Rule{}, ByVariable: map[string][]*Rule{}, Renamed: map[string]Predecessor{}}
+	c := &Catalog{ByID: map[string]*Rule{}, ByVariable: map[string][]*Rule{}, Renamed: map[string][]Predecessor{}}
 	for _, name := range []string{"etcd", "inventory", "runtime", "kubernetes", "network", "addons"} {
 		if err := c.read(name + ".yaml"); err != nil {
 			panic(fmt.Sprintf("embedded rules %s: %v", name, err))
@@ -202,7 +202,7 @@ func (c *Catalog) index(rule *Rule) {
 	for i, name := range rule.Names {
 		switch rule.Kind {
 		case Rename:
-			c.Renamed[rule.To[i]] = Predecessor{name, rule}
+			c.Renamed[rule.To[i]] = append(c.Renamed[rule.To[i]], Predecessor{name, rule})
 			fallthrough
 		case Removal, Value, Version, Checksum, List:
 			c.ByVariable[name] = append(c.ByVariable[name], rule)
