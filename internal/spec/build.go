@@ -1,0 +1,143 @@
+package spec
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/etcdspray/etcdspray/deprecations"
+)
+
+// Build resolves the cluster, with the core hosts and the given workers.
+// The cluster may be used only if no finding is an error.
+func (s *Source) Build(workers ...string) (*Cluster, Findings) {
+	var found Findings
+	if len(s.roles.Core()) == 0 {
+		return nil, Findings{finding("no-hosts", deprecations.Error, "etcd", nil,
+			"the inventory has no host in the group etcd or kube_control_plane; give one with -i")}
+	}
+	first := s.reader(s.roles.first(), &found)
+	c := &Cluster{Type: Type(first.text("etcd_deployment_type")), Hosts: map[string]*Host{}}
+	permanent := s.roles.permanent(c.Type)
+	members := slices.Concat(permanent, without(s.roles.Bootstrap, permanent))
+
+	nodes := map[string]bool{}
+	for _, name := range slices.Concat(s.roles.ControlPlane, s.roles.Workers) {
+		nodes[name] = true
+	}
+	for _, name := range slices.Concat(s.roles.Core(), workers) {
+		r, isMember := s.reader(name, &found), slices.Contains(members, name)
+		h := r.newHost(c.Type)
+		if isMember {
+			r.readEtcdHost(h)
+		}
+		if nodes[name] || isMember && c.Type == TypeKubeadm {
+			h.Node = r.node(nodes[name])
+		}
+		c.Hosts[name] = h
+	}
+	for _, service := range s.services(&found) {
+		etcd := &Etcd{Service: service}
+		for _, name := range members {
+			m := s.reader(name, &found).member(service, c.Hosts[name])
+			m.Bootstrap = !slices.Contains(permanent, name)
+			etcd.Members = append(etcd.Members, m)
+		}
+		c.Etcd = append(c.Etcd, etcd)
+	}
+	c.PKI = first.pki()
+	if len(s.roles.ControlPlane) > 0 {
+		r := s.reader(s.roles.ControlPlane[0], &found)
+		c.Kubernetes = r.kubernetes(c)
+		c.PKI.Workers = c.Type != TypeKubeadm && r.pluginNeedsEtcd()
+	}
+	return c, found
+}
+
+func (s *Source) services(found *Findings) []Service {
+	for _, host := range s.roles.Core() {
+		if s.reader(host, found).flag("etcd_events_cluster_enabled") {
+			return Services
+		}
+	}
+	return []Service{MainService}
+}
+
+func (r reader) newHost(t Type) *Host {
+	h := &Host{Name: r.host, Arch: r.text("image_arch"), Address: r.text("main_ip"), Paths: r.paths()}
+	h.Addresses = unique(r.list("main_ips"), r.list("main_access_ips"))
+	h.Certs = h.Paths.Certs(t, r.host)
+	h.Type, h.Owner, h.Group = t, r.text("etcd_owner"), r.text("etcd_cert_group")
+	if !isDNSName(r.host) && !isIP(r.host) {
+		r.reject("inventory_hostname", "the host name "+strconv.Quote(r.host)+" goes into file names and certificates, so it must be a DNS name or an address")
+	}
+	return h
+}
+
+func (r reader) readEtcdHost(h *Host) {
+	h.Version = r.version("etcd_version")
+	h.Archive = r.file("etcd")
+	for _, name := range []string{"etcd_cert_alt_names", "etcd_cert_alt_ips"} {
+		h.AltNames = unique(h.AltNames, r.list(name))
+		if r.isSet(name) {
+			h.AskedNames = unique(h.AskedNames, r.list(name))
+		}
+	}
+	h.Backup = Backup{Keep: r.number("etcd_backup_retention_count"), Hook: r.text("etcd_backup_hook")}
+	if schedule := r.text("etcd_backup_schedule"); schedule != "" {
+		h.Backup.Schedule = schedule
+		h.Backup.Calendar, _ = calendar(schedule)
+	}
+	if h.Type != TypeHost {
+		r.readEtcdImage(h)
+	}
+	if h.Type == TypeDocker {
+		h.Limits = DockerLimits{
+			MemoryBytes: read[int64](r, "etcd_memory_limit"),
+			CPUShares:   numberOr(strings.TrimSuffix(r.text("etcd_cpu_limit"), "m"), 0),
+			BlkioWeight: r.number("etcd_blkio_weight"),
+		}
+	}
+}
+
+func (r reader) readEtcdImage(h *Host) {
+	h.Image = r.image(r.text("etcd_image_repo"), r.text("etcd_image_tag"))
+	if digest := r.text("etcd_digest_checksum"); digest != "" {
+		h.Image.Digest = "sha256:" + strings.TrimPrefix(digest, "sha256:")
+	}
+	chosen := slices.ContainsFunc([]string{"etcd_image_repo", "etcd_image_tag", "quay_image_repo", "etcd_digest_checksum"}, r.isSet)
+	if running := r.running(MainService); !chosen && running.Version == h.Version && running.Image.Repository != "" {
+		h.Image.Repository, h.Image.Tag = running.Image.Repository, running.Image.Tag
+	}
+	h.ImageIsAsked = chosen || r.isSet("etcd_version")
+}
+
+func (r reader) pki() PKI {
+	return PKI{
+		Managed:  r.text("cert_management") != "none",
+		KeyBits:  r.number("certificates_key_size"),
+		Validity: time.Duration(r.number("certificates_duration")) * 24 * time.Hour,
+	}
+}
+
+func (r reader) pluginNeedsEtcd() bool {
+	switch r.text("kube_network_plugin") {
+	case "flannel", "canal", "cilium":
+		return true
+	case "calico":
+		return r.text("calico_datastore") == "etcd"
+	}
+	return false
+}
+
+// unique joins lists, keeping the first of each text and none that is empty.
+func unique(lists ...[]string) []string {
+	var all []string
+	for _, text := range slices.Concat(lists...) {
+		if text != "" && !slices.Contains(all, text) {
+			all = append(all, text)
+		}
+	}
+	return all
+}

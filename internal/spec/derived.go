@@ -1,0 +1,218 @@
+package spec
+
+import (
+	"cmp"
+	"fmt"
+	"net/netip"
+	"slices"
+	"strings"
+)
+
+// derive gives a fact, or a default that takes code or comes from the running cluster. Otherwise it gives nil.
+func (s scope) derive(name string) (any, error) {
+	if strings.HasPrefix(name, "ansible_") {
+		return s.fact(name)
+	}
+	v, known := variables()[name]
+	switch {
+	case !known:
+		return nil, nil
+	case strings.HasPrefix(name, "main_"):
+		return s.mainAddress(name)
+	case s.isSet(name):
+		return nil, nil
+	}
+	if kept := s.kept(name); kept != nil || v.derived == "" {
+		return kept, nil
+	}
+	return s.computedDefault(name)
+}
+
+func (s scope) computedDefault(name string) (any, error) {
+	switch name {
+	case "etcd_version":
+		return s.etcdVersion()
+	case "etcd_member_name":
+		return s.memberName()
+	case "etcd_access_address":
+		if t, err := s.firstText("etcd_deployment_type"); err != nil || Type(t) == TypeKubeadm {
+			return s.firstText("kube_apiserver_address")
+		}
+		return s.firstText("main_access_ip")
+	case "etcd_client_url":
+		return s.memberURL(MainService, s.ports(MainService).Client)
+	case "etcd_peer_url":
+		return s.memberURL(MainService, s.ports(MainService).Peer)
+	case "etcd_events_client_url":
+		return s.memberURL(EventsService, s.ports(EventsService).Client)
+	case "etcd_events_peer_url":
+		return s.memberURL(EventsService, s.ports(EventsService).Peer)
+	case "image_arch":
+		return s.arch(), nil
+	case "pod_infra_version":
+		v, err := s.kubeVersion()
+		return pauseFor(v), err
+	case "crictl_version":
+		v, err := s.kubeVersion()
+		return Version{v.Major, v.Minor, 0}.String(), err
+	case "cri_socket":
+		manager, err := s.firstText("container_manager")
+		// Docker brings a containerd along, which serves where cri-dockerd does not.
+		if manager == "docker" && s.observed.Running.OnlyContainerd[s.host] {
+			return ContainerdSocket, err
+		}
+		return CRISockets()[manager], err
+	}
+	return s.publishedChecksum(downloads[slices.IndexFunc(downloads, func(d download) bool { return d.checksumVariable == name })])
+}
+
+// ContainerdSocket is where containerd serves the kubelet.
+const ContainerdSocket = "unix:///var/run/containerd/containerd.sock"
+
+// CRISockets maps each container_manager to its usual socket.
+func CRISockets() map[string]string {
+	return map[string]string{
+		"containerd": ContainerdSocket,
+		"crio":       "unix:///var/run/crio/crio.sock",
+		"docker":     "unix:///var/run/cri-dockerd.sock",
+	}
+}
+
+func (s scope) arch() string {
+	facts := s.observed.Facts[s.host]
+	if facts == nil {
+		return cmp.Or(s.observed.Arch, "amd64")
+	}
+	return cmp.Or(map[string]string{"x86_64": "amd64", "aarch64": "arm64", "armv7l": "arm"}[facts.Machine], facts.Machine)
+}
+
+// kubeVersion asks the control plane, since dedicated etcd hosts do not see the variables of k8s_cluster.
+func (s scope) kubeVersion() (Version, error) {
+	if len(s.roles.ControlPlane) > 0 {
+		s.host = s.roles.ControlPlane[0]
+	}
+	text, err := s.firstText("kube_version")
+	if err != nil {
+		return Version{}, err
+	}
+	return ParseVersion(text)
+}
+
+func (s scope) etcdVersion() (any, error) {
+	if tag := s.definition(s.host, "etcd_image_tag"); tag != nil {
+		t, err := s.firstText("etcd_deployment_type")
+		if v, notVersion := ParseVersion(tag.Text); notVersion == nil && Type(t) != TypeHost {
+			return v.String(), err
+		}
+	}
+	if v := cmp.Or(s.running(MainService).Version, s.observed.Running.oldest()); !v.IsZero() {
+		return v.String(), nil
+	}
+	v, err := s.kubeVersion()
+	return etcdFor(v).String(), err
+}
+
+func (s scope) memberURL(service Service, port int) (any, error) {
+	address, err := s.firstText(service.variable("access_address"))
+	return URL(address, port), err
+}
+
+// mainAddress gives main_ip, main_access_ip, or their plurals.
+func (s scope) mainAddress(name string) (any, error) {
+	addresses := list()
+	for _, family := range []struct{ stack, suffix string }{{"ipv4_stack", ""}, {"ipv6_stack", "6"}} {
+		on, err := s.isTrue(family.stack)
+		if err != nil {
+			return nil, err
+		}
+		if !on {
+			continue
+		}
+		address, err := s.address(family.suffix, strings.HasPrefix(name, "main_access"))
+		if err != nil || !strings.HasSuffix(name, "s") {
+			return address, err
+		}
+		addresses = append(addresses, address)
+	}
+	if len(addresses) == 0 {
+		return nil, &invalidError{"ipv4_stack", s.definition(s.host, "ipv4_stack"), "ipv4_stack and ipv6_stack are both off; turn one on"}
+	}
+	return addresses, nil
+}
+
+// address is ip or access_ip, or their IPv6 twins. Kubespray falls back to loopback here, and we never do.
+func (s scope) address(suffix string, access bool) (string, error) {
+	names := []string{"ip" + suffix}
+	if access {
+		names = []string{"access_ip" + suffix, "ip" + suffix}
+	}
+	if address, err := s.firstText(names...); err != nil || address != "" {
+		ip, _ := netip.ParseAddr(address)
+		return ip.String(), err
+	}
+	facts := s.observed.Facts[s.host]
+	if facts == nil {
+		return "", fmt.Errorf("%s has no ip%s, and %w", s.host, suffix, ErrNoFacts)
+	}
+	listening, _ := Listener(s.running(MainService).Settings, "listen-peer-urls")
+	if facts.Has(listening) && strings.Contains(listening, ":") == (suffix != "") {
+		return listening, nil
+	}
+	route := facts.DefaultV4
+	if suffix != "" {
+		route = facts.DefaultV6
+	}
+	if !route.IP.IsValid() {
+		return "", &invalidError{"ip" + suffix, nil, fmt.Sprintf("%s has no default route to take its address from; set ip%s for it", s.host, suffix)}
+	}
+	return route.IP.String(), nil
+}
+
+// memberName keeps the name of an existing member, and gives a newcomer a name that nobody has.
+func (s scope) memberName() (any, error) {
+	if name := s.liveName(); name != "" {
+		return name, nil
+	}
+	if !slices.Contains(s.roles.Etcd, s.host) && slices.Contains(s.roles.Bootstrap, s.host) {
+		if i := slices.Index(s.roles.Bootstrap, s.host); i > 0 {
+			return fmt.Sprintf("etcd-bootstrap%d", i+1), nil
+		}
+		return "etcd-bootstrap", nil
+	}
+	hosts := s.roles.permanent(TypeHost)
+	taken := map[string]bool{}
+	for name := range s.observed.Running.Names {
+		taken[name] = true
+	}
+	for _, m := range s.observed.Running.Members[MainService.Name] {
+		taken[m.Settings["name"]] = true
+	}
+	for i, host := range hosts {
+		if peer := (scope{s.Source, host}); peer.liveName() != "" || peer.isSet("etcd_member_name") {
+			continue
+		}
+		for taken[fmt.Sprint("etcd", i+1)] {
+			i++
+		}
+		name := fmt.Sprint("etcd", i+1)
+		if host == s.host {
+			return name, nil
+		}
+		taken[name] = true
+	}
+	return nil, nil
+}
+
+// liveName is the name under which this host is a member, or "".
+func (s scope) liveName() string {
+	if name := s.running(MainService).Settings["name"]; name != "" || len(s.observed.Running.Names) == 0 {
+		return name
+	}
+	peerURL, _ := s.firstText("etcd_peer_url")
+	for name, urls := range s.observed.Running.Names {
+		if slices.Contains(urls, peerURL) {
+			return name
+		}
+	}
+	return ""
+}

@@ -1,0 +1,124 @@
+package spec
+
+import (
+	_ "embed"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/etcdspray/etcdspray/internal/artifact"
+)
+
+// File and Image are what a host needs from outside.
+type (
+	File  = artifact.File
+	Image = artifact.Image
+)
+
+type download struct {
+	name             string
+	versionVariable  string
+	checksumVariable string
+	url              string
+}
+
+func (d download) urlVariable() string { return d.name + "_download_url" }
+
+const kubernetesRelease = "{{ dl_k8s_io_url }}/release/v{{ kube_version }}/bin/linux/{{ image_arch }}/"
+
+var downloads = []download{
+	{"etcd", "etcd_version", "etcd_binary_checksum", "{{ github_url }}/etcd-io/etcd/releases/download/v{{ etcd_version }}/etcd-v{{ etcd_version }}-linux-{{ image_arch }}.tar.gz"},
+	{"kubeadm", "kube_version", "kubeadm_binary_checksum", kubernetesRelease + "kubeadm"},
+	{"kubelet", "kube_version", "kubelet_binary_checksum", kubernetesRelease + "kubelet"},
+	{"kubectl", "kube_version", "kubectl_binary_checksum", kubernetesRelease + "kubectl"},
+	{"containerd", "containerd_version", "containerd_archive_checksum", "{{ github_url }}/containerd/containerd/releases/download/v{{ containerd_version }}/containerd-{{ 'static-' if containerd_static_binary | bool else '' }}{{ containerd_version }}-linux-{{ image_arch }}.tar.gz"},
+	{"runc", "runc_version", "runc_binary_checksum", "{{ github_url }}/opencontainers/runc/releases/download/v{{ runc_version }}/runc.{{ image_arch }}"},
+	{"cni", "cni_version", "cni_binary_checksum", "{{ github_url }}/containernetworking/plugins/releases/download/v{{ cni_version }}/cni-plugins-linux-{{ image_arch }}-v{{ cni_version }}.tgz"},
+	{"crictl", "crictl_version", "crictl_binary_checksum", "{{ github_url }}/kubernetes-sigs/cri-tools/releases/download/v{{ crictl_version }}/crictl-v{{ crictl_version }}-linux-{{ image_arch }}.tar.gz"},
+}
+
+//go:embed checksums.tsv
+var checksumRows string
+
+type releaseFile struct{ name, arch, version string }
+
+var publishedChecksums = sync.OnceValue(func() map[releaseFile]string {
+	sums := map[releaseFile]string{}
+	for line := range strings.Lines(checksumRows) {
+		if f := strings.Fields(line); len(f) == 4 {
+			sums[releaseFile{f[0], f[1], f[2]}] = f[3]
+		}
+	}
+	return sums
+})
+
+// publishedChecksum is the default of a download's checksum variable.
+func (s scope) publishedChecksum(d download) (any, error) {
+	var arch, version string
+	if err := s.texts(into{"image_arch": &arch, d.versionVariable: &version}); err != nil {
+		return nil, err
+	}
+	if sum, ok := publishedChecksums()[releaseFile{d.name, arch, strings.TrimPrefix(version, "v")}]; ok {
+		return sum, nil
+	}
+	return nil, nil
+}
+
+// file resolves a download. A missing checksum is an error only once the file is needed.
+func (r reader) file(name string) File {
+	d := downloads[slices.IndexFunc(downloads, func(d download) bool { return d.name == name })]
+	if name == "containerd" && r.flag("containerd_static_binary") {
+		d.checksumVariable = "containerd_static_archive_checksum"
+	}
+	sum := strings.ToLower(r.text(d.checksumVariable))
+	if sum != "" && !strings.Contains(sum, ":") {
+		sum = "sha256:" + sum
+	}
+	return File{
+		Name:     fmt.Sprintf("%s %s (%s)", name, r.text(d.versionVariable), r.text("image_arch")),
+		URL:      r.text(d.urlVariable()),
+		Checksum: sum,
+		Variable: d.checksumVariable,
+	}
+}
+
+func (r reader) image(repository, tag string) Image {
+	return Image{Repository: repository, Tag: tag, Arch: r.text("image_arch")}
+}
+
+// Downloads says how the controller fetches files and images.
+func (s *Source) Downloads() (artifact.Options, error) {
+	var found Findings
+	r := s.reader(s.Roles().first(), &found)
+	return artifact.Options{Proxy: r.proxy(), Retries: r.number("download_retries"), SkipTLSVerify: !r.flag("download_validate_certs")}, found.Err()
+}
+
+func (r reader) proxy() artifact.Proxy {
+	return artifact.Proxy{
+		HTTP:  r.text("http_proxy"),
+		HTTPS: r.text("https_proxy"),
+		Skip:  strings.Trim(r.text("no_proxy")+","+r.text("additional_no_proxy"), ","),
+	}
+}
+
+// Artifacts lists every file and image that the cluster's hosts could need, each once.
+func (c *Cluster) Artifacts() (files []File, images []Image) {
+	for _, h := range c.Hosts {
+		if c.Main().Member(h.Name) != nil {
+			files = append(files, h.Archive)
+			if h.Type != TypeHost {
+				images = append(images, h.Image)
+			}
+		}
+		if h.Node != nil {
+			for _, f := range h.Node.Files {
+				files = append(files, f)
+			}
+			images = append(append(images, h.Node.Pause), h.Node.Images...)
+		}
+	}
+	slices.SortFunc(files, func(a, b File) int { return strings.Compare(a.Name+a.URL, b.Name+b.URL) })
+	slices.SortFunc(images, func(a, b Image) int { return strings.Compare(a.String()+a.Arch, b.String()+b.Arch) })
+	return slices.Compact(files), slices.Compact(images)
+}

@@ -1,0 +1,36 @@
+package spec
+
+import (
+	"slices"
+
+	"github.com/etcdspray/etcdspray/inventory"
+)
+
+// Explanation is a variable's value on one host, and where it comes from.
+type Explanation struct {
+	Value   any
+	Defined bool
+	Secret  bool
+	// Origins holds every definition that reaches the host, the weakest first.
+	Origins []*inventory.Definition
+	// Winner is nil when a default or a fact decides. It may be a deprecated variable.
+	Winner *inventory.Definition
+	// HasDefault tells that etcdspray has a value for when nothing sets the variable.
+	HasDefault bool
+}
+
+// Explain resolves a variable as apply would.
+func (s *Source) Explain(host, name string) (Explanation, error) {
+	v := variables()[name]
+	e := Explanation{
+		Origins:    slices.Clone(s.inv.DefinitionsOf(host, name)),
+		Winner:     s.definition(host, name),
+		HasDefault: v.value != nil || v.derived != "",
+	}
+	if e.Winner != nil && !slices.Contains(e.Origins, e.Winner) {
+		e.Origins = append(e.Origins, e.Winner)
+	}
+	value, defined, err := s.vars.Lookup(host, name)
+	e.Value, e.Defined, e.Secret = value.Data, defined, value.Secret
+	return e, err
+}

@@ -1,0 +1,234 @@
+package spec
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/etcdspray/etcdspray/internal/artifact"
+	"github.com/etcdspray/etcdspray/inventory"
+)
+
+// Kubernetes is the control plane and its nodes.
+type Kubernetes struct {
+	Version      Version
+	ControlPlane []*Host
+	Workers      []string
+
+	Name, DNSDomain            string
+	ServiceSubnets, PodSubnets string
+	// LoadBalancer is host:port, or empty if nodes dial the founding control plane.
+	LoadBalancer    string
+	SANs            []string
+	ImageRepository string
+	ProxyMode       string
+	// LocalEtcd points each API server at its own host's member. LocalEtcdIsSet tells that the inventory says so, or says not.
+	LocalEtcd, LocalEtcdIsSet bool
+
+	APIServerArgs, ControllerArgs, SchedulerArgs map[string]string
+	FeatureGates                                 map[string]bool
+	KeyAlgorithm                                 string
+	CertValidity, CAValidity                     time.Duration
+	SkipInitPhases, SkipJoinPhases               []string
+	Timeout                                      time.Duration
+}
+
+// Node is a host that runs a kubelet.
+type Node struct {
+	Name    string
+	Version Version
+	// IPs are the node's own addresses, one for each IP family.
+	IPs []string
+	// Schedulable is false for a control plane that is not in kube_node.
+	Schedulable bool
+	APIAddress  string
+	APIPort     int
+
+	Runtime, CRISocket string
+	Containerd         Containerd
+	Kubelet            Kubelet
+	IgnoredChecks      []string
+
+	// Files maps the names of programs to their downloads.
+	Files  map[string]File
+	Pause  Image
+	Images []Image
+}
+
+// APIEndpoint is the host and port of the node's own API server.
+func (n *Node) APIEndpoint() string { return hostPort(n.APIAddress, n.APIPort) }
+
+// Containerd is the configuration of a containerd that etcdspray installs.
+type Containerd struct {
+	Version       Version
+	Root, State   string
+	SystemdCgroup bool
+	Extra         *inventory.Map
+	Proxy         artifact.Proxy
+}
+
+// Kubelet is the kubelet's configuration.
+type Kubelet struct {
+	CgroupDriver string
+	FailSwapOn   bool
+	MaxPods      int
+	FeatureGates map[string]bool
+	Extra        *inventory.Map
+	Flags        map[string]string
+}
+
+// node reads a kubelet's host. Outside Kubernetes, the kubelet is there for etcd's static pod alone.
+func (r reader) node(inKubernetes bool) *Node {
+	version, _ := r.kubeVersion()
+	n := &Node{
+		Name: r.nodeName(), Version: version, IPs: r.list("main_ips"),
+		Schedulable: slices.Contains(r.inv.Group("kube_node"), r.host),
+		APIAddress:  r.text("kube_apiserver_address"), APIPort: r.number("kube_apiserver_port"),
+		Runtime: r.text("container_manager"), CRISocket: r.text("cri_socket"),
+		IgnoredChecks: r.list("kubeadm_ignore_preflight_errors"),
+		Kubelet: Kubelet{
+			CgroupDriver: r.text("kubelet_cgroup_driver"), FailSwapOn: r.flag("kubelet_fail_swap_on"), MaxPods: r.number("kubelet_max_pods"),
+			FeatureGates: r.gates("kubelet_feature_gates"), Extra: r.mapping("kubelet_config_extra_args"), Flags: map[string]string{},
+		},
+		Files: map[string]File{},
+		Pause: r.image(r.text("pod_infra_image_repo"), r.text("pod_infra_image_tag")),
+	}
+	for _, flag := range r.list("kubelet_custom_flags") {
+		name, value, _ := strings.Cut(strings.TrimPrefix(flag, "--"), "=")
+		n.Kubelet.Flags[name] = cmp.Or(value, "true")
+	}
+	programs := []string{"kubelet", "crictl"}
+	if n.Runtime == "containerd" {
+		programs = append(programs, "containerd", "runc")
+		n.Containerd = Containerd{
+			Version: r.version("containerd_version"), Root: r.text("containerd_storage_dir"), State: r.text("containerd_state_dir"),
+			SystemdCgroup: r.flag("containerd_use_systemd_cgroup"), Extra: r.mapping("containerd_extra_runtime_args"), Proxy: r.proxy(),
+		}
+	}
+	if inKubernetes {
+		programs = append(programs, "kubeadm", "kubectl", "cni")
+		n.Images = r.kubernetesImages(version)
+	}
+	for _, name := range programs {
+		n.Files[name] = r.file(name)
+	}
+	return n
+}
+
+func (r reader) nodeName() string {
+	name := r.text("kube_override_hostname")
+	if facts := r.observed.Facts[r.host]; name == "" && facts != nil {
+		name = facts.NodeName
+	}
+	return strings.ToLower(cmp.Or(name, r.host))
+}
+
+func (r reader) kubernetesImages(version Version) []Image {
+	var names []string
+	if slices.Contains(r.roles.ControlPlane, r.host) {
+		names = []string{"kube-apiserver", "kube-controller-manager", "kube-scheduler"}
+	}
+	if !slices.Contains(r.skippedInitPhases(), "addon/kube-proxy") {
+		names = append(names, "kube-proxy")
+	}
+	var images []Image
+	for _, name := range names {
+		images = append(images, r.image(r.text("kubeadm_image_repo")+"/"+name, "v"+version.String()))
+	}
+	return images
+}
+
+func (r reader) skippedInitPhases() []string {
+	if r.flag("kube_proxy_remove") {
+		return unique(r.list("kubeadm_init_phases_skip"), []string{"addon/kube-proxy"})
+	}
+	return r.list("kubeadm_init_phases_skip")
+}
+
+func (r reader) gates(name string) map[string]bool {
+	gates := map[string]bool{}
+	for _, pair := range r.list(name) {
+		gate, on, _ := strings.Cut(pair, "=")
+		gates[gate] = strings.EqualFold(on, "true")
+	}
+	return gates
+}
+
+func (r reader) kubernetes(c *Cluster) *Kubernetes {
+	k := &Kubernetes{
+		Version: r.version("kube_version"), Workers: r.roles.Workers,
+		Name: r.text("cluster_name"), DNSDomain: r.text("dns_domain"),
+		ServiceSubnets: r.text("kube_service_subnets"), PodSubnets: r.text("kube_pods_subnets"),
+		ImageRepository: r.text("kubeadm_image_repo"), ProxyMode: r.text("kube_proxy_mode"),
+		LocalEtcd: r.flag("etcd_kubeadm_local_endpoint"), LocalEtcdIsSet: r.isSet("etcd_kubeadm_local_endpoint"),
+		APIServerArgs: r.args("kube_kubeadm_apiserver_extra_args", map[string]string{
+			"bind-address":             r.text("kube_apiserver_bind_address"),
+			"etcd-compaction-interval": r.text("kube_apiserver_etcd_compaction_interval"),
+			"event-ttl":                r.duration("event_ttl_duration").String(),
+			"service-node-port-range":  r.text("kube_apiserver_node_port_range"),
+			"storage-backend":          r.text("kube_apiserver_storage_backend"),
+		}),
+		ControllerArgs: r.args("kube_kubeadm_controller_extra_args", r.nodeMaskArgs()),
+		SchedulerArgs:  r.args("kube_kubeadm_scheduler_extra_args", map[string]string{}),
+		FeatureGates:   r.gates("kubeadm_feature_gates"),
+		KeyAlgorithm:   r.text("kube_asymmetric_encryption_algorithm"),
+		CertValidity:   r.duration("kube_cert_validity_period"), CAValidity: r.duration("kube_ca_cert_validity_period"),
+		SkipInitPhases: r.skippedInitPhases(), SkipJoinPhases: r.list("kubeadm_join_phases_skip"),
+		Timeout: r.duration("kubeadm_init_timeout"),
+	}
+	if r.text("kube_network_plugin") == "kube-ovn" {
+		k.PodSubnets = ""
+	}
+	names := r.readLoadBalancer(k)
+	for _, name := range r.roles.ControlPlane {
+		h := c.Hosts[name]
+		k.ControlPlane = append(k.ControlPlane, h)
+		names = unique(names, []string{h.Node.Name}, h.Addresses)
+		if facts := r.observed.Facts[name]; facts != nil && isDNSName(facts.FQDN) {
+			names = append(names, strings.ToLower(facts.FQDN))
+		}
+	}
+	k.SANs = unique([]string{"localhost", loopback, "::1", r.text("kube_vip_address")}, names, r.list("supplementary_addresses_in_ssl_keys"))
+	return k
+}
+
+// readLoadBalancer returns the balancer's address and name.
+func (r reader) readLoadBalancer(k *Kubernetes) []string {
+	balancer, domain := r.table("loadbalancer_apiserver"), r.text("apiserver_loadbalancer_domain_name")
+	if balancer == nil {
+		return []string{domain}
+	}
+	name := cmp.Or(domain, balancer["address"])
+	number, err := port.parse(cmp.Or(balancer["port"], strconv.Itoa(r.number("kube_apiserver_port"))))
+	if err != nil || !isIP(name) && !isDNSName(name) {
+		r.reject("loadbalancer_apiserver", "loadbalancer_apiserver needs an address, and a port from 1 to 65535")
+		return nil
+	}
+	k.LoadBalancer = hostPort(name, int(number.(int64)))
+	return []string{balancer["address"], name}
+}
+
+func (r reader) nodeMaskArgs() map[string]string {
+	args := map[string]string{}
+	if r.flag("ipv4_stack") {
+		args["node-cidr-mask-size-ipv4"] = strconv.Itoa(r.number("kube_network_node_prefix"))
+	}
+	if r.flag("ipv6_stack") {
+		args["node-cidr-mask-size-ipv6"] = strconv.Itoa(r.number("kube_network_node_prefix_ipv6"))
+	}
+	return args
+}
+
+// args lays a variable's flags over the usual ones.
+func (r reader) args(name string, args map[string]string) map[string]string {
+	for flag, value := range r.table(name) {
+		flag = strings.TrimPrefix(flag, "--")
+		if slices.Contains([]string{"etcd-servers", "etcd-servers-overrides", "etcd-cafile", "etcd-certfile", "etcd-keyfile"}, flag) {
+			r.reject(name, name+" must not set "+flag+", which follows the live etcd cluster")
+		}
+		args[flag] = value
+	}
+	return args
+}

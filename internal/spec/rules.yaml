@@ -1,0 +1,208 @@
+# Cross-field, cross-host and transition rules. docs/validation.md describes the format.
+rules:
+  - id: election-timeout
+    variables: [etcd_election_timeout, etcd_heartbeat_interval]
+    rule: self.etcd_election_timeout >= 5 * self.etcd_heartbeat_interval
+    message: etcd_election_timeout must be at least five times etcd_heartbeat_interval, or etcd does not start
+
+  - id: quota-above-memory-limit
+    severity: warning
+    variables: [etcd_quota_backend_bytes, etcd_memory_limit, etcd_deployment_type]
+    rule: >-
+      self.etcd_deployment_type != 'docker' || self.etcd_memory_limit == 0 ||
+      self.etcd_quota_backend_bytes <= self.etcd_memory_limit
+    message: etcd_quota_backend_bytes is above etcd_memory_limit, so the container may be killed before the quota is reached
+
+  - id: quota-above-advised
+    severity: warning
+    variables: [etcd_quota_backend_bytes]
+    rule: self.etcd_quota_backend_bytes <= 8589934592
+    message: etcd_quota_backend_bytes is above 8 GiB, the most that etcd advises
+
+  - id: shared-data-dir
+    variables: [etcd_events_data_dir, etcd_data_dir]
+    rule: >-
+      !self.etcd_events_cluster_enabled ||
+      !(self.etcd_events_data_dir + '/').startsWith(self.etcd_data_dir + '/') &&
+      !(self.etcd_data_dir + '/').startsWith(self.etcd_events_data_dir + '/')
+    message: etcd_data_dir and etcd_events_data_dir must be apart, and neither inside the other
+
+  - id: metrics-port-taken
+    variables: [etcd_metrics_port]
+    rule: >-
+      !has(self.etcd_metrics_port) ||
+      !(self.etcd_metrics_port in (self.etcd_events_cluster_enabled ? [2379, 2380, 2382, 2383, 2384] : [2379, 2380]))
+    message: etcd_metrics_port is one of etcd's own ports
+
+  - id: duplicate-name
+    variables: [etcd_member_name, kube_override_hostname]
+    rule: self.members.filter(m, m.name == self.name).size() == 1
+    message: members must have different names
+    messageExpression: >-
+      self.members.filter(m, m.name == self.name).map(m, m.host).join(' and ') + ' have the same member name, ' + self.name
+
+  - id: duplicate-address
+    variables: [etcd_peer_url, etcd_additional_peer_urls, etcd_client_url, etcd_additional_client_urls, etcd_access_address, access_ip, ip, ip6]
+    rule: self.members.filter(m, m.urls.exists(u, u in self.urls)).size() <= 1
+    message: members must have different addresses
+    messageExpression: >-
+      self.members.filter(m, m.urls.exists(u, u in self.urls)).map(m, m.host).join(' and ') +
+      ' have the same address; give each member its own'
+
+  - id: mixed-types
+    variables: [etcd_deployment_type]
+    rule: >-
+      self.members.all(m, m.etcd_deployment_type == self.etcd_deployment_type) &&
+      self.control_plane.all(c, (c.etcd_deployment_type == 'kubeadm') == (self.etcd_deployment_type == 'kubeadm'))
+    message: hosts disagree on etcd_deployment_type; set it once, in group_vars/all/
+
+  - id: mixed-versions
+    variables: [etcd_version]
+    rule: "!('etcd_version' in self.explicit) || self.members.all(m, m.etcd_version == self.etcd_version)"
+    message: hosts disagree on etcd_version; set it once, in group_vars/all/
+
+  - id: image-tag-version
+    variables: [etcd_image_tag]
+    rule: >-
+      self.etcd_deployment_type == 'host' || !isVersion(self.etcd_image_tag) ||
+      version(self.etcd_image_tag) == version(self.etcd_version)
+    message: etcd_image_tag names another version than etcd_version
+
+  - id: docker-runtime
+    variables: [container_manager, etcd_deployment_type]
+    rule: "self.etcd_deployment_type != 'docker' || self.container_manager == 'docker' || !('container_manager' in self.explicit)"
+    message: "etcd_deployment_type docker needs container_manager: docker on the etcd hosts"
+
+  - id: docker-runtime-unset
+    severity: warning
+    variables: [etcd_deployment_type]
+    rule: "self.etcd_deployment_type != 'docker' || 'container_manager' in self.explicit"
+    message: "Kubespray refuses etcd_deployment_type docker unless the etcd hosts have container_manager: docker"
+
+  - id: even-members
+    severity: warning
+    group: etcd
+    rule: "self.members.all(m, m.bootstrap) || self.members.filter(m, !m.bootstrap).size() % 2 == 1"
+    messageExpression: >-
+      string(self.members.filter(m, !m.bootstrap).size()) +
+      ' members survive no more failures than one fewer would; use an odd number'
+
+  - id: corrupting-release
+    severity: warning
+    etcd: ">=3.5.0 <3.5.6"
+    variables: [etcd_version]
+    rule: "false"
+    messageExpression: "'etcd ' + self.etcd_version + ' can corrupt data when a member crashes; use 3.5.6 or later'"
+
+  - id: corrupting-release-3.4
+    severity: warning
+    etcd: "<3.4.22"
+    variables: [etcd_version]
+    rule: "false"
+    messageExpression: "'etcd ' + self.etcd_version + ' can corrupt data when a member crashes; use 3.4.22 or later'"
+
+  - id: etcd-too-old
+    kubernetes: ">=1.31.0"
+    variables: [etcd_version]
+    rule: "version(self.etcd_version) >= version('3.5.11') || !('etcd_version' in self.explicit)"
+    message: Kubernetes 1.31 and later need etcd 3.5.11 or later
+
+  - id: etcd-old
+    severity: warning
+    kubernetes: ">=1.32.0"
+    etcd: ">=3.5.11"
+    variables: [etcd_version]
+    rule: version(self.etcd_version) >= version('3.5.24')
+    message: recent kubeadm releases refuse an external etcd below 3.5.24
+
+  - id: etcd-too-new
+    severity: warning
+    kubernetes: "<1.34.0"
+    etcd: ">=3.7.0"
+    variables: [etcd_version]
+    rule: self.etcd_deployment_type != 'kubeadm'
+    message: kubeadm before 1.34 passes flags that etcd 3.7 has dropped, so `kubeadm upgrade` will fail
+
+  - id: kubernetes-too-old
+    severity: warning
+    kubernetes: "<1.26.0"
+    variables: [kube_version]
+    rule: "false"
+    message: etcdspray wires an existing control plane of any version, but founds one only from Kubernetes 1.26 on
+
+  - id: tracing-version
+    severity: warning
+    etcd: "<3.5.0"
+    variables: [etcd_experimental_enable_distributed_tracing]
+    rule: "!self.etcd_experimental_enable_distributed_tracing"
+    message: etcd_experimental_enable_distributed_tracing has no effect before etcd 3.5
+
+  - id: skipped-minor
+    variables: [etcd_version]
+    rule: minor(self.etcd_version) - minor(oldSelf.etcd_version) in [-1, 0, 1]
+    messageExpression: >-
+      'etcd moves one minor version at a time, and ' + oldSelf.etcd_version + ' is running; apply in turn: ' +
+      upgradePath(oldSelf.etcd_version, self.etcd_version).join(', ')
+
+  - id: upgrade-from-3.5
+    etcd: ">=3.6.0 <3.7.0"
+    variables: [etcd_version]
+    rule: minor(oldSelf.etcd_version) != 5 || version(oldSelf.etcd_version) >= version('3.5.32')
+    messageExpression: >-
+      'below 3.5.32, the upgrade to 3.6 can bring back removed members, and ' + oldSelf.etcd_version +
+      ' is running; apply in turn: ' + upgradePath(oldSelf.etcd_version, self.etcd_version).join(', ')
+
+  - id: upgrade-from-3.6
+    etcd: ">=3.7.0"
+    variables: [etcd_version]
+    rule: minor(oldSelf.etcd_version) != 6 || version(oldSelf.etcd_version) >= version('3.6.11')
+    messageExpression: >-
+      'the upgrade to 3.7 needs 3.6.11 or later, and ' + oldSelf.etcd_version + ' is running; apply in turn: ' +
+      upgradePath(oldSelf.etcd_version, self.etcd_version).join(', ')
+
+  - id: downgrade
+    variables: [etcd_version]
+    rule: "version(self.etcd_version) >= version(oldSelf.etcd_version) || 'downgrade' in asked"
+    messageExpression: >-
+      'etcd_version ' + self.etcd_version + ' is below the running ' + oldSelf.etcd_version +
+      '; if you mean it, pass --allow-downgrade'
+
+  - id: downgrade-to-3.4
+    etcd: "<3.5.0"
+    variables: [etcd_version]
+    rule: minor(oldSelf.etcd_version) != 5 || oldSelf.cluster_minor == 4 || version(self.etcd_version) >= version('3.4.32')
+    message: only etcd 3.4.32 and later can take over from 3.5
+
+  - id: type-change
+    variables: [etcd_deployment_type]
+    rule: "self.etcd_deployment_type == oldSelf.etcd_deployment_type || 'migrate' in asked"
+    messageExpression: >-
+      'the cluster runs as ' + oldSelf.etcd_deployment_type + ', and the inventory says ' + self.etcd_deployment_type +
+      '; `etcdspray migrate` changes the type'
+
+  - id: type-and-version-change
+    variables: [etcd_version]
+    rule: "!('migrate' in asked) || self.etcd_deployment_type == oldSelf.etcd_deployment_type || self.etcd_version == oldSelf.etcd_version"
+    messageExpression: "'change the type first, at the running version ' + oldSelf.etcd_version + ', and the version afterwards'"
+
+  - id: data-dir-change
+    variables: [etcd_data_dir]
+    rule: self.etcd_data_dir == oldSelf.etcd_data_dir
+    messageExpression: >-
+      'the data is in ' + oldSelf.etcd_data_dir + ', not in ' + self.etcd_data_dir +
+      '; to move it, run `etcdspray member replace NAME --yes` for each member in turn'
+
+  - id: events-data-dir-change
+    variables: [etcd_events_data_dir]
+    rule: self.etcd_events_data_dir == oldSelf.etcd_events_data_dir
+    messageExpression: >-
+      'the events are in ' + oldSelf.etcd_events_data_dir + ', not in ' + self.etcd_events_data_dir +
+      '; to move them, run `etcdspray member replace NAME --yes` for each member in turn'
+
+  - id: shrink
+    severity: warning
+    group: etcd
+    rule: "oldSelf.unlisted.size() == 0 || 'prune' in asked"
+    messageExpression: >-
+      'the inventory does not list these members, and they stay: ' + oldSelf.unlisted.join(', ') +
+      '; `apply --prune` or `member remove NAME --yes` removes them'

@@ -1,0 +1,117 @@
+package spec
+
+import (
+	"slices"
+
+	"github.com/etcdspray/etcdspray/deprecations"
+	"github.com/etcdspray/etcdspray/inventory"
+)
+
+// Source is an inventory as Kubespray's playbooks see it: with their groups and
+// defaults, deprecated variables mapped, and whatever is known of the hosts.
+type Source struct {
+	loaded   *inventory.Inventory
+	inv      *inventory.Inventory
+	vars     *inventory.Resolver
+	roles    Roles
+	observed Observed
+	secrets  *secrets
+}
+
+// Observed is what the hosts told. The zero value is an offline run.
+type Observed struct {
+	Facts map[string]*Facts
+	// Arch stands in for the architecture of hosts without facts. Empty means amd64.
+	Arch    string
+	Running Running
+}
+
+// New prepares an inventory for offline use.
+func New(loaded *inventory.Inventory) *Source {
+	inv := loaded.Kubespray()
+	return (&Source{loaded: loaded, inv: inv, secrets: &secrets{}, roles: Roles{
+		Etcd:         inv.Group("etcd"),
+		Bootstrap:    inv.Group("etcd_bootstrap"),
+		ControlPlane: inv.Group("kube_control_plane"),
+		Workers:      without(inv.Group("kube_node"), inv.Group("kube_control_plane")),
+	}}).With(Observed{})
+}
+
+// With returns the same inventory, resolved with other knowledge of the hosts.
+func (s *Source) With(observed Observed) *Source {
+	next := &Source{loaded: s.loaded, inv: s.inv, secrets: s.secrets, roles: s.roles, observed: observed}
+	next.vars = s.inv.Resolver(inventory.Layers{Defaults: defaults(), Facts: next.aboveInventory})
+	return next
+}
+
+// Inventory is the inventory with Kubespray's groups.
+func (s *Source) Inventory() *inventory.Inventory { return s.inv }
+
+// Vars resolves variables as apply does.
+func (s *Source) Vars() *inventory.Resolver { return s.vars }
+
+// aboveInventory gives the values that Kubespray sets as facts, and the defaults that take code.
+func (s *Source) aboveInventory(host, name string) (any, bool, error) {
+	if mapped, ok, err := deprecations.Mapped(s.inv, s.vars, host, name); ok || err != nil {
+		return mapped.Data, ok, err
+	}
+	value, err := scope{s, host}.derive(name)
+	return value, value != nil, err
+}
+
+// definition is the line that decides a variable on a host, or nil if a default does.
+func (s *Source) definition(host, name string) *inventory.Definition {
+	defs := s.inv.DefinitionsOf(host, name)
+	if len(defs) > 0 && defs[len(defs)-1].Scope == inventory.ScopeExtra {
+		return defs[len(defs)-1]
+	}
+	if mapped, ok, _ := deprecations.Mapped(s.inv, s.vars, host, name); ok {
+		return mapped.Definition
+	}
+	if len(defs) == 0 {
+		return nil
+	}
+	return defs[len(defs)-1]
+}
+
+// Roles are the hosts of the groups that matter, in inventory order.
+type Roles struct {
+	Etcd, Bootstrap, ControlPlane []string
+	// Workers are the nodes outside the control plane.
+	Workers []string
+}
+
+// Roles tells which hosts do what.
+func (s *Source) Roles() Roles { return s.roles }
+
+// Core lists the hosts that run, or may have run, etcd or an API server.
+func (r Roles) Core() []string {
+	var hosts []string
+	for _, host := range slices.Concat(r.Etcd, r.ControlPlane, r.Bootstrap) {
+		if !slices.Contains(hosts, host) {
+			hosts = append(hosts, host)
+		}
+	}
+	return hosts
+}
+
+// first is the host whose variables decide what holds for the whole cluster.
+func (r Roles) first() string {
+	if core := r.Core(); len(core) > 0 {
+		return core[0]
+	}
+	return ""
+}
+
+// permanent lists the hosts of the lasting members.
+func (r Roles) permanent(t Type) []string {
+	stacked := t == TypeKubeadm && len(r.ControlPlane) > 0
+	if stacked || len(r.Etcd) == 0 && len(r.Bootstrap) == 0 {
+		return r.ControlPlane
+	}
+	return r.Etcd
+}
+
+func without(hosts, others []string) []string {
+	return slices.DeleteFunc(slices.Clone(hosts), func(host string) bool { return slices.Contains(others, host) })
+}

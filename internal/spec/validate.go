@@ -1,0 +1,179 @@
+package spec
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/agnivade/levenshtein"
+
+	"github.com/etcdspray/etcdspray/deprecations"
+	"github.com/etcdspray/etcdspray/inventory"
+)
+
+// Checks are the inputs of validation, beside the inventory.
+type Checks struct {
+	// Stale holds the findings of Deprecations, which are not reported twice.
+	Stale Findings
+	Rules []*Rule
+	// Transition is nil when the live cluster is not known.
+	Transition *Transition
+	// Workers are the workers to resolve in full.
+	Workers []string
+}
+
+// Deprecations finds what is stale in the inventory.
+func (s *Source) Deprecations(opts deprecations.Options) (Findings, error) {
+	opts.Vars = s.vars
+	if first := s.roles.first(); first != "" {
+		// Validate reports a version that cannot be read.
+		opts.EtcdVersion, _ = scope{s, first}.firstText("etcd_version")
+	}
+	return deprecations.Check(s.loaded, opts)
+}
+
+// Validate builds the cluster and finds all that is wrong with it.
+// The cluster may be used only if no finding is an error.
+func (s *Source) Validate(checks Checks) (*Cluster, Findings) {
+	cluster, found := s.Build(checks.Workers...)
+	if cluster == nil {
+		return nil, found
+	}
+	s.checkDefinitions(cluster, &found)
+	judge{s, cluster, checks.Transition, &found}.judgeAll(checks.Rules)
+	found = slices.DeleteFunc(found, func(f Finding) bool {
+		return slices.ContainsFunc(checks.Stale, func(stale Finding) bool {
+			return stale.Name == f.Name && (f.Rule == "unknown-variable" || f.Rule == "mixed-types" && stale.Severity == deprecations.Error)
+		})
+	})
+	return cluster, found.sorted()
+}
+
+// checkDefinitions looks at the lines themselves, whether or not this run needs their values.
+func (s *Source) checkDefinitions(c *Cluster, found *Findings) {
+	referenced := s.referencedNames()
+	for _, def := range s.inv.Definitions() {
+		v, known := variables()[def.Name]
+		if !known && (!strings.HasPrefix(def.Name, "etcd_") || referenced()[def.Name]) {
+			continue
+		}
+		hosts := s.hostsDecidedBy(def)
+		if len(hosts) == 0 {
+			continue
+		}
+		if f, ok := s.checkDefinition(c, def, v, hosts); ok {
+			found.add(f, hosts[0])
+		}
+	}
+}
+
+func (s *Source) checkDefinition(c *Cluster, def *inventory.Definition, v variable, hosts []string) (Finding, bool) {
+	if v.name == "" {
+		return unknownVariable(def), true
+	}
+	if why := s.whyNoEffect(c, v, hosts); why != "" {
+		severity := deprecations.Info
+		if strings.HasPrefix(v.name, "etcd_") {
+			severity = deprecations.Warning
+		}
+		return finding("no-effect", severity, v.name, def, v.name+" has no effect: "+why), true
+	}
+	if data, isLiteral := def.Literal(); isLiteral {
+		if _, err := v.parse(data, def.Secret, func() *inventory.Definition { return def }); err != nil {
+			return errorFinding(v.name, def, err), true
+		}
+	}
+	return Finding{}, false
+}
+
+// readOffMembers lists the etcd_ variables that other hosts than members read too.
+var readOffMembers = []string{
+	"etcd_deployment_type", "etcd_events_cluster_enabled", "etcd_kubeadm_local_endpoint", "etcd_cert_dir", "etcd_config_dir",
+	"etcd_owner", "etcd_cert_group",
+}
+
+func (s *Source) whyNoEffect(c *Cluster, v variable, hosts []string) string {
+	seenByMember := slices.ContainsFunc(hosts, func(host string) bool { return c.Main().Member(host) != nil })
+	switch {
+	case v.ignored != "":
+		return v.ignored
+	case c.Type != "" && !v.appliesTo(c.Type):
+		return "it does not apply to etcd_deployment_type " + string(c.Type)
+	case !strings.HasPrefix(v.name, "etcd_") || slices.Contains(readOffMembers, v.name):
+		return ""
+	case !seenByMember:
+		return "this line decides it for no etcd member; move it to group_vars/all/"
+	case strings.HasPrefix(v.name, "etcd_events_") && len(c.Etcd) == 1:
+		return "etcd_events_cluster_enabled is off"
+	}
+	return ""
+}
+
+// hostsDecidedBy lists the hosts on which a definition wins.
+func (s *Source) hostsDecidedBy(def *inventory.Definition) []string {
+	return slices.DeleteFunc(slices.Clone(s.inv.HostsOf(def)), func(host string) bool { return s.definition(host, def.Name) != def })
+}
+
+// referencedNames gives, on demand, the variables that the inventory's own templates use.
+func (s *Source) referencedNames() func() map[string]bool {
+	var names map[string]bool
+	return func() map[string]bool {
+		if names == nil {
+			names = map[string]bool{}
+			for _, def := range s.inv.Definitions() {
+				for _, name := range def.References() {
+					names[name] = true
+				}
+			}
+		}
+		return names
+	}
+}
+
+func unknownVariable(def *inventory.Definition) Finding {
+	f := finding("unknown-variable", deprecations.Warning, def.Name, def, def.Name+" is not a known variable, and has no effect")
+	best := 1 + min(4, len(def.Name)/4)
+	for _, section := range table() {
+		for _, v := range section.variables {
+			if distance := levenshtein.ComputeDistance(def.Name, v.name); distance < best {
+				best, f.Replacement = distance, v.name
+			}
+		}
+	}
+	if f.Replacement != "" {
+		f.Message += fmt.Sprintf("; did you mean %s?", f.Replacement)
+	}
+	return f
+}
+
+// Unapplied lists the variables that Kubespray would act on and etcdspray does not:
+// those it does not know, that nothing refers to, and that are not switched off.
+func (s *Source) Unapplied() []string {
+	referenced := s.referencedNames()
+	var names []string
+	for _, def := range s.inv.Definitions() {
+		_, known := variables()[def.Name]
+		if known && def.Name != "kube_network_plugin" || strings.HasPrefix(def.Name, "ansible_") || strings.HasPrefix(def.Name, "etcd_") {
+			continue
+		}
+		if data, isLiteral := def.Literal(); isLiteral && isOff(data) || !known && referenced()[def.Name] || slices.Contains(names, def.Name) {
+			continue
+		}
+		if len(s.hostsDecidedBy(def)) > 0 {
+			names = append(names, def.Name)
+		}
+	}
+	slices.Sort(names)
+	return names
+}
+
+func isOff(data any) bool {
+	switch v := data.(type) {
+	case []any:
+		return len(v) == 0
+	case *inventory.Map:
+		return v.Len() == 0
+	}
+	on, err := boolean.parse(data)
+	return data == nil || data == "" || err == nil && on == false
+}
