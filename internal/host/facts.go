@@ -1,0 +1,103 @@
+package host
+
+import (
+	"context"
+	"errors"
+	"net/netip"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/etcdspray/etcdspray/internal/spec"
+)
+
+// `ip route get` only looks at the routing table: nothing is sent to these documentation addresses.
+var factQuery = Query{
+	Files: []string{"/etc/os-release"},
+	Exist: []string{"/run/systemd/system"},
+	Scripts: map[string]string{
+		"uname":     "uname -nrm",
+		"fqdn":      "timeout 1 hostname -f",
+		"memory":    "read -r _ kb _ </proc/meminfo; echo $((kb / 1024))",
+		"cpus":      "nproc",
+		"addresses": "ip -o address show",
+		"route4":    "ip -4 route get 203.0.113.1",
+		"route6":    "ip -6 route get 2001:db8:ffff::1",
+	},
+}
+
+// GatherFacts fills in the host's facts.
+func (h *Host) GatherFacts(ctx context.Context) error {
+	found, err := h.Query(ctx, factQuery)
+	if err != nil {
+		return err
+	}
+	if !found.Exists("/run/systemd/system") {
+		return errors.New(h.Name + ": the host does not run systemd, which etcdspray needs")
+	}
+	h.Facts = parseFacts(found)
+	return nil
+}
+
+func parseFacts(found Snapshot) *spec.Facts {
+	facts := &spec.Facts{
+		FQDN:      found.Outputs["fqdn"],
+		OSRelease: ParseEnvFile(found.Files["/etc/os-release"]),
+		DefaultV4: parseRoute(found.Outputs["route4"]),
+		DefaultV6: parseRoute(found.Outputs["route6"]),
+	}
+	if uname := strings.Fields(found.Outputs["uname"]); len(uname) == 3 {
+		facts.NodeName, facts.Kernel, facts.Machine = uname[0], uname[1], uname[2]
+	}
+	facts.MemoryMB, _ = strconv.ParseInt(found.Outputs["memory"], 10, 64)
+	facts.CPUs, _ = strconv.ParseInt(found.Outputs["cpus"], 10, 64)
+	for line := range strings.Lines(found.Outputs["addresses"]) {
+		if fields := strings.Fields(line); len(fields) > 3 {
+			address, _, _ := strings.Cut(fields[3], "/")
+			if ip, err := netip.ParseAddr(address); err == nil && !ip.IsLinkLocalUnicast() {
+				facts.Addresses = append(facts.Addresses, spec.Address{Interface: fields[1], IP: ip})
+			}
+		}
+	}
+	return facts
+}
+
+func parseRoute(route string) spec.Address {
+	fields := append(strings.Fields(route), "")
+	after := func(key string) string {
+		if i := slices.Index(fields, key); i >= 0 {
+			return fields[i+1]
+		}
+		return ""
+	}
+	ip, _ := netip.ParseAddr(after("src"))
+	if ip.IsLoopback() || ip.IsLinkLocalUnicast() {
+		return spec.Address{}
+	}
+	return spec.Address{Interface: after("dev"), IP: ip}
+}
+
+// ParseEnvFile reads NAME=value lines as systemd does.
+func ParseEnvFile(content []byte) map[string]string {
+	vars := map[string]string{}
+	for line := range strings.Lines(string(content)) {
+		name, value, ok := strings.Cut(strings.TrimSpace(line), "=")
+		if ok && !strings.HasPrefix(name, "#") && !strings.HasPrefix(name, ";") {
+			vars[strings.TrimSpace(name)] = unquote(strings.TrimSpace(value))
+		}
+	}
+	return vars
+}
+
+func unquote(value string) string {
+	if len(value) < 2 || value[0] != value[len(value)-1] {
+		return value
+	}
+	switch inner := value[1 : len(value)-1]; value[0] {
+	case '\'':
+		return inner
+	case '"':
+		return strings.NewReplacer(`\\`, `\`, `\"`, `"`, "\\`", "`", `\$`, "$").Replace(inner)
+	}
+	return value
+}

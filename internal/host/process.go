@@ -1,0 +1,63 @@
+package host
+
+import (
+	"context"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Process is a program that runs on the host's own network.
+type Process struct {
+	PID       string
+	Args, Env []string
+}
+
+// ProcessQuery finds the processes of a program. Those in a pod with a network of its own are somebody else's.
+func ProcessQuery(program string) Query {
+	return Query{Scripts: map[string]string{"processes " + program: Sh(`
+net=$(readlink /proc/$$/ns/net)
+for comm in $(grep -lx %s /proc/[0-9]*/comm); do
+  dir=${comm%%/comm}
+  [ "$(readlink "$dir/ns/net")" = "$net" ] || continue
+  printf '\002%%s\001' "${dir#/proc/}"; cat "$dir/cmdline"; printf '\001'; cat "$dir/environ"
+done`, program)}}
+}
+
+// Processes reads the answer to ProcessQuery.
+func (s Snapshot) Processes(program string) []Process {
+	var all []Process
+	split := func(text string) []string { return strings.Split(strings.TrimSuffix(text, "\x00"), "\x00") }
+	for record := range strings.SplitSeq(s.Outputs["processes "+program], "\x02") {
+		// A wrapper script bears the program's name too, but its shell comes first among its arguments.
+		if parts := strings.SplitN(record, "\x01", 3); len(parts) == 3 && path.Base(split(parts[1])[0]) == program {
+			all = append(all, Process{parts[0], split(parts[1])[1:], split(parts[2])})
+		}
+	}
+	return all
+}
+
+// CurrentProcesses asks the host anew.
+func (h *Host) CurrentProcesses(ctx context.Context, program string) ([]Process, error) {
+	found, err := h.Query(ctx, ProcessQuery(program))
+	return found.Processes(program), err
+}
+
+// PortQuery finds the TCP ports in use.
+func PortQuery() Query {
+	return Query{Scripts: map[string]string{"listeners": "grep -h ':0000 0A ' /proc/net/tcp /proc/net/tcp6"}}
+}
+
+// Listens reads the answer to PortQuery.
+func (s Snapshot) Listens(port int) bool {
+	return slices.ContainsFunc(strings.Split(s.Outputs["listeners"], "\n"), func(line string) bool {
+		fields := strings.Fields(line)
+		if len(fields) < 2 {
+			return false
+		}
+		_, hex, _ := strings.Cut(fields[1], ":")
+		n, _ := strconv.ParseInt(hex, 16, 32)
+		return int(n) == port
+	})
+}

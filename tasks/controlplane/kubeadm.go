@@ -1,0 +1,206 @@
+package controlplane
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/etcdspray/etcdspray/internal/host"
+	"github.com/etcdspray/etcdspray/internal/pki"
+	"github.com/etcdspray/etcdspray/internal/spec"
+	"github.com/etcdspray/etcdspray/tasks"
+	"github.com/etcdspray/etcdspray/templates"
+)
+
+// joinConfig holds the token, so it is on a file system that a reboot clears.
+const joinConfig = "/run/etcdspray/kubeadm-join.yaml"
+
+// sharedKeys are the files in the certificate directory that all control planes have in common.
+var sharedKeys = []string{"ca.crt", "ca.key", "sa.pub", "sa.key", "front-proxy-ca.crt", "front-proxy-ca.key"}
+
+// growth is one round of kubeadm init and join.
+type growth struct {
+	*Planner
+	storage  spec.Storage
+	sponsor  *host.Host
+	endpoint string
+
+	// invite fills these in while the plan runs.
+	token, caHash string
+	keys          map[string][]byte
+}
+
+// Config renders a control plane's kubeadm configuration, as it is for a new cluster.
+func Config(want *spec.Cluster, h *spec.Host) ([]byte, error) {
+	p := (&State{}).NewPlanner(want)
+	endpoint := want.Kubernetes.LoadBalancer
+	if endpoint == "" {
+		endpoint = want.Kubernetes.ControlPlane[0].Node.APIEndpoint()
+	}
+	return p.config(h, endpoint, want.Expected())
+}
+
+func (p *Planner) config(h *spec.Host, endpoint string, storage spec.Storage) ([]byte, error) {
+	return p.configEdit(h, storage).apply(templates.KubeadmConfig(p.want.Kubernetes, h, endpoint))
+}
+
+// controlPlaneTask writes the configuration, links kubeadm's usual certificate directory to Kubespray's, and goes on.
+func (g *growth) controlPlaneTask(name string, h *host.Host, then ...tasks.Action) (tasks.Task, error) {
+	wanted := g.want.Hosts[h.Name]
+	config, err := g.config(wanted, g.endpoint, g.storage)
+	link := h.Run(host.Sh("mkdir -p %[1]s; [ -e %[2]s ] || ln -sfn %[1]s %[2]s", wanted.Paths.KubeCerts, path.Join(wanted.Paths.KubeConfig, "pki")))
+	task := h.WriteTask(name, []host.File{{Path: h.Paths.KubeadmConfig(), Mode: 0o640, Content: config}}, link, tasks.Sequence(then...))
+	task.Diff = host.Snapshot{}.Diff(host.File{Path: h.Paths.KubeadmConfig(), Content: config})
+	return task, err
+}
+
+func (g *growth) initTask() (tasks.Task, error) {
+	h := g.sponsor
+	config := h.Paths.KubeadmConfig()
+	skip := slices.Concat([]string{"preflight", "etcd"}, g.want.Kubernetes.SkipInitPhases)
+	return g.controlPlaneTask("found the control plane", h,
+		g.preflight(h, "init", config),
+		g.kubeadm(h, host.Words("init", "--config", config, "--skip-token-print", "--skip-phases="+strings.Join(skip, ","))),
+		h.Remove(unfinishedMarker))
+}
+
+// kubeadm shows the kubelet's log on failure, since that is where most causes are.
+func (g *growth) kubeadm(h *host.Host, args string) tasks.Action {
+	seconds := strconv.Itoa(int(g.want.Kubernetes.Timeout.Seconds()))
+	return func(ctx context.Context) error {
+		err := h.Run("timeout " + seconds + " kubeadm " + args + " >/dev/null")(ctx)
+		return h.WithLog(ctx, err, "journalctl -u kubelet --since -5min -n 100 -o cat --no-pager -q")
+	}
+}
+
+// preflight runs once: after it, the host has the very files and ports that it objects to.
+func (g *growth) preflight(h *host.Host, command, config string) tasks.Action {
+	if h.Exists(unfinishedMarker) {
+		return nil
+	}
+	wanted := g.want.Hosts[h.Name]
+	ignored := wanted.Node.IgnoredChecks
+	if m := g.want.Main().Member(h.Name); m != nil && wanted.Type == spec.TypeKubeadm && !slices.Contains(ignored, "all") {
+		dashed := func(file string) string { return strings.ReplaceAll(file, "/", "-") }
+		ignored = append(slices.Clone(ignored), "Port-2379", "Port-2380", "DirAvailable-"+dashed(m.DataDir),
+			"FileAvailable-"+dashed(h.Paths.Manifest("etcd")), "DirAvailable-"+dashed(h.Paths.KubeManifests))
+	}
+	args := []string{"kubeadm", command, "phase", "preflight", "--config", config}
+	if len(ignored) > 0 {
+		args = append(args, "--ignore-preflight-errors="+strings.Join(ignored, ","))
+	}
+	return h.Run(host.Words(args...) + ">/dev/null\n" + host.Touch(unfinishedMarker))
+}
+
+// invite gets what a join takes from the sponsor. It stays in memory.
+func (g *growth) invite(ctx context.Context) error {
+	dir := g.want.Hosts[g.sponsor.Name].Paths.KubeCerts
+	var files []string
+	for _, name := range sharedKeys {
+		files = append(files, path.Join(dir, name))
+	}
+	found, err := g.sponsor.Query(ctx, host.Query{Files: files})
+	if err != nil {
+		return err
+	}
+	g.keys = map[string][]byte{}
+	for file, content := range found.Files {
+		g.keys[path.Base(file)] = content
+	}
+	cas := pki.Certificates(g.keys["ca.crt"])
+	if len(cas) == 0 {
+		return fmt.Errorf("%s has no ca.crt", dir)
+	}
+	g.caHash = fmt.Sprintf("sha256:%x", sha256.Sum256(cas[0].RawSubjectPublicKeyInfo))
+	g.token, err = g.sponsor.Ask(ctx, g.tokenCommand("create --ttl 1h --description etcdspray"))
+	return err
+}
+
+func (g *growth) tokenCommand(args string) string {
+	return host.Sh("timeout 90 kubeadm token --kubeconfig %s ", g.sponsor.Paths.AdminConfig()) + args
+}
+
+// deleteToken names the token by its public half.
+func (g *growth) deleteToken(ctx context.Context) error {
+	id, _, _ := strings.Cut(g.token, ".")
+	return g.sponsor.Run(g.tokenCommand(host.Sh("delete %s", id)))(ctx)
+}
+
+func (g *growth) joinTask(h *host.Host) (tasks.Task, error) {
+	s := g.server(h)
+	wanted := g.want.Hosts[h.Name]
+	deliver := func(ctx context.Context) error {
+		join := templates.Join{Endpoint: g.endpoint, Token: g.token, CAHash: g.caHash, ControlPlane: s != nil}
+		files := []host.File{{Path: joinConfig, Mode: 0o600, Content: templates.JoinConfig(g.want.Kubernetes, wanted, join)}}
+		if s != nil {
+			files = append(files, keyFiles(wanted.Paths.KubeCerts, g.keys)...)
+		}
+		return h.Write(files...)(ctx)
+	}
+	skip := strings.Join(append([]string{"preflight"}, g.want.Kubernetes.SkipJoinPhases...), ",")
+	join := host.Words("join", "--config", joinConfig) + host.Sh("--skip-phases=%s", skip)
+	if s == nil {
+		return h.Task("join the cluster", g.joining(h, deliver, g.kubeadm(h, join))), nil
+	}
+	// The phases that would add an etcd member have other names in each release.
+	join += `,control-plane-prepare,check-etcd"$(kubeadm join --help | sed -n 's|^etcd-join .*|,etcd-join|p; s|^  /etcd .*|,control-plane-join/etcd|p' | tr -d '\n')"`
+	return g.controlPlaneTask("join the control plane", h, g.joining(h, deliver,
+		g.kubeadm(h, host.Words("join", "phase", "control-plane-prepare", "all", "--config", joinConfig)),
+		func(ctx context.Context) error { return g.wireNewcomer(ctx, s) },
+		g.kubeadm(h, join),
+		func(ctx context.Context) error { return awaitNewcomer(ctx, s) }))
+}
+
+// joining wraps the steps of a join, and takes the token off the host however they end.
+func (g *growth) joining(h *host.Host, deliver tasks.Action, steps ...tasks.Action) tasks.Action {
+	return func(ctx context.Context) error {
+		err := tasks.Sequence(deliver, g.preflight(h, "join", joinConfig), tasks.Sequence(steps...), h.Remove(unfinishedMarker))(ctx)
+		return errors.Join(err, h.Remove(joinConfig)(context.WithoutCancel(ctx)))
+	}
+}
+
+func keyFiles(dir string, keys map[string][]byte) []host.File {
+	var files []host.File
+	for name, content := range keys {
+		f := host.File{Path: path.Join(dir, name), Mode: 0o600, Content: content, Secret: true}
+		if path.Ext(name) == ".crt" {
+			f.Mode = 0o644
+		}
+		files = append(files, f)
+	}
+	return files
+}
+
+// wireNewcomer gives the server its own client certificate, where kubeadm has put the one that the ConfigMap names.
+func (g *growth) wireNewcomer(ctx context.Context, s *server) error {
+	m, err := s.currentManifest(ctx)
+	if err != nil {
+		return err
+	}
+	w, certs := g.wiringOf(s, m.wiring(), g.storage), g.want.Hosts[s.host.Name].Certs
+	w.ca, w.client = certs.ClientCA, certs.Client
+	if m, err = m.wired(w); err != nil {
+		return err
+	}
+	return s.host.Write(s.host.Changed(host.File{Path: s.pod.Manifest(), Mode: 0o600, Content: m.content})...)(ctx)
+}
+
+func (s *server) currentManifest(ctx context.Context) (*manifest, error) {
+	if err := s.host.Look(ctx, host.Query{Files: []string{s.pod.Manifest(), s.host.Paths.AdminConfig()}}); err != nil {
+		return nil, err
+	}
+	return parseManifest(s.host.Files[s.pod.Manifest()])
+}
+
+func awaitNewcomer(ctx context.Context, s *server) error {
+	m, err := s.currentManifest(ctx)
+	if err != nil {
+		return err
+	}
+	return s.host.WithLog(ctx, tasks.Until(ctx, readyPatience, newAPIClient(s.host, m).ready), s.pod.LogScript())
+}

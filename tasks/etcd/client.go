@@ -1,0 +1,116 @@
+package etcd
+
+import (
+	"context"
+	"crypto/tls"
+	"errors"
+	"net"
+	"strings"
+	"time"
+
+	pb "go.etcd.io/etcd/api/v3/etcdserverpb"
+	"go.etcd.io/etcd/api/v3/v3rpc/rpctypes"
+	"google.golang.org/grpc"
+	"google.golang.org/grpc/credentials"
+	grpcstatus "google.golang.org/grpc/status"
+
+	"github.com/etcdspray/etcdspray/internal/host"
+	"github.com/etcdspray/etcdspray/internal/spec"
+)
+
+// endpoint is a member's client port, dialled through a host's SSH connection.
+type endpoint struct {
+	via     *host.Host
+	address string
+	tls     *tls.Config
+}
+
+// api is etcd's gRPC services. Unlike etcd's full client, it neither retries
+// nor fails over, so an answer is always from the member that was asked.
+type api struct {
+	pb.KVClient
+	pb.ClusterClient
+	pb.MaintenanceClient
+	pb.AuthClient
+}
+
+const (
+	// lookTimeout bounds a question, so that a dead member holds nothing up.
+	lookTimeout = 2 * time.Second
+	// changeTimeout is above etcd's own limit for a proposal at the default election timeout.
+	changeTimeout = 20 * time.Second
+)
+
+// call opens a connection for one exchange. One left open would hold up the member's next stop.
+func (e *endpoint) call(ctx context.Context, timeout time.Duration, exchange func(context.Context, api) error) error {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	conn, err := grpc.NewClient("passthrough:///"+e.address,
+		grpc.WithTransportCredentials(credentials.NewTLS(e.tls)),
+		grpc.WithContextDialer(func(ctx context.Context, address string) (net.Conn, error) { return e.via.Dial(ctx, address) }))
+	if err != nil {
+		return err
+	}
+	defer conn.Close()
+	return plainError(exchange(ctx, api{pb.NewKVClient(conn), pb.NewClusterClient(conn), pb.NewMaintenanceClient(conn), pb.NewAuthClient(conn)}))
+}
+
+// plainError makes etcd's errors comparable, and gRPC's readable.
+func plainError(err error) error {
+	if known, ok := errors.AsType[rpctypes.EtcdError](rpctypes.Error(err)); ok && strings.HasPrefix(known.Error(), "etcdserver: ") {
+		return known
+	}
+	if s, ok := grpcstatus.FromError(err); ok && err != nil {
+		return errors.New(strings.TrimPrefix(s.Message(), "connection error: desc = "))
+	}
+	return err
+}
+
+// status is what a member says of itself.
+type status struct {
+	*pb.StatusResponse
+	version spec.Version
+	// members is nil from a learner, which does not tell.
+	members []*pb.Member
+	// unhealthy says why the member does not serve an up-to-date read. It is nil if it does.
+	unhealthy error
+}
+
+func (s *status) id() uint64 { return s.Header.MemberId }
+
+func (e *endpoint) status(ctx context.Context) (*status, error) {
+	var s *status
+	err := e.call(ctx, lookTimeout, func(ctx context.Context, etcd api) error {
+		response, err := etcd.Status(ctx, &pb.StatusRequest{})
+		if err != nil {
+			return err
+		}
+		s = &status{StatusResponse: response}
+		s.version, _ = spec.ParseVersion(response.Version)
+		if response.IsLearner {
+			s.unhealthy = errors.New("it is a learner")
+			return nil
+		}
+		// The list is read after the health check, which brings the member up to date.
+		s.unhealthy = checkHealth(ctx, etcd, response)
+		if list, err := etcd.MemberList(ctx, &pb.MemberListRequest{}); err == nil {
+			s.members = list.Members
+		}
+		return nil
+	})
+	return s, err
+}
+
+func checkHealth(ctx context.Context, etcd api, s *pb.StatusResponse) error {
+	if s.Leader == 0 {
+		return errors.New("it has no leader")
+	}
+	ctx, cancel := context.WithTimeout(ctx, lookTimeout*3/4)
+	defer cancel()
+	_, err := etcd.Range(ctx, &pb.RangeRequest{Key: []byte("health"), CountOnly: true})
+	// With etcd's own authentication on, a refusal comes only after the read went through consensus.
+	if err = plainError(err); errors.Is(err, rpctypes.ErrPermissionDenied) || errors.Is(err, rpctypes.ErrUserEmpty) {
+		return nil
+	}
+	return err
+}

@@ -1,0 +1,52 @@
+package etcd
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/etcdspray/etcdspray/internal/host"
+	"github.com/etcdspray/etcdspray/internal/spec"
+	"github.com/etcdspray/etcdspray/tasks"
+)
+
+// Reset lists the tasks that stop every member and move its data and certificates aside.
+func (s *State) Reset(want *spec.Cluster, stamp string) ([]tasks.Task, error) {
+	s.Match(want)
+	inside := slices.IndexFunc(s.main().sites, func(x *site) bool { return x.member != nil && x.host.InScope })
+	outside := slices.IndexFunc(s.main().sites, func(x *site) bool { return x.member != nil && !x.host.InScope })
+	if inside >= 0 && outside >= 0 {
+		name := s.main().sites[inside].host.Name
+		return nil, fmt.Errorf("%s is a member of a cluster that lives on outside --limit; use `etcdspray member remove %[1]s --yes` first", name)
+	}
+	var all []tasks.Task
+	for _, h := range s.hosts {
+		if !h.Usable() {
+			continue
+		}
+		for _, site := range s.sitesOn(h) {
+			if site.hasData || site.defined != nil || site.marked(founding) {
+				all = append(all, site.wipeTask(stamp))
+			}
+		}
+		all = append(all, certsAside(h, want.Hosts[h.Name], stamp, s.sitesOn(h))...)
+	}
+	return all, nil
+}
+
+// certsAside also lets a bootstrap host that has served found the next cluster.
+func certsAside(h *host.Host, want *spec.Host, stamp string, sites []*site) []tasks.Task {
+	var found, markers []string
+	for _, paths := range []spec.Paths{h.Paths, want.Paths} {
+		kubeadm := paths.Certs(spec.TypeKubeadm, h.Name)
+		found = append(found, paths.EtcdCerts, kubeadm.Dir, kubeadm.Client.Cert, kubeadm.Client.Key)
+	}
+	for _, site := range sites {
+		if site.marked(retired) {
+			markers = append(markers, site.marker(retired))
+		}
+	}
+	if found = slices.DeleteFunc(found, func(path string) bool { return !h.Exists(path) }); len(found)+len(markers) == 0 {
+		return nil
+	}
+	return []tasks.Task{h.Task("move etcd's certificates aside", h.Run(host.MoveAside(stamp, found...)), h.Remove(markers...))}
+}

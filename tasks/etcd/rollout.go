@@ -1,0 +1,205 @@
+package etcd
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/etcdspray/etcdspray/internal/spec"
+	"github.com/etcdspray/etcdspray/tasks"
+)
+
+// rollout turns one cluster's moves into tasks.
+type rollout struct {
+	*planner
+	*cluster
+	wanted    *spec.Etcd
+	board     *board
+	occupants map[*seat]*occupant
+	live      *live
+
+	moves         []move
+	initialVoters []*seat
+	// peers and planned are the member list and the definitions at the point that planning has reached.
+	peers   map[*seat]spec.Peer
+	planned map[*seat]*definition
+	// safeguarded tells that the snapshot ahead of an upgrade or a migration has been planned.
+	safeguarded bool
+}
+
+func (p *planner) newRollout(c *cluster, wanted *spec.Etcd) *rollout {
+	return &rollout{
+		planner: p, cluster: c, wanted: wanted, live: newLive(c),
+		occupants: map[*seat]*occupant{}, peers: map[*seat]spec.Peer{}, planned: map[*seat]*definition{},
+	}
+}
+
+func (r *rollout) solve(t target) error {
+	r.setBoard(t)
+	for x, o := range r.occupants {
+		if x.standing != outside && (o.member != nil || o.want != nil) {
+			r.peers[x] = o.peer()
+		}
+	}
+	r.initialVoters = r.board.where(func(x *seat) bool { return x.isVoter() && r.occupants[x].member != nil })
+	var err error
+	r.moves, err = solve(r.board)
+	return err
+}
+
+// holders lists the members that the cluster ends up with, as far as the inventory has them.
+func (r *rollout) holders() []*spec.Member {
+	var members []*spec.Member
+	for _, x := range r.board.where(func(x *seat) bool { return x.standing != outside && x.role != unlisted }) {
+		members = append(members, r.occupants[x].want)
+	}
+	return members
+}
+
+func (r *rollout) leaves(t spec.Type) bool {
+	return slices.ContainsFunc(r.sites, func(s *site) bool { return s.isLive() && s.defined != nil && s.defined.kind == t })
+}
+
+// lastRewire is where the moves that add and change members end, and those that remove them begin.
+func (r *rollout) lastRewire() int {
+	for i, m := range slices.Backward(r.moves) {
+		if m.verb == rewire {
+			return i
+		}
+	}
+	return -1
+}
+
+func (r *rollout) planUntilRewire(certified bool) error {
+	if r.moves[0].verb == revive {
+		return r.planRevive(r.moves[0].seats, certified)
+	}
+	last := r.lastRewire()
+	if err := r.planMoves(r.moves[:last]); err != nil {
+		return err
+	}
+	r.setEndpoints(r.moves[last].seats)
+	return nil
+}
+
+// planRest plans the removals, and returns the tasks that tidy up.
+func (r *rollout) planRest() ([]tasks.Task, error) {
+	if err := r.planMoves(r.moves[r.lastRewire()+1:]); err != nil {
+		return nil, err
+	}
+	var finishing []tasks.Task
+	for _, x := range r.board.seats {
+		o := r.occupants[x]
+		if x.isVoter() && !x.healthy {
+			r.warnf("%s: the member of %s is not healthy; see `etcdspray status`", x.name, r.service.Name)
+		}
+		if !x.usable || !x.isVoter() || o.want == nil {
+			continue
+		}
+		more, err := r.finish(x)
+		if err != nil {
+			return nil, err
+		}
+		finishing = append(finishing, more...)
+	}
+	return finishing, nil
+}
+
+func (r *rollout) planMoves(moves []move) error {
+	for _, m := range moves {
+		var err error
+		switch m.verb {
+		case found:
+			err = r.planFound(m.seats)
+		case start:
+			err = r.planStart(m.seats[0])
+		case restart:
+			err = r.planRestart(m.seats[0])
+		case addLearner:
+			r.planAddLearner(m.seats[0])
+		case promote:
+			r.planPromote(m.seats[0])
+		case remove:
+			r.planRemove(m.seats[0])
+		case wipe:
+			r.planWipe(m.seats[0])
+		case rewire:
+			r.setEndpoints(m.seats)
+			err = r.planner.rewire()
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// joining is how a member would find the cluster at this point of the plan.
+func (r *rollout) joining() spec.Start {
+	return spec.Start{Peers: slices.Collect(maps.Values(r.peers)), Existing: true}
+}
+
+func (r *rollout) setEndpoints(voters []*seat) {
+	var endpoints []spec.Endpoint
+	for _, x := range voters {
+		if e, ok := r.endpointOf(x); ok {
+			endpoints = append(endpoints, e)
+		}
+	}
+	if r.service == spec.MainService {
+		r.Storage.Main = endpoints
+	} else {
+		r.Storage.Events = endpoints
+	}
+}
+
+func (r *rollout) endpointOf(x *seat) (spec.Endpoint, bool) {
+	o := r.occupants[x]
+	if r.planned[x] != nil {
+		return spec.Endpoint{Host: x.name, URL: o.want.ClientURLs[0], Aliases: aliases(o), Healthy: true}, true
+	}
+	return liveEndpoint(o)
+}
+
+// liveEndpoint gives a voter's one URL: the inventory's, as long as the member advertises it.
+func liveEndpoint(o *occupant) (e spec.Endpoint, ok bool) {
+	if o.member == nil || !o.member.started() {
+		return e, false
+	}
+	e = spec.Endpoint{URL: o.member.ClientURLs[0], Aliases: aliases(o), Healthy: o.member.healthy()}
+	if o.site != nil {
+		e.Host = o.site.host.Name
+	}
+	if o.want != nil && o.want.ClientURLs != nil && slices.Contains(o.member.ClientURLs, o.want.ClientURLs[0]) {
+		e.URL = o.want.ClientURLs[0]
+	} else {
+		e.Aliases = append(e.Aliases, o.member.ClientURLs...)
+		e.Loose = true
+	}
+	return e, true
+}
+
+// aliases covers Kubespray through v2.27, which wired the address that a member listens on, and not the one it advertises.
+func aliases(o *occupant) []string {
+	if o.want == nil || o.want.ClientURLs == nil {
+		return nil
+	}
+	return append(slices.Clone(o.want.ClientURLs), o.want.Settings.List("listen-client-urls")[0])
+}
+
+// Storage is what the API servers should be wired to now.
+func (s *State) Storage(want *spec.Cluster) spec.Storage {
+	s.Match(want)
+	var lists [2][]spec.Endpoint
+	for i, etcd := range want.Etcd {
+		for _, m := range s.clusters[i].members {
+			o := &occupant{member: m, site: s.clusters[i].siteOf(m)}
+			if o.site != nil {
+				o.want = etcd.Member(o.site.host.Name)
+			}
+			if e, ok := liveEndpoint(o); ok && !m.IsLearner {
+				lists[i] = append(lists[i], e)
+			}
+		}
+	}
+	return spec.Storage{Main: lists[0], Events: lists[1], EventsUnknown: len(want.Etcd) > 1 && lists[1] == nil}
+}

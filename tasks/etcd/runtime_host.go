@@ -1,0 +1,59 @@
+package etcd
+
+import (
+	"context"
+
+	"github.com/etcdspray/etcdspray/internal/host"
+	"github.com/etcdspray/etcdspray/internal/spec"
+	"github.com/etcdspray/etcdspray/tasks"
+)
+
+// binary is the host type. Both clusters of a host run the one binary.
+type binary struct{ unit }
+
+func (b binary) read(files map[string][]byte) *definition {
+	d := b.unit.read(files, spec.TypeHost, host.ParseEnvFile)
+	if d != nil {
+		d.version = installedVersion(b.host, "etcd")
+	}
+	return d
+}
+
+func (b binary) stage(p *planner, m *spec.Member) ([]tasks.Task, error) {
+	if installedVersion(b.host, "etcd") == m.Host.Version {
+		return nil, nil
+	}
+	task, err := p.stageBinary(b.host, m.Host)
+	return []tasks.Task{task}, err
+}
+
+func (b binary) start(ctx context.Context, v spec.Version) (tasks.Action, error) {
+	return b.unit.start(ctx, activateScript(b.host, v))
+}
+
+// stageBinary puts a release's etcd beside the one in use, and checks that it is what it claims to be.
+func (p *planner) stageBinary(h *host.Host, want *spec.Host) (tasks.Task, error) {
+	staged := stagedBinary(h, want.Version)
+	task := h.InstallTask(p.Store, want.Archive, true, func(program string) string {
+		if program == "etcd" {
+			return staged
+		}
+		return ""
+	})
+	task.Do = tasks.Sequence(task.Do, h.Run(host.Sh(`
+got=$(ETCD_UNSUPPORTED_ARCH=%[3]s %[1]s --version 2>&1 | grep 'etcd Version') || got='a program that does not run here'
+[ "$got" = 'etcd Version: '%[2]s ] || { rm %[1]s; echo "the archive holds $got; check etcd_download_url" >&2; exit 1; }`,
+		staged, want.Version.String(), want.Arch)))
+	return task, p.Store.Check(want.Archive)
+}
+
+func stagedBinary(h *host.Host, v spec.Version) string { return h.Paths.Program(".etcd-" + v.String()) }
+
+func activateScript(h *host.Host, v spec.Version) string {
+	return host.Sh("if [ %[1]s -ef %[2]s ]; then rm %[1]s; elif [ -e %[1]s ]; then mv %[1]s %[2]s; fi", stagedBinary(h, v), h.Paths.Program("etcd"))
+}
+
+// keepBinaryScript stages the binary in use under its own version, which is where a rollback looks for it.
+func keepBinaryScript(h *host.Host) string {
+	return host.Sh("[ -e %[2]s ] || ln %[1]s %[2]s", h.Paths.Program("etcd"), stagedBinary(h, installedVersion(h, "etcd")))
+}

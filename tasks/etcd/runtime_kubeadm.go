@@ -1,0 +1,84 @@
+package etcd
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"github.com/etcdspray/etcdspray/internal/artifact"
+	"github.com/etcdspray/etcdspray/internal/etcdflag"
+	"github.com/etcdspray/etcdspray/internal/host"
+	"github.com/etcdspray/etcdspray/internal/spec"
+	"github.com/etcdspray/etcdspray/tasks"
+	"github.com/etcdspray/etcdspray/templates"
+)
+
+// staticPod is the kubeadm type. It needs no kubeadm, only a kubelet: so etcd is whole before Kubernetes begins.
+type staticPod struct {
+	*site
+	pod host.Pod
+}
+
+func (s staticPod) manifest(content []byte) []host.File {
+	return []host.File{{Path: s.pod.Manifest(), Mode: 0o600, Content: content}}
+}
+
+func (s staticPod) files(m *spec.Member, start spec.Start) []host.File {
+	return s.manifest(templates.Manifest(m, start))
+}
+
+func (s staticPod) read(files map[string][]byte) *definition {
+	content := files[s.pod.Manifest()]
+	if content == nil {
+		content = files[s.pod.Parked()]
+	}
+	var pod struct {
+		Spec struct {
+			Containers []struct {
+				Image         string
+				Command, Args []string
+				Env           []struct{ Name, Value string }
+			}
+		}
+	}
+	if yaml.Unmarshal(content, &pod) != nil || len(pod.Spec.Containers) == 0 {
+		return nil
+	}
+	c := pod.Spec.Containers[0]
+	unescape := strings.NewReplacer("$$", "$").Replace
+	vars := map[string]string{}
+	for _, v := range c.Env {
+		vars[v.Name] = unescape(v.Value)
+	}
+	args := slices.Concat(c.Command, c.Args)
+	for i := range args {
+		args[i] = unescape(args[i])
+	}
+	d := &definition{kind: spec.TypeKubeadm, image: artifact.ParseImage(c.Image), ours: templates.IsOurs(content), files: s.manifest(content)}
+	d.version, _ = spec.ParseVersion(d.image.Tag)
+	d.settings, d.environment = splitEnvironment(vars)
+	maps.Copy(d.settings, etcdflag.FromArgs(args))
+	return d
+}
+
+func (s staticPod) stage(p *planner, m *spec.Member) ([]tasks.Task, error) {
+	prepared, err := p.Kubelet(s.host)
+	return append(prepared, s.host.ImageTask(p.Store, host.CRI(m.Host.Node, s.host.Paths), m.Host.Image)), err
+}
+
+func (s staticPod) start(ctx context.Context, _ spec.Version) (tasks.Action, error) {
+	crashed, err := s.pod.WatchCrashes(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return crashed, s.pod.Start(ctx)
+}
+
+func (s staticPod) stop(ctx context.Context) error { return s.pod.Stop(ctx) }
+
+func (s staticPod) remove(ctx context.Context) error { return s.host.Remove(s.pod.Parked())(ctx) }
+
+func (s staticPod) logScript() string { return s.pod.LogScript() }

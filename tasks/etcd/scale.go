@@ -1,0 +1,118 @@
+package etcd
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	pb "go.etcd.io/etcd/api/v3/etcdserverpb"
+
+	"github.com/etcdspray/etcdspray/internal/host"
+	"github.com/etcdspray/etcdspray/internal/spec"
+	"github.com/etcdspray/etcdspray/tasks"
+)
+
+// planAddLearner adds a member without a vote, so one that never starts costs no quorum.
+func (r *rollout) planAddLearner(x *seat) {
+	m := r.occupants[x].want
+	r.peers[x] = spec.Peer{Name: m.Name, URLs: m.PeerURLs}
+	r.Plan.Add(tasks.Task{Host: x.name, Name: "add " + m.Name + " as a learner", Do: func(ctx context.Context) error {
+		return r.live.change(ctx, changePatience, func(ctx context.Context, etcd api, ms membership) error {
+			if ms.byPeerURL(m.PeerURLs) != nil {
+				return nil
+			}
+			_, err := etcd.MemberAdd(ctx, &pb.MemberAddRequest{PeerURLs: m.PeerURLs, IsLearner: true})
+			return err
+		})
+	}})
+}
+
+// catchUpPatience allows for a large database over a slow link.
+const catchUpPatience = 15 * time.Minute
+
+func (r *rollout) planPromote(x *seat) {
+	m := r.occupants[x].want
+	awaitVoter := func(promote bool) tasks.Action {
+		return func(ctx context.Context) error {
+			return r.live.change(ctx, catchUpPatience, func(ctx context.Context, etcd api, ms membership) error {
+				switch joiner := ms.byPeerURL(m.PeerURLs); {
+				case joiner == nil:
+					return tasks.Hopeless(errors.New("no member has the peer URL " + m.PeerURLs[0]))
+				case joiner.status == nil:
+					return tasks.Hopeless(errors.New("it has stopped answering; see `etcdspray status`"))
+				case promote && joiner.IsLearner:
+					_, err := etcd.MemberPromote(ctx, &pb.MemberPromoteRequest{ID: joiner.ID})
+					return err
+				case !promote:
+					return joiner.status.unhealthy
+				}
+				return nil
+			})
+		}
+	}
+	r.Plan.Add(tasks.Task{Host: x.name, Name: "promote " + m.Name + " to a voter", Do: awaitVoter(true), Verify: awaitVoter(false)})
+}
+
+func (r *rollout) planRemove(x *seat) {
+	o := r.occupants[x]
+	id := o.member.ID
+	delete(r.peers, x)
+	task := tasks.Task{Host: x.name, Name: "remove the member " + o.member.label(), Disruptive: true, Guard: r.live.guard(id, true)}
+	task.Do = tasks.Sequence(r.live.handOver(id), func(ctx context.Context) error {
+		return r.live.change(ctx, changePatience, func(ctx context.Context, etcd api, ms membership) error {
+			if ms.byID(id) == nil {
+				return nil
+			}
+			_, err := etcd.MemberRemove(ctx, &pb.MemberRemoveRequest{ID: id})
+			return err
+		})
+	})
+	if x.isBootstrap() && !x.evicted {
+		task.Guard = r.live.allHealthy
+	}
+	r.Plan.Add(task)
+	switch {
+	case o.site == nil || !o.site.host.Usable():
+		r.warnf("%s is out of reach, so its host keeps the old data and keys; wipe it before it is used again", o.member.label())
+	case x.evicted && x.isPermanent():
+		r.warnf("%s is still among the inventory's members; take it out, or the next apply adds it again", x.name)
+	}
+}
+
+func (r *rollout) planWipe(x *seat) {
+	o := r.occupants[x]
+	task := o.site.wipeTask(r.Stamp)
+	if x.isBootstrap() {
+		task.Do = tasks.Sequence(o.site.host.Run(host.Touch(o.site.marker(retired))), task.Do)
+	}
+	if o.want != nil && o.want.DataDir != o.site.dataDir {
+		task.Do = tasks.Sequence(task.Do, o.site.host.Run(moveDataAside(o.want.DataDir, r.Stamp)))
+	}
+	r.Plan.Add(task)
+}
+
+// wipeTask ends a host's member for good. Its data goes last, so that a run which is cut short still finds something to wipe.
+func (s *site) wipeTask(stamp string) tasks.Task {
+	var undefine tasks.Action
+	if s.defined != nil {
+		undefine = tasks.Sequence(s.runtime(s.defined.kind).stop, s.runtime(s.defined.kind).remove)
+	}
+	task := s.host.Task("stop "+s.service.Name+" and move its data aside", s.unschedule(), undefine,
+		s.host.Run(moveDataAside(s.dataDir, stamp)), s.host.Remove(s.marker(founding), s.marker(restoring), s.restartMarker()))
+	task.Disruptive = s.running != nil
+	return task
+}
+
+// besideScript sets $data, and $beside to the start of a name on the same disk: next to the directory, or inside a mount point.
+func besideScript(dataDir string) string {
+	return host.Sh(`data=$(readlink -m %s)
+if mountpoint -q "$data"; then beside=$data/; else beside=$data.; fi
+`, dataDir)
+}
+
+func moveDataAside(dataDir, stamp string) string {
+	return besideScript(dataDir) + host.Sh(`if [ -e "$data/member" ]; then
+  mv "$data/member" "$(mktemp -d "$beside"aside-%s.XXX)"
+fi
+`, stamp)
+}

@@ -1,0 +1,190 @@
+// Package etcd observes etcd clusters, and plans the tasks that make them match an inventory.
+package etcd
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/etcdspray/etcdspray/internal/host"
+	"github.com/etcdspray/etcdspray/internal/spec"
+	"github.com/etcdspray/etcdspray/tasks"
+)
+
+// State is etcd as the hosts have it.
+type State struct {
+	hosts []*host.Host
+	// clusters holds the main and the events cluster, whether or not they exist.
+	clusters []*cluster
+	trust    trust
+}
+
+// cluster is one etcd cluster as it was observed.
+type cluster struct {
+	service spec.Service
+	// sites has an entry for every host, also for one that could not be reached.
+	sites []*site
+	membership
+}
+
+// Observe makes sense of the hosts' answers to Query, and asks the members themselves.
+func Observe(ctx context.Context, hosts []*host.Host) (*State, error) {
+	s := &State{hosts: hosts}
+	for _, service := range spec.Services {
+		c := &cluster{service: service}
+		for _, h := range hosts {
+			c.sites = append(c.sites, &site{host: h, service: service})
+		}
+		s.clusters = append(s.clusters, c)
+	}
+	errs := make([]error, len(hosts))
+	tasks.Each(0, hosts, func(i int, h *host.Host) {
+		if h.Reachable() {
+			errs[i] = readSites(ctx, h, s.sitesOn(h))
+		}
+	})
+	if err := errors.Join(errs...); err != nil {
+		return nil, err
+	}
+	s.trust = findTrust(s)
+	tasks.Each(0, s.clusters, func(_ int, c *cluster) { c.observe(ctx, s.trust) })
+	return s, context.Cause(ctx)
+}
+
+func readSites(ctx context.Context, h *host.Host, sites []*site) error {
+	for _, s := range sites {
+		s.read()
+	}
+	q, needed := followUp(h, sites)
+	if !needed {
+		return nil
+	}
+	err := h.Look(ctx, q)
+	for _, s := range sites {
+		s.read()
+	}
+	return err
+}
+
+func (s *State) main() *cluster { return s.clusters[0] }
+
+func (s *State) sitesOn(h *host.Host) []*site {
+	sites := make([]*site, len(s.clusters))
+	for i, c := range s.clusters {
+		sites[i] = c.site(h.Name)
+	}
+	return sites
+}
+
+func (c *cluster) site(name string) *site {
+	if i := slices.IndexFunc(c.sites, func(s *site) bool { return s.host.Name == name }); i >= 0 {
+		return c.sites[i]
+	}
+	return nil
+}
+
+func (c *cluster) siteOf(m *member) *site {
+	if i := slices.IndexFunc(c.sites, func(s *site) bool { return s.member == m }); i >= 0 {
+		return c.sites[i]
+	}
+	return nil
+}
+
+func (c *cluster) exists() bool {
+	return len(c.members) > 0 || slices.ContainsFunc(c.sites, (*site).isLive)
+}
+
+func (c *cluster) observe(ctx context.Context, t trust) {
+	var asked []*site
+	var endpoints []*endpoint
+	for _, s := range c.sites {
+		if s.settings() != nil {
+			s.endpoint = &endpoint{s.host, spec.LocalAddress(s.settings()), t.clientConfig(s)}
+			asked, endpoints = append(asked, s), append(endpoints, s.endpoint)
+		}
+	}
+	var answers []*status
+	c.membership, answers = survey(ctx, endpoints, 0)
+	for i, s := range asked {
+		if s.status = answers[i]; s.status != nil && !c.isStranger(s) {
+			s.member = c.byID(s.status.id())
+		}
+	}
+	for _, s := range asked {
+		c.match(s, s.settings().List("initial-advertise-peer-urls"))
+	}
+}
+
+// isStranger reports whether a host's etcd belongs to another cluster than the others'.
+func (c *cluster) isStranger(s *site) bool {
+	return s.status != nil && c.clusterID != 0 && s.status.Header.ClusterId != c.clusterID
+}
+
+// match ties a host to the member with one of these peer URLs, unless either is tied already.
+func (c *cluster) match(s *site, peerURLs []string) {
+	if m := c.byPeerURL(peerURLs); s.member == nil && m != nil && c.siteOf(m) == nil {
+		s.member = m
+	}
+}
+
+// Match ties the remaining members to the hosts whose peer URLs they have in the inventory,
+// and returns the names of the main cluster's members that the inventory does not ask for.
+func (s *State) Match(want *spec.Cluster) (unlisted []string) {
+	for i, etcd := range want.Etcd {
+		for _, m := range etcd.Members {
+			s.clusters[i].match(s.clusters[i].site(m.Host.Name), m.PeerURLs)
+		}
+	}
+	if s.unplaced(want) != "" {
+		return nil
+	}
+	for _, m := range s.main().members {
+		if site := s.main().siteOf(m); site == nil || want.Main().Member(site.host.Name) == nil {
+			unlisted = append(unlisted, m.label())
+		}
+	}
+	return unlisted
+}
+
+// unplaced names a member's host that is out of reach and tied to no member: any member without a host may be its.
+func (s *State) unplaced(want *spec.Cluster) string {
+	for _, m := range want.Main().Members {
+		if site := s.main().site(m.Host.Name); !site.host.Reachable() && site.member == nil {
+			return m.Host.Name
+		}
+	}
+	return ""
+}
+
+// Running describes the members, for the inventory's defaults to follow.
+func (s *State) Running() spec.Running {
+	running := spec.Running{Members: map[string]map[string]spec.RunningMember{}, Names: map[string][]string{}}
+	for _, c := range s.clusters {
+		members := map[string]spec.RunningMember{}
+		for _, site := range c.sites {
+			if site.defined != nil && site.isLive() {
+				members[site.host.Name] = spec.RunningMember{
+					Type: site.defined.kind, Version: site.version(), Image: site.defined.image, Settings: site.settings(),
+				}
+			}
+		}
+		running.Members[c.service.Name] = members
+	}
+	for _, m := range s.main().members {
+		if m.Name != "" {
+			running.Names[m.Name] = m.PeerURLs
+		}
+	}
+	return running
+}
+
+// Homeless lists the peer URLs of members that are on none of the observed hosts.
+func (s *State) Homeless() []string {
+	var urls []string
+	for _, m := range s.main().members {
+		if s.main().siteOf(m) == nil {
+			urls = append(urls, m.PeerURLs...)
+		}
+	}
+	return urls
+}

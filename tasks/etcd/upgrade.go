@@ -1,0 +1,147 @@
+package etcd
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+
+	pb "go.etcd.io/etcd/api/v3/etcdserverpb"
+	"go.etcd.io/etcd/api/v3/v3rpc/rpctypes"
+
+	"github.com/etcdspray/etcdspray/internal/host"
+	"github.com/etcdspray/etcdspray/internal/spec"
+	"github.com/etcdspray/etcdspray/tasks"
+)
+
+// oldestVersion decides the cluster's own version. It is zero if no member answers.
+func (c *cluster) oldestVersion() spec.Version {
+	var oldest spec.Version
+	for _, m := range c.members {
+		if m.status != nil && (oldest.IsZero() || m.status.version.Compare(oldest) < 0) {
+			oldest = m.status.version
+		}
+	}
+	return oldest
+}
+
+// planSafeguards goes before the first member that changes its version or its type.
+func (r *rollout) planSafeguards(o *occupant) error {
+	s, want := o.site, o.want.Host
+	if r.safeguarded || s.defined == nil || s.defined.kind == want.Type && s.version() == want.Version {
+		return nil
+	}
+	r.safeguarded = true
+	snapshot, err := r.snapshotTask()
+	if err != nil {
+		return err
+	}
+	if s.version().Minor == 4 && want.Version.Minor == 5 {
+		snapshot.Guard = r.live.checkAuthIsOff
+	}
+	r.Plan.Add(snapshot)
+	if want.Version.Minor < r.oldestVersion().Minor {
+		return r.planDowngrade(s.host, want.Version)
+	}
+	return nil
+}
+
+// snapshotTask saves one where Kubespray would, on a host that is about to change.
+func (r *rollout) snapshotTask() (tasks.Task, error) {
+	i := slices.IndexFunc(r.board.seats, func(x *seat) bool {
+		o := r.occupants[x]
+		return x.usable && o.want != nil && o.member.healthy() && o.site.defined != nil
+	})
+	if i < 0 {
+		return tasks.Task{}, errors.New("a snapshot comes before a change of version or type, and this run includes no healthy member to take it from")
+	}
+	o := r.occupants[r.board.seats[i]]
+	h, settings := o.site.host, o.site.settings()
+	if installedVersion(h, "etcdctl").IsZero() {
+		tools, err := r.tools(h, o.want, true)
+		if err != nil {
+			return tasks.Task{}, err
+		}
+		r.setup = append(r.setup, tools...)
+	}
+	file := path.Join(h.Paths.Backups, r.service.Name+"-"+r.Stamp, "snapshot.db")
+	return h.Task("save a snapshot to "+file, h.Run(host.Sh("umask 077; mkdir -p %s\n", path.Dir(file))+
+		roomScript(host.Words(path.Dir(file)), 2*o.member.status.DbSize)+
+		etcdctl(spec.LocalAddress(settings), settings["trusted-ca-file"], spec.Pair{Cert: settings["peer-cert-file"], Key: settings["peer-key-file"]})+
+		host.Sh("snapshot save %s >/dev/null", file))), nil
+}
+
+func etcdctl(address, ca string, client spec.Pair) string {
+	return host.Sh("ETCDCTL_API=3 etcdctl --endpoints %s --cacert %s --cert %s --key %s ", "https://"+address, ca, client.Cert, client.Key)
+}
+
+// roomScript stops before a write that could fill the disk under a running etcd. dir is a shell word.
+func roomScript(dir string, bytes int64) string {
+	return fmt.Sprintf(`free=$(df -Pk %[1]s | { read -r _; read -r _ _ _ free _; echo "$free"; })
+[ "$free" -ge %[2]d ] || { echo "the disk of" %[1]s "has $free KiB free, and %[2]d KiB are needed" >&2; exit 1; }
+`, dir, bytes/1024)
+}
+
+// checkAuthIsOff is for the step from 3.4 to 3.5, which changed how the log records authentication.
+// 3.4 cannot be asked outright, but it says so when someone tries to log in.
+func (l *live) checkAuthIsOff(ctx context.Context) error {
+	return l.change(ctx, changePatience, func(ctx context.Context, etcd api, _ membership) error {
+		_, err := etcd.Authenticate(ctx, &pb.AuthenticateRequest{Name: "etcdspray"})
+		switch err = plainError(err); {
+		case errors.Is(err, rpctypes.ErrAuthNotEnabled):
+			return nil
+		case err == nil || errors.Is(err, rpctypes.ErrAuthFailed):
+			return tasks.Hopeless(errors.New("etcd's own authentication is on, and a rolling upgrade from 3.4 needs it off; run `etcdctl auth disable`"))
+		}
+		return err
+	})
+}
+
+// checkV2Store runs on a stopped 3.5 member that is to start as 3.6, which refuses data from the v2 API.
+// Without a 3.5 etcdutl, that refusal is the check, and the member is rolled back all the same.
+func (s *site) checkV2Store(m *spec.Member) tasks.Action {
+	tools := installedVersion(s.host, "etcdctl")
+	if s.version().Minor != 5 || m.Host.Version.Minor != 6 || tools.Minor != 5 || tools.Patch < 18 || !s.host.Exists(s.host.Paths.Program("etcdutl")) {
+		return nil
+	}
+	return s.host.Run(host.Sh(`etcdutl check v2store --data-dir %s >&2 || {
+  echo "etcd 3.6 refuses this member's v2 data. Delete the v2 keys; then apply etcd_snapshot_count: 1 once on 3.5, to drop them from the log" >&2
+  exit 1
+}`, s.dataDir))
+}
+
+// planDowngrade has the members write their data in the older format, before any of them is replaced.
+func (r *rollout) planDowngrade(h *host.Host, to spec.Version) error {
+	if to.Minor < 5 {
+		return errors.New("etcd 3.5 has no online downgrade; restore a snapshot that 3.4 took")
+	}
+	minor := fmt.Sprintf("%d.%d", to.Major, to.Minor)
+	task := h.Task("enable the downgrade of "+r.service.Name+" to "+minor, func(ctx context.Context) error {
+		return r.live.change(ctx, changePatience, func(ctx context.Context, etcd api, ms membership) error {
+			if storesAs(ms, minor) == nil {
+				return nil
+			}
+			_, err := etcd.Downgrade(ctx, &pb.DowngradeRequest{Action: pb.DowngradeRequest_ENABLE, Version: minor})
+			if errors.Is(plainError(err), rpctypes.ErrDowngradeInProcess) {
+				return nil
+			}
+			return err
+		})
+	})
+	task.Disruptive, task.Guard = true, r.live.allHealthy
+	task.Verify = func(ctx context.Context) error {
+		return tasks.Until(ctx, startPatience, func(ctx context.Context) error { return storesAs(r.live.look(ctx), minor) })
+	}
+	r.Plan.Add(task)
+	return nil
+}
+
+func storesAs(ms membership, minor string) error {
+	behind := ms.find(func(m *member) bool { return m.status == nil || !strings.HasPrefix(m.status.StorageVersion, minor+".") })
+	if behind != nil || len(ms.members) == 0 {
+		return fmt.Errorf("not every member stores its data as %s yet", minor)
+	}
+	return nil
+}

@@ -1,0 +1,93 @@
+package tasks
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+	"time"
+
+	"github.com/etcdspray/etcdspray/internal/remote"
+)
+
+const (
+	lockFile = "/run/etcdspray.lock"
+	// busyFile is held by every script that changes the host.
+	busyFile = "/run/etcdspray.busy"
+
+	heartbeat = 10 * time.Second
+)
+
+// The lock ends with its connection, or a minute after the last heartbeat if the network went away in silence.
+// A script of a killed run may live on, so the new holder waits for that.
+const lockScript = `exec 9>>` + lockFile + `
+flock -w 1 9 || { echo "held $(cat ` + lockFile + `)"; exit; }
+printf '%%s\n' %s >` + lockFile + `
+flock -w 300 ` + busyFile + ` true || { echo "held a command that an earlier run left behind"; exit; }
+echo locked
+while [ -n "$(timeout 60 head -c 1)" ]; do :; done`
+
+// Guarded makes a script stop at its first failure, and keeps the next run waiting until it ends.
+func Guarded(script string) string {
+	return "set -e\nexec 8>>" + busyFile + "\nflock -s 8\n" + script
+}
+
+// Lock keeps other runs off a host.
+type Lock struct {
+	process *remote.Process
+	release chan struct{}
+	done    chan struct{}
+}
+
+// Acquire takes a host's lock in the holder's name. It calls lost if the lock ends before Release.
+func Acquire(ctx context.Context, conn *remote.Conn, holder string, lost func()) (*Lock, error) {
+	process, err := conn.Start(ctx, fmt.Sprintf(lockScript, remote.Quote(holder)))
+	if err != nil {
+		return nil, err
+	}
+	answers := make(chan string, 1)
+	go func() {
+		line, _ := bufio.NewReader(process.Stdout).ReadString('\n')
+		answers <- strings.TrimSpace(line)
+	}()
+	select {
+	case <-ctx.Done():
+		return nil, context.Cause(ctx)
+	case answer := <-answers:
+		if other, held := strings.CutPrefix(answer, "held"); held {
+			return nil, errors.Join(fmt.Errorf("the host is locked by%s; wait for that run to end", other), process.Close())
+		}
+		if answer != "locked" {
+			return nil, errors.Join(errors.New("cannot take the lock"), process.Close())
+		}
+	}
+	lock := &Lock{process, make(chan struct{}), make(chan struct{})}
+	go lock.keep(lost)
+	return lock, nil
+}
+
+func (l *Lock) keep(lost func()) {
+	defer close(l.done)
+	ticker := time.NewTicker(heartbeat)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-l.release:
+			return
+		case <-l.process.Done():
+			lost()
+			return
+		case <-ticker.C:
+			_, _ = io.WriteString(l.process.Stdin, ".")
+		}
+	}
+}
+
+// Release gives the lock up, and waits until the host has.
+func (l *Lock) Release() {
+	close(l.release)
+	<-l.done
+	_ = l.process.Close()
+}
