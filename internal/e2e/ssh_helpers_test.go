@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"os/exec"
@@ -157,11 +158,20 @@ func (p sshProject) works(r sshRun, who string) {
 	p.want(got, who+" input")
 }
 
-func (p sshProject) fails(r sshRun, parts ...string) error {
+// fails returns the text of the error.
+func (p sshProject) fails(r sshRun, parts ...string) string {
 	p.Helper()
 	_, err := p.try(r)
 	p.wantError(err, parts...)
-	return err
+	return err.Error()
+}
+
+func (p sshProject) failsWith(r sshRun, kind error, part string) {
+	p.Helper()
+	_, err := p.try(r)
+	if p.wantError(err, part); !errors.Is(err, kind) {
+		p.Errorf("%v is not %q", err, kind)
+	}
 }
 
 func (p sshProject) dial(r sshRun) *remote.Conn {

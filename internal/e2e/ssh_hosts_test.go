@@ -130,9 +130,7 @@ func sshBastion(p sshProject) {
 		"ip6tables -I INPUT -s ::1 -j ACCEPT; ip6tables -I INPUT -s "+bastion.IPv6+" -j ACCEPT")
 
 	hosts := fmt.Sprintf("[etcd]\nnode\nmore[01:30]\n[etcd:vars]\nansible_host=%s\nansible_user=deploy\n", node.IPv6)
-	if err := p.fails(p.load(hosts), "unreachable"); !errors.Is(err, remote.ErrUnreachable) {
-		p.Errorf("%v is not ErrUnreachable", err)
-	}
+	p.failsWith(p.load(hosts), remote.ErrUnreachable, "connection refused")
 	r := p.load(hosts + "[bastion]\nbastion ansible_user=gate ansible_port=2208 ansible_ssh_private_key_file=gate ansible_host=" + bastion.IPv6)
 	var group errgroup.Group
 	for i := range 30 {
@@ -174,8 +172,6 @@ func sshDeadHost(p sshProject) {
 	p.check(host.Disconnect(p.Context()))
 	_, lost := conn.Run(p.Context(), remote.Command{Script: "true"})
 	<-lock.Done()
-	p.wantError(lost, "silent")
-	if err := p.fails(r, "node: unreachable"); !errors.Is(err, remote.ErrUnreachable) || !errors.Is(lost, remote.ErrUnreachable) {
-		p.Error("want ErrUnreachable")
-	}
+	p.wantError(lost, "node: unreachable", "silent")
+	p.failsWith(r, remote.ErrUnreachable, "node: unreachable")
 }

@@ -103,7 +103,7 @@ func sshHostKeys(p sshProject) {
 	host := p.lab.Hosts[0]
 	hosts := sshNode(host, "ansible_user=root")
 	p.write(".ssh/known_hosts", "")
-	_, advice, _ := strings.Cut(p.fails(p.load(hosts), "is not known").Error(), "run: ")
+	_, advice, _ := strings.Cut(p.fails(p.load(hosts), "is not known"), "run: ")
 	command, _, _ := strings.Cut(advice, " (or")
 	p.local(command + "; ssh-keygen -Hf .ssh/known_hosts")
 	p.works(p.load(hosts), "root")
@@ -113,7 +113,7 @@ func sshHostKeys(p sshProject) {
 	p.local("ssh-keygen -f .ssh/known_hosts -F " + host.IP)
 
 	p.write(".ssh/known_hosts", host.IP+" "+p.on(p.lab.Hosts[1], "cat /etc/ssh/ssh_host_ed25519_key.pub")+"\n")
-	_, command, _ = strings.Cut(p.fails(p.load(hosts), "has changed").Error(), "run: ")
+	_, command, _ = strings.Cut(p.fails(p.load(hosts), "has changed"), "run: ")
 	p.local(command)
 	p.fails(p.load(hosts), "is not known")
 
@@ -153,9 +153,7 @@ func sshSudo(p sshProject) {
 		"ansible_user=plain ansible_become_pass={{secret}}": "not in the sudoers file",
 		"ansible_user=deploy ansible_become_method=doas":    "not installed",
 	} {
-		if err := p.fails(p.load(sshNode(host, variables)), cause); !errors.Is(err, remote.ErrBecome) {
-			p.Errorf("%v is not ErrBecome", err)
-		}
+		p.failsWith(p.load(sshNode(host, variables)), remote.ErrBecome, cause)
 	}
 
 	conn := p.dial(p.load(sshNode(host, "ansible_user=asked ansible_become_password={{secret}}")))

@@ -164,7 +164,7 @@ func TestWriteFilesOnLostHost(t *testing.T) {
 func TestStagingIsPrivate(t *testing.T) {
 	w := newWorld(t)
 	conn := w.dial(w.serve(&server{rc: "umask 0"}).target())
-	u := must(conn.stage(t.Context(), must(newBatch([]File{{Path: w.home + "/file"}}))))
+	u := must(conn.stage(t.Context(), must(newBatch([]File{{Path: w.home + "/file", Mode: 0o600}}))))
 	folder := filepath.Dir(u.paths[0])
 	if mode := must(os.Stat(folder)).Mode(); mode != fs.ModeDir|0o700 {
 		t.Errorf("got %v", mode)
@@ -183,7 +183,7 @@ func BenchmarkUpload(b *testing.B) {
 			_, conn := way.dial(w)
 			b.SetBytes(int64(len(data)))
 			for b.Loop() {
-				if err := conn.WriteFiles(b.Context(), File{Path: w.home + "/big", Content: bytes.NewReader(data)}); err != nil {
+				if err := conn.WriteFiles(b.Context(), File{Path: w.home + "/big", Mode: 0o600, Content: bytes.NewReader(data)}); err != nil {
 					b.Fatal(err)
 				}
 			}

@@ -13,7 +13,7 @@ import (
 // the system's sbin folders on its PATH, umask 022 and LC_ALL=C.
 type Command struct {
 	Script string
-	Stdin  io.Reader // the only place for secrets; nil is empty
+	Stdin  io.Reader // the only place for secrets; if the script leaves some unread, one more Read may follow Run
 	Stdout io.Writer // nil makes Run return the output
 }
 

@@ -58,15 +58,14 @@ func (c *Conn) launch(ctx context.Context, script string, become Become, span li
 	}
 	sh := &shell{session: s, host: c.name, stdout: bufio.NewReader(s), prompts: make(chan struct{}, 2), drained: make(chan struct{})}
 	go sh.readStderr(become.prompt())
-	if err = c.awaitReady(ctx, sh, become); err == nil {
-		_, err = await(ctx, func() (struct{}, error) {
-			_, _ = io.WriteString(sh, script) // if this fails, the exit status says why
-			return struct{}{}, nil
-		}, nil)
-	}
-	if err != nil {
+	if err := c.awaitReady(ctx, sh, become); err != nil {
 		sh.abort()
 		return nil, err
+	}
+	// If the write fails, the exit status says why.
+	if _, err := await(ctx, func() (int, error) { return io.WriteString(sh, script) }, nil); err != nil && ctx.Err() != nil {
+		c.terminate(sh, become) // the script may have arrived all the same
+		return nil, context.Cause(ctx)
 	}
 	return sh, nil
 }

@@ -11,7 +11,7 @@ const userConfig = "\ufeff# A comment\r\n" + `Include conf.d/*
 Host web? !web9 [odd]
 	HostName = %h.Example.test # trailing
 	User "web user"
-Match exec "test %n = probed" !user nobody
+Match exec "test %n = probed" !user no-such-user
 	Port 2200
 Match originalhost tagged
 	Tag blue
