@@ -146,7 +146,7 @@ func (r *report) tally() string {
 		}
 	}
 	switch {
-	case r.fix == nil && parts == nil:
+	case parts == nil && (r.fix == nil || len(r.fix.Paths) == 0):
 		return "No findings."
 	case r.fix == nil:
 		return strings.Join(parts, ", ") + "."

@@ -7,6 +7,8 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+
+	"github.com/etcdspray/etcdspray/internal/atomicfile"
 )
 
 // Apply takes the first n steps, in order, each of them atomic. It takes none
@@ -61,33 +63,20 @@ func replace(path string, content []byte) error {
 	if err := os.MkdirAll(folder, 0o755); err != nil {
 		return err
 	}
-	// Ansible skips names that start with a dot, should this one be left behind.
-	temporary, err := os.CreateTemp(folder, ".etcdspray-*")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(temporary.Name())
-	_, err = temporary.Write(content)
+	mode := fs.FileMode(0o644)
+	old, err := os.Stat(path)
 	if err == nil {
-		err = inherit(temporary, path)
+		mode = old.Mode()
 	}
-	if err := errors.Join(err, temporary.Sync(), temporary.Close()); err != nil {
+	defer syncFolder(folder)
+	// The temporary name starts with a dot, so Ansible skips it should it be left behind.
+	return atomicfile.Write(path, mode, func(f *os.File) error {
+		if old != nil {
+			keepOwner(f, old)
+		}
+		_, err := f.Write(content)
 		return err
-	}
-	if err := os.Rename(temporary.Name(), path); err != nil {
-		return err
-	}
-	syncFolder(folder)
-	return nil
-}
-
-func inherit(f *os.File, path string) error {
-	info, err := os.Stat(path)
-	if err != nil {
-		return f.Chmod(0o644)
-	}
-	keepOwner(f, info)
-	return f.Chmod(info.Mode())
+	})
 }
 
 // syncFolder keeps the steps in order across a crash, on file systems that can.
