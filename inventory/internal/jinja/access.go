@@ -23,10 +23,7 @@ func (e *evaluator) item(object, key any) (any, bool) {
 
 func (e *evaluator) ownAttribute(object any, name string) (any, bool) {
 	if method := e.library.methodsOf(object)[name]; method != nil {
-		if method.run == nil {
-			return unsupported("%s", method.name), true
-		}
-		return &function{method, object}, true
+		return method.bind(object), true
 	}
 	switch object := object.(type) {
 	case *namespace:

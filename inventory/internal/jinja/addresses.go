@@ -24,7 +24,7 @@ func addressFilters() table {
 		"next_nth_usable":    define("offset", nextUsable),
 		"ipsubnet":           define("query? index?", subnet),
 		"network_in_network": define("test", networkInNetwork),
-	}
+	}.with(needsWhole)
 }
 
 // address is a value that the address filters accept.
@@ -183,6 +183,13 @@ func nextUsable(c *call) any {
 	return c.usableAt(a, distance)
 }
 
+func (c *call) usable(a address) (first, last netip.Addr) {
+	if ipnet.Within(a.First(), "::/96") { // Ansible takes these for IPv4 addresses
+		panic(c.unsupported("the usable addresses of a network that starts in ::/96"))
+	}
+	return a.Usable()
+}
+
 func (c *call) usableAt(a address, distance int64) any {
 	if a.HostBits() == 0 {
 		return nil
@@ -191,7 +198,7 @@ func (c *call) usableAt(a address, distance int64) any {
 	if !ok {
 		panic(c.unsupported("going past the range of IP addresses"))
 	}
-	first, last := a.Usable()
+	first, last := c.usable(a)
 	return when(!ip.Less(first) && !last.Less(ip), ipnet.Format(ip))
 }
 

@@ -126,14 +126,11 @@ func addressClass(a address, query string) (any, bool) {
 
 func (c *call) usablePart(a address, query string) (any, bool) {
 	var v any
-	first, last := a.Usable()
 	switch query {
-	case "first_usable":
-		v = ipnet.Format(first)
-	case "last_usable":
-		v = ipnet.Format(last)
-	case "range_usable":
-		v = ipnet.Format(first) + "-" + ipnet.Format(last)
+	case "first_usable", "last_usable", "range_usable":
+		first, last := c.usable(a)
+		from, to := ipnet.Format(first), ipnet.Format(last)
+		v = map[string]string{"first_usable": from, "last_usable": to, "range_usable": from + "-" + to}[query]
 	case "next_usable":
 		v = c.usableAt(a, 1)
 	case "previous_usable":

@@ -24,6 +24,7 @@ const (
 	positionalOnly                     // takes no keywords
 	seesFailures                       // runs even if its value or an argument is a failure
 	rendersLiterals                    // renders templates in arguments that are string literals
+	needsWhole                         // goes through elements that Ansible may leave alone
 )
 
 // define makes a builtin. The signature lists parameters, the optional ones with a final ?.
@@ -50,6 +51,22 @@ func define(signature string, run func(*call) any) *builtin {
 func (b *builtin) with(t traits) *builtin {
 	b.traits |= t
 	return b
+}
+
+// bind returns the builtin as a value.
+func (b *builtin) bind(receiver any) any {
+	if b.run == nil {
+		return unsupported("%s", b.name)
+	}
+	return &function{b, receiver}
+}
+
+// with gives every builtin in the table those traits.
+func (t table) with(more traits) table {
+	for _, b := range t {
+		b.with(more)
+	}
+	return t
 }
 
 type arguments struct {
@@ -105,21 +122,30 @@ func (e *evaluator) invoke(b *builtin, value any, args arguments) (result any) {
 	if b.traits&seesFailures == 0 {
 		f, _ := value.(*failure)
 		if f = cmp.Or(f, args.firstFailure()); f != nil {
-			return f
+			return Deferred(f.err) // no longer blank
 		}
 	}
 	defer func() {
 		if f := recovered(recover()); f != nil {
-			if f.fatal {
-				panic(f)
-			}
-			result = f
+			result = b.caught(f)
 		}
 	}()
 	c := &call{e, args, b, value}
 	c.checkArguments()
 	c.account()
 	return e.own(b.run(c), owned)
+}
+
+// caught returns the result of a builtin that stopped at f.
+func (b *builtin) caught(f *failure) any {
+	if f.fatal {
+		panic(f)
+	}
+	if b.traits&needsWhole != 0 && isUndefined(f) {
+		// Ansible may not need that element, so default() must not hide this.
+		return unsupported("an undefined element (%v) in %s", f.err, b.name)
+	}
+	return Deferred(f.err)
 }
 
 func (c *call) checkArguments() {

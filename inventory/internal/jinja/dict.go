@@ -97,6 +97,10 @@ func (d *Dict) MarshalJSON() (text []byte, err error) {
 	return []byte(w.out.String()), nil
 }
 
+func (d *Dict) values() []any {
+	return transform(d.entries, func(e entry) any { return e.value })
+}
+
 func (d *Dict) find(key any) int {
 	if d == nil {
 		return -1

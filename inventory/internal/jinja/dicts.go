@@ -8,7 +8,7 @@ func dictFilters() table {
 		"dictsort":   define("case_sensitive? by? reverse?", dictSort),
 		"dict2items": define("key_name? value_name?", dictToItems),
 		"items2dict": define("key_name? value_name?", itemsToDict),
-		"combine":    define("* **", combine),
+		"combine":    define("* **", combine).with(needsWhole),
 		"extract":    define("container morekeys?", extract),
 	}
 }
@@ -67,11 +67,30 @@ func combine(c *call) any {
 	if len(dicts) == 0 {
 		return NewDict()
 	}
+	for _, d := range dicts {
+		c.needDefined(d)
+	}
 	result := dicts[len(dicts)-1]
 	for _, lower := range slices.Backward(dicts[:len(dicts)-1]) {
 		result = c.merge(lower, result)
 	}
 	return result
+}
+
+// needDefined stops at anything undefined within v. Whether Ansible does depends on how far it gets in comparing v.
+func (e *evaluator) needDefined(v any) {
+	e.enter()
+	defer e.leave()
+	items, _ := asSequence(v)
+	if d, ok := v.(*Dict); ok {
+		items = e.dict(d).values()
+	} else if isUndefined(v) {
+		need(v)
+	}
+	for _, item := range items {
+		e.step(1)
+		e.needDefined(item)
+	}
 }
 
 // merge returns the dictionary low with the keys of high laid over it.
@@ -83,6 +102,9 @@ func (c *call) merge(low, high any) *Dict {
 		panic(c.failed("there is no list_merge %s", c.mention(mode)))
 	}
 	result, over := c.dict(low).Clone(), c.dict(high)
+	if over.Len() == 0 && result.Len() > 0 {
+		return c.dict(low) // not a copy, as a later update() can tell
+	}
 	if c.equalDicts(result, over) {
 		return over.Clone()
 	}

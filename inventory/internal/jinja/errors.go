@@ -24,7 +24,8 @@ func (unsupportedError) Unwrap() error   { return errors.ErrUnsupported }
 // a value again, or else at Eval.
 type failure struct {
 	err   error
-	fatal bool // a limit was reached, so only Eval may stop the panic
+	fatal bool // only Eval may stop the panic
+	blank bool // see blank
 }
 
 // Deferred returns a value for an Env to put in a list or Dict in the place of an element that failed with err.
@@ -39,6 +40,20 @@ func failed(format string, args ...any) *failure {
 
 func unsupported(format string, args ...any) *failure {
 	return &failure{err: unsupportedError{fmt.Sprintf(format, args...)}}
+}
+
+func (f *failure) asFatal() *failure { return &failure{err: f.err, fatal: true} }
+
+// blank is the value of "a if b" when b is false. It is false, and empty beside other text, but default() keeps it.
+func blank() *failure {
+	f := unsupported("an inline if without else, other than beside text,")
+	f.blank = true
+	return f
+}
+
+func isBlank(v any) bool {
+	f, ok := v.(*failure)
+	return ok && f.blank
 }
 
 func isUndefined(v any) bool {

@@ -13,6 +13,9 @@ func (e *evaluator) eval(x syntax.Expr) any {
 	case *syntax.Literal:
 		return x.Value
 	case *syntax.Name:
+		if e.template.earlyReads[x.Offset] {
+			panic(unsupported("using %s in a loop or block before the template sets it", x.Name))
+		}
 		return e.variable(x.Name)
 	case *syntax.List:
 		return e.own(transform(x.Items, e.eval), literal)
@@ -41,7 +44,9 @@ func (e *evaluator) eval(x syntax.Expr) any {
 	case *syntax.Conditional:
 		return e.evalConditional(x)
 	case *syntax.Call:
-		return e.evalCall(x)
+		result := e.evalCall(x)
+		refuseLostChange(x, result)
+		return result
 	case *syntax.Filter:
 		return e.invoke(e.filter(x.Name), e.pass(e.eval(x.Value)), e.evalArgs(x.Args))
 	case *syntax.Test:
@@ -92,7 +97,7 @@ func (e *evaluator) evalConditional(x *syntax.Conditional) any {
 	case x.Else != nil:
 		return e.eval(x.Else)
 	}
-	return undefined("the missing else of an inline if")
+	return blank()
 }
 
 func (e *evaluator) evalCall(x *syntax.Call) any {

@@ -49,6 +49,7 @@ func (e *evaluator) capture(body []syntax.Stmt) any {
 	case 1:
 		return pieces[0]
 	}
+	pieces = slices.DeleteFunc(pieces, isBlank)
 	if f := firstFailure(pieces); f != nil {
 		return f
 	}
@@ -152,7 +153,7 @@ func (e *evaluator) global(name string) any {
 	case defined:
 		return value
 	case e.library.functions[name] != nil:
-		return &function{builtin: e.library.functions[name]}
+		return e.library.functions[name].bind(nil)
 	}
 	return undefined(name)
 }

@@ -65,10 +65,9 @@ func typeDebug(c *call) any {
 }
 
 func toBool(c *call) any {
-	if s, ok := c.value.(string); ok {
-		s = strings.ToLower(s)
-		return s == "yes" || s == "on" || s == "true" || s == "1"
+	if f, ok := asFloat(c.value); ok {
+		return f == 1
 	}
-	f, _ := asFloat(c.value)
-	return f == 1
+	s := strings.ToLower(c.text(c.value))
+	return s == "yes" || s == "on" || s == "true" || s == "1"
 }

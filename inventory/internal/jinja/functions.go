@@ -16,10 +16,7 @@ func globalFunctions() table {
 		"dict":      define("* **", func(c *call) any { return c.update(NewDict()) }),
 		"namespace": define("* **", func(c *call) any { return &namespace{c.update(NewDict())} }),
 		"undef":     define("hint?", func(*call) any { return undefined("undef()") }),
-		"now lipsum cycler joiner": define("* **", func(c *call) any {
-			return unsupported("%s", c.builtin.name)
-		}),
-	}
+	}.refusing("now lipsum cycler joiner")
 }
 
 func makeRange(c *call) any {
@@ -97,7 +94,7 @@ func (e *evaluator) renderLiterals(exprs []syntax.Expr, values []any) {
 
 func (e *evaluator) renderInner(src string) any {
 	e.step(len(src))
-	inner := evaluator{template: must(Parse(src)), env: e.env, library: e.library, budget: e.budget}
+	inner := evaluator{template: must(e.library.parse(src)), env: e.env, library: e.library, budget: e.budget}
 	defer func() { e.budget = inner.budget }()
 	return inner.render()
 }

@@ -34,6 +34,9 @@ type Template struct {
 	body    []syntax.Stmt
 	mutates bool // whether it calls a method such as append
 	regexps pyregexp.Cache
+
+	references []Reference
+	earlyReads map[int]bool // by offset; see noteEarlyReads
 }
 
 const overridesHeader = "#jinja2:"
@@ -44,18 +47,25 @@ func IsTemplate(s string) bool {
 }
 
 // Parse parses a template. Unknown filters and the like fail later, and only if they are evaluated.
-func Parse(src string) (*Template, error) {
+func Parse(src string) (*Template, error) { return builtins.parse(src) }
+
+func (l *library) parse(src string) (*Template, error) {
 	if len(src) > MaxSourceBytes {
 		return nil, fmt.Errorf("the template is longer than the limit of %d bytes", MaxSourceBytes)
 	}
 	if strings.HasPrefix(src, overridesHeader) {
 		return &Template{src: src, body: []syntax.Stmt{&syntax.Unsupported{Construct: "the #jinja2: header"}}}, nil
 	}
+	if !IsTemplate(src) {
+		return &Template{src: src, body: []syntax.Stmt{&syntax.Text{Value: src}}}, nil
+	}
 	tree, err := syntax.Parse(src)
 	if err != nil {
 		return nil, err
 	}
-	return &Template{src: src, body: tree.Body, mutates: slices.ContainsFunc(tree.Methods, isMutator)}, nil
+	t := &Template{src: src, body: tree.Body, mutates: slices.ContainsFunc(tree.Methods, isMutator)}
+	t.findReferences(l)
+	return t, nil
 }
 
 // Eval renders the template. One that outputs a single value yields that value, and any other yields text,

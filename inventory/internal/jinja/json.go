@@ -54,7 +54,7 @@ func (w *jsonWriter) value(v any, depth int) {
 	case []any, *mutableList, tuple:
 		w.collection("[", w.iterate(v), "]", depth, func(item any) { w.value(item, depth+1) })
 	case *Dict, Mapping:
-		w.collection("{", w.orderedPairs(v, w.sortKeys), "}", depth, func(pair any) {
+		w.collection("{", w.members(v), "}", depth, func(pair any) {
 			w.quoted(jsonScalar(pair.(tuple)[0]))
 			w.write(&w.out, w.colon)
 			w.value(pair.(tuple)[1], depth+1)
@@ -68,10 +68,12 @@ func (w *jsonWriter) value(v any, depth int) {
 	}
 }
 
-func (e *evaluator) orderedPairs(v any, sortKeys bool) []any {
-	pairs := e.pairs(v)
-	if sortKeys {
-		slices.SortFunc(pairs, func(a, b any) int { return e.compare(a.(tuple)[0], b.(tuple)[0]) })
+// members returns the pairs of a dictionary. Keys are sorted after they become strings.
+func (w *jsonWriter) members(v any) []any {
+	pairs := w.pairs(v)
+	if w.sortKeys {
+		name := func(pair any) string { return jsonScalar(pair.(tuple)[0]) }
+		slices.SortStableFunc(pairs, func(a, b any) int { return w.compare(name(a), name(b)) })
 	}
 	return pairs
 }

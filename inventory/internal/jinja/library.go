@@ -36,7 +36,7 @@ var builtins = &library{
 // table maps names to builtins. As it is written, a key may list several names for one builtin.
 type table map[string]*builtin
 
-// refusing adds attributes that Python has and we do not, so that they are not mistaken for undefined.
+// refusing adds names that Python has and we do not, so that they are not mistaken for undefined.
 func (t table) refusing(names string) table {
 	t[names] = &builtin{}
 	return t

@@ -32,9 +32,7 @@ func unlimited() *evaluator {
 }
 
 func exceeded(what string, limit int, unit string) *failure {
-	f := failed("the template %s the limit of %d %s", what, limit, unit)
-	f.fatal = true
-	return f
+	return failed("the template %s the limit of %d %s", what, limit, unit).asFatal()
 }
 
 func (b *budget) step(n int) {

@@ -23,7 +23,7 @@ func listFilters() table {
 		"selectattr":  define("attr * **", func(c *call) any { return c.choose(true, c.arg("attr"), c.rest()) }),
 		"rejectattr":  define("attr * **", func(c *call) any { return c.choose(false, c.arg("attr"), c.rest()) }),
 		"batch":       define("linecount fill_with?", batch),
-		"zip":         define("*", func(c *call) any { return c.zip(slices.Min) }),
+		"zip":         define("*", func(c *call) any { return c.zip(slices.Min) }).with(needsWhole),
 		"zip_longest": define("* **", func(c *call) any { return c.zip(slices.Max) }),
 		"product":     define("*", product),
 		"flatten": define("levels? skip_nulls?", func(c *call) any {
@@ -100,9 +100,9 @@ func (c *call) sortKey(path any) func(any) any {
 }
 
 func joinElements(c *call) any {
-	get := c.getter(c.arg("attribute"), nil)
+	get, separator := c.getter(c.arg("attribute"), nil), c.text(c.argOr("d", ""))
 	texts := transform(c.iterate(c.value), func(item any) string { return c.text(get(item)) })
-	return c.join(texts, c.text(c.argOr("d", "")))
+	return c.join(texts, separator)
 }
 
 func reverse(c *call) any {
@@ -156,10 +156,10 @@ func sum(c *call) any {
 	// Since 3.12, Python makes up for what rounding loses along the way.
 	lost := 0.0
 	for _, item := range transform(c.iterate(c.value), c.getter(c.arg("attribute"), nil)) {
-		a, _ := asFloat(total)
+		a, wasFloat := total.(float64)
 		b, _ := asFloat(item)
 		total = c.binary("+", total, item)
-		if rounded, ok := total.(float64); ok {
+		if rounded, ok := total.(float64); ok && wasFloat {
 			partOfB := rounded - a
 			lost += (a - (rounded - partOfB)) + (b - partOfB)
 		}

@@ -26,7 +26,7 @@ func changing(signature string, change func(*call)) *builtin {
 	return define(signature, func(c *call) any {
 		change(c)
 		return nil
-	})
+	}).with(needsWhole)
 }
 
 func listMethods() table {
@@ -73,11 +73,11 @@ func popElement(c *call) any {
 
 func dictMethods() table {
 	return table{
-		"keys":  define("", func(c *call) any { return c.iterate(c.value) }),
-		"items": define("", func(c *call) any { return c.pairs(c.value) }),
-		"values": define("", func(c *call) any {
-			return transform(c.pairs(c.value), func(pair any) any { return pair.(tuple)[1] })
+		"keys": define("", func(c *call) any { return c.iterate(c.value) }),
+		"items": define("", func(c *call) any {
+			return transform(c.dict(c.value).entries, func(e entry) any { return tuple{e.key, e.value} })
 		}),
+		"values": define("", func(c *call) any { return c.dict(c.value).values() }),
 		"get": define("key default? /", func(c *call) any {
 			if v, ok := c.get(c.value, c.key(c.arg("key"))); ok {
 				return v
@@ -95,7 +95,7 @@ func dictMethods() table {
 	}.refusing("fromkeys popitem")
 }
 
-// pairs returns the keys and values of a dictionary as tuples.
+// pairs returns the keys and values of a dictionary as tuples, for callers that need every value.
 func (e *evaluator) pairs(v any) []any {
 	d := e.dict(v)
 	pairs := make([]any, 0, d.Len())

@@ -1,6 +1,10 @@
 package jinja
 
-import "slices"
+import (
+	"slices"
+
+	"github.com/etcdspray/etcdspray/inventory/internal/jinja/syntax"
+)
 
 // Lists and dicts are values that nothing changes, except in a template that calls a method such as append.
 // There, each becomes the template's own copy as soon as an expression yields it.
@@ -20,10 +24,19 @@ type mutableList struct {
 
 func isMutator(method string) bool {
 	switch method {
-	case "append", "clear", "extend", "insert", "pop", "remove", "reverse", "setdefault", "sort", "update":
+	case "append", "clear", "extend", "insert", "pop", "popitem", "remove", "reverse", "setdefault", "sort", "update":
 		return true
 	}
 	return false
+}
+
+// refuseLostChange stops a template whose call of a method such as append failed. In {% set _ = list.append(x) %}
+// nothing needs the result, so it would go on without a change that Ansible may have made.
+func refuseLostChange(x *syntax.Call, result any) {
+	method, isMethod := x.Func.(*syntax.Attr)
+	if f, ok := result.(*failure); ok && isMethod && isMutator(method.Name) && !isUndefined(f) {
+		panic(failed("%w; %w", f.err, unsupportedError{"going on after " + method.Name + "() has failed"}))
+	}
 }
 
 // own returns v with every borrowed container in it replaced by a copy that can be changed.
@@ -72,7 +85,7 @@ func (e *evaluator) rebuild(v any, from, to ownership) any {
 func (c *call) mutableList() *mutableList {
 	l, ok := c.value.(*mutableList)
 	if !ok {
-		panic(c.unsupported("an indirect call"))
+		panic(c.unsupported("an indirect call").asFatal())
 	}
 	return l
 }
@@ -88,7 +101,7 @@ func (c *call) reorder() *mutableList {
 func (c *call) mutableDict() *Dict {
 	d, ok := c.value.(*Dict)
 	if !ok || d == nil || d.owner == borrowed {
-		panic(c.unsupported("changing hostvars, or an indirect call,"))
+		panic(c.unsupported("changing hostvars, or an indirect call,").asFatal())
 	}
 	return d
 }

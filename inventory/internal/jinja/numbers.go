@@ -26,7 +26,7 @@ func numberFilters() table {
 		"float":          define("default?", toFloat),
 		"abs":            define("", absolute),
 		"round":          define("precision? method?", round),
-		"human_to_bytes": define("default_unit? isbits?", humanToBytes),
+		"human_to_bytes": define("default_unit? isbits?", humanToBytes).with(needsWhole),
 		"human_readable": define("isbits? unit?", humanReadable),
 		"pow": define("y", func(c *call) any {
 			return floatPower(c.number(c.value, "the value"), c.number(c.arg("y"), "the exponent"))

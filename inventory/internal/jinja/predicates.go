@@ -31,8 +31,8 @@ func generalTests() table {
 		"even":                define("", func(c *call) any { return c.leaves(int64(2), 0) }),
 		"odd":                 define("", func(c *call) any { return c.leaves(int64(2), 1) }),
 		"divisibleby":         define("num", func(c *call) any { return c.leaves(c.arg("num"), 0) }),
-		"eq equalto ==":       comparison("=="),
-		"ne !=":               comparison("!="),
+		"eq equalto ==":       define("other /", func(c *call) any { return c.equalsArgument() }).with(needsWhole),
+		"ne !=":               define("other /", func(c *call) any { return !c.equalsArgument() }).with(needsWhole),
 		"lt lessthan <":       comparison("<"),
 		"le <=":               comparison("<="),
 		"gt greaterthan >":    comparison(">"),
@@ -66,6 +66,11 @@ func ofType(names ...string) *builtin {
 
 func comparison(op string) *builtin {
 	return define("other /", func(c *call) any { return c.holds(op, c.value, c.arg("other")) })
+}
+
+func (c *call) equalsArgument() bool {
+	c.needDefined(c.arg("other"))
+	return c.equal(c.value, c.arg("other"))
 }
 
 func sameAs(c *call) any {

@@ -15,17 +15,49 @@ type Reference struct {
 // References returns, in order, the template's free variables and every NAME in hostvars[x].NAME,
 // hostvars[x]['NAME'] and hostvars[x].get('NAME').
 func (t *Template) References() []Reference {
-	f := referenceFinder{src: t.src, bound: map[string]int{}}
+	return slices.Clone(t.references)
+}
+
+func (t *Template) findReferences(l *library) {
+	f := referenceFinder{library: l, src: t.src, bound: map[string]int{}, nested: map[string][]nestedRead{}}
 	f.body(t.body)
 	slices.SortFunc(f.found, func(a, b Reference) int { return a.Offset - b.Offset })
-	return f.found
+	t.references, t.earlyReads = f.found, f.early
 }
 
 type referenceFinder struct {
-	src   string
-	found []Reference
-	bound map[string]int // how many enclosing statements have set each name
-	trail []string       // those names, in the order they were set
+	library *library
+	src     string
+	found   []Reference
+	bound   map[string]int // how many enclosing statements have set each name
+	trail   []string       // those names, in the order they were set
+
+	depth  int // of loops and block sets
+	nested map[string][]nestedRead
+	early  map[int]bool
+}
+
+type nestedRead struct{ offset, depth int }
+
+// inner is scoped for the body of a loop or a block set.
+func (f *referenceFinder) inner(visit func()) {
+	f.depth++
+	f.scoped(visit)
+	f.depth--
+}
+
+// noteEarlyReads notes where a loop or block set has read a variable that the template goes on to set outside it.
+// Jinja binds names when it compiles, so such a read may not see the inventory's variable.
+func (f *referenceFinder) noteEarlyReads(name string) {
+	for _, read := range f.nested[name] {
+		if read.depth > f.depth {
+			if f.early == nil {
+				f.early = map[int]bool{}
+			}
+			f.early[read.offset] = true
+		}
+	}
+	f.nested[name] = nil
 }
 
 // scoped runs visit, then forgets the names that it bound and returns them.
@@ -58,13 +90,13 @@ func (f *referenceFinder) body(body []syntax.Stmt) {
 			f.branches(s)
 		case *syntax.For:
 			f.expr(s.Items)
-			f.scoped(func() {
+			f.inner(func() {
 				f.target(s.Target)
 				f.expr(s.Cond)
 				f.bind("loop")
 				f.body(s.Body)
 			})
-			f.scoped(func() { f.body(s.Else) })
+			f.inner(func() { f.body(s.Else) })
 		}
 	}
 }
@@ -81,12 +113,14 @@ func (f *referenceFinder) branches(s *syntax.If) {
 }
 
 func (f *referenceFinder) target(x syntax.Expr) {
-	if name, ok := x.(*syntax.Name); ok {
-		f.bind(name.Name)
-		return
-	}
-	for _, inner := range syntax.Operands(x) {
-		f.target(inner)
+	switch x := x.(type) {
+	case *syntax.Name:
+		f.noteEarlyReads(x.Name)
+		f.bind(x.Name)
+	case *syntax.Tuple:
+		for _, item := range x.Items {
+			f.target(item)
+		}
 	}
 }
 
@@ -95,9 +129,10 @@ func (f *referenceFinder) expr(x syntax.Expr) {
 	case *syntax.Name:
 		if f.bound[x.Name] == 0 {
 			f.found = append(f.found, Reference{x.Name, x.Offset})
+			f.nested[x.Name] = append(f.nested[x.Name], nestedRead{x.Offset, f.depth})
 		}
 	case *syntax.Attr:
-		if f.isHost(x.Object) && builtins.dictMethods[x.Name] == nil {
+		if f.isHost(x.Object) && f.library.dictMethods[x.Name] == nil {
 			f.found = append(f.found, Reference{x.Name, x.Offset})
 		}
 	case *syntax.Item:
@@ -108,7 +143,7 @@ func (f *referenceFinder) expr(x syntax.Expr) {
 		f.call(x)
 		return
 	case *syntax.Capture:
-		f.scoped(func() { f.body(x.Body) })
+		f.inner(func() { f.body(x.Body) })
 	}
 	f.exprs(syntax.Operands(x))
 }
@@ -123,7 +158,7 @@ func (f *referenceFinder) call(x *syntax.Call) {
 	f.exprs(x.Args.All())
 	switch callee := x.Func.(type) {
 	case *syntax.Name:
-		if builtins.functions[callee.Name] != nil {
+		if f.library.functions[callee.Name] != nil {
 			return
 		}
 	case *syntax.Attr:

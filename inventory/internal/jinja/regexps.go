@@ -36,14 +36,14 @@ func (c *call) compile(param string) *pyregexp.Regexp {
 	return re
 }
 
-// findMatches returns up to limit matches. Each costs at worst one pass of the whole pattern over the whole text.
+// findMatches returns up to limit matches, and charges for the most work that they can take.
 func (c *call) findMatches(re *pyregexp.Regexp, text string, limit int) []pyregexp.Match {
-	pass := saturatingProduct(len(text)+1, re.Size())
-	c.read(pass)
-	affordable := min(c.work/pass, c.steps/(re.Groups()+1)) + 1
+	c.read(saturatingProduct(len(text)+1, re.Size()))
+	perMatch := re.Reread(len(text)) * re.Size()
+	affordable := min(c.work/perMatch, c.steps/(re.Groups()+1)) + 1
 	matches := must(re.Find(text, min(limit, affordable)))
 	c.step(len(matches) * (re.Groups() + 1))
-	c.read(len(matches) * pass)
+	c.read(len(matches) * perMatch)
 	return matches
 }
 

@@ -15,14 +15,12 @@ func setFilters() table {
 		"intersect": setOperation(func(c *call, a, b []any) []any {
 			return c.without(a, c.without(a, b))
 		}),
-		"difference": setOperation((*call).difference),
+		"difference": setOperation((*call).without),
 		"symmetric_difference": setOperation(func(c *call, a, b []any) []any {
 			return append(c.without(a, b), c.without(b, a)...)
 		}),
 	}
 }
-
-func (c *call) difference(a, b []any) []any { return c.without(a, b) }
 
 // setOperation defines a filter whose order Ansible leaves to Python's sets, where that of strings
 // changes from run to run. Ours is the order of first appearance, but ascending for integers.

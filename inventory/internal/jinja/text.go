@@ -13,6 +13,9 @@ func (e *evaluator) text(v any) string {
 	if s, ok := scalarText(v); ok {
 		return s
 	}
+	if isBlank(v) {
+		return ""
+	}
 	return e.repr(v)
 }
 

@@ -1,6 +1,7 @@
 package jinja
 
 import (
+	"cmp"
 	"fmt"
 	"unicode/utf8"
 )
@@ -52,6 +53,9 @@ func typeName(v any) string {
 }
 
 func truthy(v any) bool {
+	if isBlank(v) {
+		return false
+	}
 	switch v := need(v).(type) {
 	case nil:
 		return false
@@ -137,7 +141,7 @@ func (e *evaluator) dict(v any) *Dict {
 	switch v := need(v).(type) {
 	case *Dict:
 		e.step(v.Len())
-		return v
+		return cmp.Or(v, NewDict())
 	case Mapping:
 		d := NewDict()
 		for _, name := range e.iterate(v) {

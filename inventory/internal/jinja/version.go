@@ -25,7 +25,7 @@ func compareVersions(c *call) any {
 		panic(c.failed("a version is empty"))
 	}
 	op, parse := c.versionOperator(), c.versionParser()
-	return c.holds(op, parse(asciiDigits(c.text(c.value))), parse(asciiDigits(c.text(c.arg("version")))))
+	return satisfies(op, c.compare(parse(asciiDigits(c.text(c.value))), parse(asciiDigits(c.text(c.arg("version"))))))
 }
 
 func (c *call) versionOperator() string {

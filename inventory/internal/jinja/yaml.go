@@ -140,7 +140,7 @@ func isCollection(v any) bool {
 
 func (w *yamlWriter) children(v any) []any {
 	if isMapping(v) {
-		return transform(w.pairs(v), func(pair any) any { return pair.(tuple)[1] })
+		return w.dict(v).values()
 	}
 	return w.elements(v)
 }
@@ -163,7 +163,7 @@ func (w *yamlWriter) node(v any, column int, inFlow bool) {
 	w.refuseAlias(v)
 	switch block := w.isBlock(v); {
 	case block && isMapping(v):
-		w.blockMapping(w.orderedPairs(v, w.sortKeys), column)
+		w.blockMapping(w.members(v), column)
 	case block:
 		for i, item := range w.iterate(v) {
 			if i > 0 {
@@ -175,7 +175,7 @@ func (w *yamlWriter) node(v any, column int, inFlow bool) {
 			w.node(item, column+w.indent, false)
 		}
 	case isMapping(v):
-		w.flowItems("{", w.orderedPairs(v, w.sortKeys), "}", func(pair any) {
+		w.flowItems("{", w.members(v), "}", func(pair any) {
 			w.mappingKey(pair.(tuple)[0], true)
 			w.put(" ")
 			w.node(pair.(tuple)[1], 0, true)
@@ -183,6 +183,20 @@ func (w *yamlWriter) node(v any, column int, inFlow bool) {
 	default:
 		w.flowItems("[", w.iterate(v), "]", func(item any) { w.node(item, 0, true) })
 	}
+}
+
+func (w *yamlWriter) members(v any) []any {
+	pairs := w.pairs(v)
+	if w.sortKeys {
+		slices.SortFunc(pairs, func(a, b any) int {
+			x, y := a.(tuple)[0], b.(tuple)[0]
+			if typeName(x) != typeName(y) {
+				panic(w.unsupported("sorting keys of different types"))
+			}
+			return w.compare(x, y)
+		})
+	}
+	return pairs
 }
 
 func (w *yamlWriter) refuseAlias(v any) {
@@ -232,8 +246,8 @@ func (w *yamlWriter) flowItems(opening string, items []any, closing string, writ
 
 func (w *yamlWriter) mappingKey(key any, inFlow bool) {
 	const longestSimpleKey = 120
-	if len(w.text(key)) > longestSimpleKey {
-		panic(w.unsupported("a very long key"))
+	if key == "" || len(w.text(key)) > longestSimpleKey {
+		panic(w.unsupported("an empty or very long key"))
 	}
 	w.scalar(key, inFlow)
 	w.put(":")

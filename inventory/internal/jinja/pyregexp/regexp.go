@@ -97,6 +97,14 @@ func newProgram(source string, matchesEmpty bool) (p *program, err error) {
 // Size is roughly the number of instructions that matching may run for each byte of text.
 func (re *Regexp) Size() int { return re.size }
 
+// Reread is at most how many bytes of a text of that length are read again after each match.
+func (re *Regexp) Reread(length int) int {
+	if re.readsAhead {
+		return length + 1
+	}
+	return min(length+1, re.size)
+}
+
 // Groups returns the number of capturing groups.
 func (re *Regexp) Groups() int { return re.usual.anywhere.NumSubexp() }
 

@@ -102,6 +102,7 @@ func (t *translator) braces() string {
 type analysis struct {
 	size         int
 	matchesEmpty bool
+	readsAhead   bool
 	asciiOnly    bool // RE2's classes know only ASCII, and Python's know Unicode
 }
 
@@ -113,11 +114,27 @@ func analyze(source string, tree *syntax.Regexp) (analysis, error) {
 	if anywhere(tree, repeatsEmpty) {
 		return analysis{}, unsupportedError("repeating something that can match nothing")
 	}
-	return analysis{size(tree), matchesEmpty(tree), unicodeAware.MatchString(source)}, nil
+	return analysis{size(tree), matchesEmpty(tree), readsAhead(tree), unicodeAware.MatchString(source)}, nil
 }
 
 func anywhere(re *syntax.Regexp, holds func(*syntax.Regexp) bool) bool {
 	return holds(re) || slices.ContainsFunc(re.Sub, func(sub *syntax.Regexp) bool { return anywhere(sub, holds) })
+}
+
+func isUnbounded(re *syntax.Regexp) bool {
+	return re.Op == syntax.OpStar || re.Op == syntax.OpPlus || re.Op == syntax.OpRepeat && re.Max < 0
+}
+
+// readsAhead reports whether finding a match may mean reading far past its end, as for a*b|a.
+// A final loop over single characters does not, since the match ends where the loop does.
+func readsAhead(re *syntax.Regexp) bool {
+	switch last := len(re.Sub) - 1; {
+	case re.Op == syntax.OpConcat || re.Op == syntax.OpCapture:
+		return anywhere(&syntax.Regexp{Sub: re.Sub[:last]}, isUnbounded) || readsAhead(re.Sub[last])
+	case isUnbounded(re):
+		return len(re.Sub[0].Sub) > 0
+	}
+	return anywhere(re, isUnbounded)
 }
 
 // repeatsEmpty finds loops such as (a*)*, which the two engines leave at different times.
