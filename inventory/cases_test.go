@@ -85,27 +85,30 @@ func (c testCase) options() inventory.Options {
 func (c testCase) ourAnswers(t *testing.T) map[string]string {
 	inv := mustLoad(t, c.options())
 	answers := map[string]string{}
-	for flag, answer := range map[string]func(out *strings.Builder, argument string) error{
-		askList:  func(out *strings.Builder, _ string) error { return inv.WriteList(out) },
-		askGraph: func(out *strings.Builder, group string) error { return inv.WriteGraph(out, group, true) },
-		askResolved: func(out *strings.Builder, _ string) error {
-			out.WriteString(resolveAll(t, inv.Kubespray()))
-			return nil
-		},
-		"--host": func(out *strings.Builder, host string) error { return inv.WriteHost(out, host) },
-		"--limit": func(out *strings.Builder, limit string) error {
-			hosts, _ := inv.Match(limit)
-			out.WriteString(limitLine(limit, hosts))
-			return nil
-		},
-	} {
+	for _, flag := range []string{askList, askGraph, askResolved, "--host", "--limit"} {
 		var out strings.Builder
 		for _, argument := range c.arguments(flag) {
-			check(t, answer(&out, argument))
+			answer(t, &out, inv, flag, argument)
 			answers[flag] = strings.ReplaceAll(out.String(), c.dir, "$DIR")
 		}
 	}
 	return answers
+}
+
+func answer(t *testing.T, out *strings.Builder, inv *inventory.Inventory, flag, argument string) {
+	switch flag {
+	case askList:
+		check(t, inv.WriteList(out))
+	case askGraph:
+		check(t, inv.WriteGraph(out, argument, true))
+	case askResolved:
+		out.WriteString(resolveAll(t, inv.Kubespray()))
+	case "--host":
+		check(t, inv.WriteHost(out, argument))
+	case "--limit":
+		hosts, _ := inv.Match(argument) // selecting no host is an error
+		out.WriteString(limitLine(argument, hosts))
+	}
 }
 
 func limitLine(limit string, hosts []string) string {

@@ -3,7 +3,10 @@
 package inventory_test
 
 import (
+	"cmp"
+	"context"
 	"encoding/json"
+	"errors"
 	"flag"
 	"fmt"
 	"maps"
@@ -83,16 +86,32 @@ func (c testCase) ansible(t testing.TB, program string, args ...string) string {
 			args = append(args, flag, value)
 		}
 	}
+	// Now and then ansible-playbook waits for ever for a worker that has gone.
+	for range 3 {
+		out, err := runAnsible(t.Context(), home, program, args)
+		if !errors.Is(err, context.DeadlineExceeded) {
+			check(t, err)
+			return out
+		}
+		t.Logf("%s hung", program)
+	}
+	t.Fatalf("%s hung on every attempt", program)
+	return ""
+}
+
+func runAnsible(ctx context.Context, home, program string, args []string) (string, error) {
+	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
+	defer cancel()
 	var stderr strings.Builder
-	cmd := exec.CommandContext(t.Context(), program, args...)
-	cmd.Dir, cmd.Stderr = home, &stderr
+	cmd := exec.CommandContext(ctx, program, args...)
+	cmd.Dir, cmd.Stderr, cmd.WaitDelay = home, &stderr, 5*time.Second
 	cmd.Env = append(slices.DeleteFunc(os.Environ(), func(entry string) bool { return strings.HasPrefix(entry, "ANSIBLE_") }),
 		"ANSIBLE_HOME="+home, "ANSIBLE_CONFIG="+filepath.Join(home, "ansible.cfg"), "LC_ALL=C.UTF-8")
 	out, err := cmd.Output()
 	if err != nil {
-		t.Fatalf("%s (ansible-core 2.19 must be on PATH): %v\n%s%s", program, err, out, &stderr)
+		return "", fmt.Errorf("%s (ansible-core 2.19 must be on PATH): %w\n%s%s", program, cmp.Or(ctx.Err(), err), out, &stderr)
 	}
-	return string(out)
+	return string(out), nil
 }
 
 func (c testCase) playbook(t *testing.T, plays string, args ...string) string {

@@ -69,11 +69,11 @@ func (g *generator) word() string {
 	if g.IntN(3) == 0 {
 		return g.pick("yes", "No", "off", "True", "false", "None", "null", "y", "0x1F", "0o17", "0b11", "1.30", "1e3", "1.5e+3", "[1,2]")
 	}
-	word := g.pick("", "", "-", "+")
+	parts := []string{g.pick("", "", "-", "+")}
 	for range 1 + g.IntN(4) {
-		word += g.pick("0", "1", "7", "9", "10", "_", ".", ":1", "e1")
+		parts = append(parts, g.pick("0", "1", "7", "9", "10", "_", ".", ":1", "e1"))
 	}
-	return word
+	return strings.Join(parts, "")
 }
 
 // variables spells some variables with format. A template uses only earlier ones.
@@ -111,12 +111,12 @@ func (g *generator) host(name string) string {
 func (g *generator) ini() string {
 	sections := []string{"[all]\n" + g.pick(g.hosts...) + "\n", "[all:vars]\n" + g.variables("%s=%s\n")}
 	for i, group := range g.groups {
-		hosts := ""
+		var hosts strings.Builder
 		for _, host := range g.some(g.hosts, 5) {
-			hosts += g.host(host) + g.variables(" %s=%s") + "\n"
+			fmt.Fprintln(&hosts, g.host(host), g.variables(" %s=%s"))
 		}
 		sections = append(sections,
-			"["+group+"]\n"+hosts,
+			"["+group+"]\n"+hosts.String(),
 			"["+group+":children]\n"+strings.Join(g.some(g.groups[i+1:], 6), "\n")+"\n",
 			"["+group+":vars]\n"+g.variables("%s = %s\n")+g.priority("%s=%s\n"))
 	}
@@ -126,15 +126,16 @@ func (g *generator) ini() string {
 func (g *generator) yaml() string {
 	sections := []string{fmt.Sprintf("all:\n  hosts: {%q: }\n  vars:\n%s", g.pick(g.hosts...), g.variables("    %s: %s\n"))}
 	for i, group := range g.groups {
-		section := group + ":\n  hosts:\n"
+		var section strings.Builder
+		section.WriteString(group + ":\n  hosts:\n")
 		for _, host := range g.some(g.hosts, 5) {
-			section += fmt.Sprintf("    %q:\n%s", g.host(host), g.variables("      %s: %s\n"))
+			fmt.Fprintf(&section, "    %q:\n%s", g.host(host), g.variables("      %s: %s\n"))
 		}
-		section += "  children:\n"
+		section.WriteString("  children:\n")
 		for _, child := range g.some(g.groups[i+1:], 6) {
-			section += "    " + child + ":\n"
+			section.WriteString("    " + child + ":\n")
 		}
-		sections = append(sections, section+"  vars:\n"+g.variables("    %s: %s\n")+g.priority("    %s: %s\n"))
+		sections = append(sections, section.String()+"  vars:\n"+g.variables("    %s: %s\n")+g.priority("    %s: %s\n"))
 	}
 	return strings.Join(g.some(sections, 1), "")
 }

@@ -175,8 +175,8 @@ func (g *graph) reach(start []string, next func(*group) []string) []*group {
 		}
 	}
 	visit(start)
-	for i := 0; i < len(found); i++ {
-		visit(next(found[i]))
+	for done := 0; done != len(found); done++ { // found grows meanwhile
+		visit(next(found[done]))
 	}
 	return found
 }

@@ -46,6 +46,11 @@ through_hostvars: "{{ hostvars.i.from_default | default('hidden') }}"
 	_, _, err = r.Lookup("nobody", "ip")
 	wantError(t, err, "", `no host "nobody"`)
 
+	equal(t, "another host", lookUp(t, r, "i", "inventory_hostname").Data, "i")
+	names, err := r.Eval("h", "{{ hostvars.i | select('match', 'from_|group_') | join(' ') }}")
+	check(t, err)
+	equal(t, "the names in hostvars", names, "from_default from_extra from_fact from_inventory group_names")
+
 	got, err := r.Eval("i", "{{ inventory_hostname }}-{{ main_ip }}")
 	check(t, err)
 	equal(t, "Eval", got, "i-default")

@@ -76,8 +76,8 @@ func Decode(data []byte) (string, error) {
 	if strings.Contains(s, "\r") {
 		s = strings.NewReplacer("\r\r\n", "\n", "\r\n", "\n", "\r", "\n").Replace(s)
 	}
-	if at := strings.IndexByte(s, 0); at >= 0 {
-		return "", &Error{Line: 1 + strings.Count(s[:at], "\n"), Err: ErrBinary}
+	if before, _, found := strings.Cut(s, "\x00"); found {
+		return "", &Error{Line: 1 + strings.Count(before, "\n"), Err: ErrBinary}
 	}
 	if utf8.ValidString(s) {
 		return s, nil
