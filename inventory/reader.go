@@ -28,17 +28,7 @@ func newReader(options Options) *reader {
 	if r.readFile == nil {
 		r.readFile = text.ReadFile
 	}
-	r.keyring = vault.NewKeyring(func() ([]vault.Secret, error) {
-		if options.VaultSecrets == nil {
-			return nil, nil
-		}
-		given, err := options.VaultSecrets()
-		secrets := make([]vault.Secret, len(given))
-		for i, secret := range given {
-			secrets[i] = vault.Secret(secret)
-		}
-		return secrets, err
-	})
+	r.keyring = vault.NewKeyring(options.secrets)
 	return r
 }
 

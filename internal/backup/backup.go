@@ -44,8 +44,7 @@ type Backup struct {
 
 func metadataFile(snapshot string) string { return snapshot + ".json" }
 
-// KeysFile is where the encrypted keys of a backup are.
-func KeysFile(snapshot string) string { return snapshot + ".keys" }
+func keysFile(snapshot string) string { return snapshot + ".keys" }
 
 // Save gives a snapshot its name only once it is whole and verified. It replaces no file. keys may be nil.
 func Save(path string, keys []byte, take func(io.Writer) (Origin, error)) (Backup, error) {
@@ -70,7 +69,7 @@ func Save(path string, keys []byte, take func(io.Writer) (Origin, error)) (Backu
 		err = atomicfile.WriteBytes(metadataFile(path), 0o600, append(metadata, '\n'))
 	}
 	if err == nil && keys != nil {
-		err = atomicfile.WriteBytes(KeysFile(path), 0o600, keys)
+		err = atomicfile.WriteBytes(keysFile(path), 0o600, keys)
 	}
 	return b, err
 }
@@ -95,7 +94,7 @@ func describe(path string) (Backup, error) {
 	if err != nil {
 		return Backup{}, err
 	}
-	_, noKeys := os.Stat(KeysFile(path))
+	_, noKeys := os.Stat(keysFile(path))
 	b := Backup{File: path, HasKeys: noKeys == nil}
 	b.Created, b.Size = info.ModTime().UTC().Truncate(time.Second), info.Size()
 	data, err := os.ReadFile(metadataFile(path))

@@ -1,6 +1,10 @@
 package backup
 
-import "encoding/json"
+import (
+	"encoding/json"
+	"fmt"
+	"os"
+)
 
 // Keys is what a rebuild on new machines takes, beside the snapshot. It is stored only encrypted.
 type Keys struct {
@@ -18,9 +22,18 @@ func (k Keys) Encode() ([]byte, error) {
 	return json.MarshalIndent(k, "", "  ")
 }
 
-// DecodeKeys reads the decrypted text.
-func DecodeKeys(data []byte) (Keys, error) {
+// ReadKeys opens the keys beside a snapshot.
+func ReadKeys(snapshot string, decrypt func([]byte) ([]byte, error)) (Keys, error) {
 	var k Keys
-	err := decode(data, &k, &k.Format)
-	return k, err
+	data, err := os.ReadFile(keysFile(snapshot))
+	if err != nil {
+		return k, err
+	}
+	if data, err = decrypt(data); err == nil {
+		err = decode(data, &k, &k.Format)
+	}
+	if err != nil {
+		return k, fmt.Errorf("%s: %w", keysFile(snapshot), err)
+	}
+	return k, nil
 }

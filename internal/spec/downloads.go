@@ -102,8 +102,17 @@ func (r reader) proxy() artifact.Proxy {
 	}
 }
 
-// Artifacts lists every file and image that the cluster's hosts could need, each once.
-func (c *Cluster) Artifacts() (files []File, images []Image) {
+// Artifacts lists every file and image that the clusters' hosts could need, each once.
+func Artifacts(clusters ...*Cluster) (files []File, images []Image) {
+	for _, c := range clusters {
+		files, images = c.appendArtifacts(files, images)
+	}
+	slices.SortFunc(files, func(a, b File) int { return strings.Compare(a.Name+a.URL, b.Name+b.URL) })
+	slices.SortFunc(images, func(a, b Image) int { return strings.Compare(a.String()+a.Arch, b.String()+b.Arch) })
+	return slices.Compact(files), slices.Compact(images)
+}
+
+func (c *Cluster) appendArtifacts(files []File, images []Image) ([]File, []Image) {
 	for _, h := range c.Hosts {
 		if c.Main().Member(h.Name) != nil {
 			files = append(files, h.Archive)
@@ -118,7 +127,5 @@ func (c *Cluster) Artifacts() (files []File, images []Image) {
 			images = append(append(images, h.Node.Pause), h.Node.Images...)
 		}
 	}
-	slices.SortFunc(files, func(a, b File) int { return strings.Compare(a.Name+a.URL, b.Name+b.URL) })
-	slices.SortFunc(images, func(a, b Image) int { return strings.Compare(a.String()+a.Arch, b.String()+b.Arch) })
-	return slices.Compact(files), slices.Compact(images)
+	return files, images
 }

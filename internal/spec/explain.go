@@ -15,17 +15,13 @@ type Explanation struct {
 	Origins []*inventory.Definition
 	// Winner is nil when a default or a fact decides. It may be a deprecated variable.
 	Winner *inventory.Definition
-	// HasDefault tells that etcdspray has a value for when nothing sets the variable.
-	HasDefault bool
 }
 
 // Explain resolves a variable as apply would.
 func (s *Source) Explain(host, name string) (Explanation, error) {
-	v := variables()[name]
 	e := Explanation{
-		Origins:    slices.Clone(s.inv.DefinitionsOf(host, name)),
-		Winner:     s.definition(host, name),
-		HasDefault: v.value != nil || v.derived != "",
+		Origins: slices.Clone(s.inv.DefinitionsOf(host, name)),
+		Winner:  s.definition(host, name),
 	}
 	if e.Winner != nil && !slices.Contains(e.Origins, e.Winner) {
 		e.Origins = append(e.Origins, e.Winner)

@@ -58,6 +58,17 @@ func (fs Findings) Of(severity deprecations.Severity) Findings {
 	return slices.DeleteFunc(slices.Clone(fs), func(f Finding) bool { return f.Severity != severity })
 }
 
+// About keeps the findings that name a variable, as the culprit or as its replacement.
+func (fs Findings) About(name string) Findings {
+	return slices.DeleteFunc(slices.Clone(fs), func(f Finding) bool { return f.Name != name && !strings.HasPrefix(f.Replacement, name+":") })
+}
+
+// EtcdFirst puts the findings that bear on etcd ahead of the others.
+func (fs Findings) EtcdFirst() Findings {
+	isEtcd := func(f Finding) bool { return strings.HasPrefix(f.Name, "etcd") }
+	return slices.Concat(slices.DeleteFunc(slices.Clone(fs), func(f Finding) bool { return !isEtcd(f) }), slices.DeleteFunc(slices.Clone(fs), isEtcd))
+}
+
 // Err is an *InvalidError if any finding is an error, and otherwise nil.
 func (fs Findings) Err() error {
 	if errs := fs.Of(deprecations.Error); len(errs) > 0 {

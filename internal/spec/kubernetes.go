@@ -35,6 +35,11 @@ type Kubernetes struct {
 	Timeout                                      time.Duration
 }
 
+// HasNode reports whether a host is a control plane or a worker.
+func (k *Kubernetes) HasNode(host string) bool {
+	return slices.Contains(k.Workers, host) || slices.ContainsFunc(k.ControlPlane, func(h *Host) bool { return h.Name == host })
+}
+
 // Node is a host that runs a kubelet.
 type Node struct {
 	Name    string

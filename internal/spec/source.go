@@ -74,6 +74,21 @@ func (s *Source) definition(host, name string) *inventory.Definition {
 	return defs[len(defs)-1]
 }
 
+// NodeName is a host's name in Kubernetes, as far as it is known.
+func (s *Source) NodeName(host string) string { return s.reader(host, &Findings{}).nodeName() }
+
+// HostAt finds the host that the inventory gives an address or a name, or returns "".
+func (s *Source) HostAt(address string) string {
+	for _, host := range s.inv.Hosts() {
+		for _, name := range []string{"etcd_access_address", "main_ip"} {
+			if text, _ := (scope{s, host}).firstText(name); text == address {
+				return host
+			}
+		}
+	}
+	return ""
+}
+
 // Roles are the hosts of the groups that matter, in inventory order.
 type Roles struct {
 	Etcd, Bootstrap, ControlPlane []string

@@ -20,9 +20,6 @@ import (
 // joinConfig holds the token, so it is on a file system that a reboot clears.
 const joinConfig = "/run/etcdspray/kubeadm-join.yaml"
 
-// sharedKeys are the files in the certificate directory that all control planes have in common.
-var sharedKeys = []string{"ca.crt", "ca.key", "sa.pub", "sa.key", "front-proxy-ca.crt", "front-proxy-ca.key"}
-
 // growth is one round of kubeadm init and join.
 type growth struct {
 	*Planner
@@ -32,7 +29,7 @@ type growth struct {
 
 	// invite fills these in while the plan runs.
 	token, caHash string
-	keys          map[string][]byte
+	keys          map[string]string
 }
 
 // Config renders a control plane's kubeadm configuration, as it is for a new cluster.
@@ -99,22 +96,13 @@ func (g *growth) preflight(h *host.Host, command, config string) tasks.Action {
 
 // invite gets what a join takes from the sponsor. It stays in memory.
 func (g *growth) invite(ctx context.Context) error {
-	dir := g.want.Hosts[g.sponsor.Name].Paths.KubeCerts
-	var files []string
-	for _, name := range sharedKeys {
-		files = append(files, path.Join(dir, name))
-	}
-	found, err := g.sponsor.Query(ctx, host.Query{Files: files})
-	if err != nil {
+	var err error
+	if g.keys, err = readKeys(ctx, g.sponsor, g.want.Hosts[g.sponsor.Name].Paths.KubeCerts); err != nil {
 		return err
 	}
-	g.keys = map[string][]byte{}
-	for file, content := range found.Files {
-		g.keys[path.Base(file)] = content
-	}
-	cas := pki.Certificates(g.keys["ca.crt"])
+	cas := pki.Certificates([]byte(g.keys["ca.crt"]))
 	if len(cas) == 0 {
-		return fmt.Errorf("%s has no ca.crt", dir)
+		return errors.New("ca.crt holds no certificate")
 	}
 	g.caHash = fmt.Sprintf("sha256:%x", sha256.Sum256(cas[0].RawSubjectPublicKeyInfo))
 	g.token, err = g.sponsor.Ask(ctx, g.tokenCommand("create --ttl 1h --description etcdspray"))
@@ -162,18 +150,6 @@ func (g *growth) joining(h *host.Host, deliver tasks.Action, steps ...tasks.Acti
 		err := tasks.Sequence(deliver, g.preflight(h, "join", joinConfig), tasks.Sequence(steps...), h.Remove(unfinishedMarker))(ctx)
 		return errors.Join(err, h.Remove(joinConfig)(context.WithoutCancel(ctx)))
 	}
-}
-
-func keyFiles(dir string, keys map[string][]byte) []host.File {
-	var files []host.File
-	for name, content := range keys {
-		f := host.File{Path: path.Join(dir, name), Mode: 0o600, Content: content, Secret: true}
-		if path.Ext(name) == ".crt" {
-			f.Mode = 0o644
-		}
-		files = append(files, f)
-	}
-	return files
 }
 
 // wireNewcomer gives the server its own client certificate, where kubeadm has put the one that the ConfigMap names.

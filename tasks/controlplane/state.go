@@ -42,17 +42,17 @@ type server struct {
 func (s *server) unfinished() bool  { return s.host.Exists(unfinishedMarker) }
 func (s *server) established() bool { return s.manifest != nil && !s.unfinished() }
 
-// Query asks a control plane host for all that Observe needs.
+// Query asks a control plane host for what Observe needs beyond NodeQuery.
 func Query(h *host.Host) []host.Query {
 	pod := host.Pod{Host: h, Name: apiServer}
-	return []host.Query{WorkerQuery(), host.ProcessQuery(apiServer), {
+	return []host.Query{host.ProcessQuery(apiServer), {
 		Files: []string{pod.Manifest(), pod.Parked(), h.Paths.KubeadmConfig(), h.Paths.AdminConfig()},
 		Exist: []string{host.RestartMarker(apiServer)},
 	}}
 }
 
-// WorkerQuery is Query for a worker.
-func WorkerQuery() host.Query { return host.Query{Exist: []string{unfinishedMarker}} }
+// NodeQuery asks any host whether kubeadm has been cut short there.
+func NodeQuery() host.Query { return host.Query{Exist: []string{unfinishedMarker}} }
 
 // Observe makes sense of the control plane hosts' answers to Query, and asks the API servers themselves.
 func Observe(ctx context.Context, hosts []*host.Host) (*State, error) {

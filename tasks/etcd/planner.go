@@ -40,6 +40,8 @@ type Options struct {
 	// Remove and Replace name a member or its host. With either, no other member is changed.
 	Remove, Replace string
 	AllowDowntime   bool
+	// CertificatesOnly passes over every difference but those that certificates cause.
+	CertificatesOnly bool
 	// Renew reissues every certificate.
 	Renew bool
 	// Recovering lets a broken events cluster pass with a warning.
@@ -53,6 +55,8 @@ type Result struct {
 	// Then is set when the hosts must be observed again after this plan. It says what is left to do.
 	Then     string
 	Warnings []string
+	// Vacated lists the hosts whose static pods go away.
+	Vacated []string
 }
 
 // planner gathers one Result.

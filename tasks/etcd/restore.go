@@ -71,7 +71,7 @@ func (s *State) PlanRestore(want *spec.Cluster, opts Options, service spec.Servi
 	if err := checkVersion(b, r.occupants[r.targets[0]].want.Host.Version); err != nil {
 		return Result{}, err
 	}
-	if p.trust.signer == nil && ca.Key != nil {
+	if p.trust.signer == nil && len(ca.Key) > 0 {
 		if err := p.adoptCA(ca); err != nil {
 			return Result{}, err
 		}

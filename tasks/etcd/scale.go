@@ -91,6 +91,15 @@ func (r *rollout) planWipe(x *seat) {
 	r.Plan.Add(task)
 }
 
+// departure moves the keys aside on a host that has left, unless Kubernetes there shares the directory.
+func (r *rollout) departure(s *site) []tasks.Task {
+	certs := r.want.Hosts[s.host.Name].Certs
+	if k := r.want.Kubernetes; r.service != spec.MainService || !s.host.Exists(certs.Dir) || k != nil && k.HasNode(s.host.Name) {
+		return nil
+	}
+	return []tasks.Task{s.host.Task("move etcd's certificates aside", s.host.Run(host.MoveAside(r.Stamp, certs.Dir)))}
+}
+
 // wipeTask ends a host's member for good. Its data goes last, so that a run which is cut short still finds something to wipe.
 func (s *site) wipeTask(stamp string) tasks.Task {
 	var undefine tasks.Action

@@ -125,6 +125,9 @@ func (r *rollout) seatHost(o *occupant, t target) {
 	if !r.board.listed && (s.hasData || r.wasMember(o)) {
 		x.standing, x.started = voter, true
 	}
+	if r.CertificatesOnly {
+		x.usable, r.board.allRewirable = x.usable && s.hasData, false
+	}
 	if t.isSet() {
 		takesOver := r.Replace != "" && t.host == "" && o.member == nil && !s.hasData
 		x.usable = x.usable && (t.host == x.name || takesOver)
@@ -180,6 +183,9 @@ func (r *rollout) findDrift(o *occupant, x *seat) {
 	}
 	if o.drift == nil && s.pending {
 		o.drift = []string{"files changed since it started"}
+	}
+	if r.CertificatesOnly && !s.pending && s.running != nil {
+		o.drift, x.changesMinor = nil, false
 	}
 	x.drifted = o.drift != nil
 	x.changesURL = x.drifted && o.member != nil && o.member.started() && !slices.Contains(o.member.ClientURLs, m.ClientURLs[0])

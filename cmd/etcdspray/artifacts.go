@@ -1,0 +1,107 @@
+package main
+
+import (
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/etcdspray/etcdspray/internal/artifact"
+	"github.com/etcdspray/etcdspray/internal/spec"
+	"github.com/etcdspray/etcdspray/internal/ui"
+)
+
+func (a *app) artifactsCommand() *cobra.Command {
+	var arches []string
+	cmd := &cobra.Command{
+		Use:     "artifacts",
+		Short:   "List the files and images that the inventory needs",
+		Long:    "Lists them as the mirror variables have remapped them, whether or not the hosts have them already.",
+		Example: "  etcdspray artifacts -i inventory/mycluster --arch amd64,arm64",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			files, images, err := a.artifacts(cmd, arches)
+			if err != nil {
+				return err
+			}
+			return a.printArtifacts(files, images)
+		},
+	}
+	a.addFormatFlag(cmd)
+	cmd.PersistentFlags().StringSliceVar(&arches, "arch", []string{"amd64"}, "the hosts' `architectures`, where image_arch is not set")
+	cmd.AddCommand(a.pullCommand(&arches))
+	return cmd
+}
+
+func (a *app) artifacts(cmd *cobra.Command, arches []string) ([]artifact.File, []artifact.Image, error) {
+	var clusters []*spec.Cluster
+	for _, arch := range arches {
+		cluster, err := a.offlineCluster(cmd, arch)
+		if err != nil {
+			return nil, nil, err
+		}
+		clusters = append(clusters, cluster)
+	}
+	files, images := spec.Artifacts(clusters...)
+	return files, images, nil
+}
+
+func (a *app) printArtifacts(files []artifact.File, images []artifact.Image) error {
+	type entry struct {
+		Name     string `json:"name"`
+		URL      string `json:"url,omitempty"`
+		Checksum string `json:"checksum,omitempty"`
+		Arch     string `json:"arch,omitempty"`
+	}
+	listed, table := map[string][]entry{"files": {}, "images": {}}, ui.NewTable("KIND", "SOURCE", "CHECKSUM OR ARCHITECTURE")
+	for _, f := range files {
+		listed["files"] = append(listed["files"], entry{Name: f.Name, URL: f.PublicURL(), Checksum: f.Checksum})
+		if f.Checksum == "" {
+			f.Checksum = "unknown; set " + f.Variable
+		}
+		table.Row(false, "file", f.PublicURL(), f.Checksum)
+	}
+	for _, image := range images {
+		listed["images"] = append(listed["images"], entry{Name: image.String(), Arch: image.Arch})
+		table.Row(false, "image", image.String(), image.Arch)
+	}
+	if a.wantsJSON() {
+		return ui.JSON(a.out, listed)
+	}
+	table.Print(a.out)
+	return nil
+}
+
+func (a *app) pullCommand(arches *[]string) *cobra.Command {
+	var dir string
+	cmd := &cobra.Command{
+		Use:     "pull -o FOLDER",
+		Short:   "Download them into a verified bundle",
+		Long:    "`apply --artifacts FOLDER` deploys from the bundle alone. Registries' logins come from ~/.docker/config.json.",
+		Example: "  etcdspray artifacts pull -i inventory/mycluster -o bundle",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			files, images, err := a.artifacts(cmd, *arches)
+			if err != nil {
+				return err
+			}
+			store, err := a.store("")
+			if err != nil {
+				return err
+			}
+			defer store.Close()
+			bundle, err := store.Pull(cmd.Context(), dir, files, images)
+			if a.console.Clear(); err != nil {
+				return err
+			}
+			if a.wantsJSON() {
+				return ui.JSON(a.out, bundle)
+			}
+			_, err = fmt.Fprintf(a.out, "%s holds %s and %s.\n", dir, ui.Count(len(files), "file"), ui.Count(len(images), "image"))
+			return err
+		},
+	}
+	a.addFormatFlag(cmd)
+	cmd.Flags().StringVarP(&dir, "output", "o", "", "the `folder` of the bundle")
+	_ = cmd.MarkFlagRequired("output")
+	return cmd
+}

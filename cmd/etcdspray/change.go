@@ -1,0 +1,184 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"os/user"
+	"slices"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/etcdspray/etcdspray/internal/spec"
+	"github.com/etcdspray/etcdspray/internal/ui"
+	"github.com/etcdspray/etcdspray/internal/workflow"
+	"github.com/etcdspray/etcdspray/tasks"
+)
+
+// changeFlags are what every command that changes hosts has.
+type changeFlags struct {
+	check, diff, yes bool
+	// dangerous makes --yes a must where nobody can be asked.
+	dangerous        bool
+	detailedExitCode bool
+	bundle           string
+	ruleFiles        []string
+}
+
+func (a *app) addPlanFlags(cmd *cobra.Command, f *changeFlags) {
+	a.addFormatFlag(cmd)
+	cmd.Flags().BoolVarP(&f.diff, "diff", "D", false, "show how files change")
+	cmd.Flags().StringVar(&f.bundle, "artifacts", "", "take files and images from this bundle `folder`, and download nothing")
+	cmd.Flags().StringArrayVar(&f.ruleFiles, "rules", nil, "a `file` of your own validation rules; repeatable")
+}
+
+func (a *app) addChangeFlags(cmd *cobra.Command, f *changeFlags) {
+	a.addPlanFlags(cmd, f)
+	cmd.Flags().BoolVarP(&f.check, "check", "C", false, "show the changes, and make none")
+	cmd.Flags().BoolVarP(&f.yes, "yes", "y", false, "do not ask")
+}
+
+func addDowntimeFlag(cmd *cobra.Command, allow *bool) {
+	cmd.Flags().BoolVar(allow, "allow-downtime", false, "restart a member even if that costs quorum, as in a cluster of one")
+}
+
+// changeRun is one run of a command that changes hosts.
+type changeRun struct {
+	*app
+	*changeFlags
+	progress *ui.Progress
+	// proposal is the last that was reviewed.
+	proposal  workflow.Proposal
+	confirmed bool
+}
+
+// change runs a command that changes hosts: it shows the plan, asks, follows the run, and ends in the recap.
+func (a *app) change(cmd *cobra.Command, f *changeFlags, do work) error {
+	if f.dangerous && !f.yes && !f.check && !a.console.CanAsk() {
+		return badInput(fmt.Errorf("`%s` needs --yes; --check shows what it would do", cmd.CommandPath()))
+	}
+	stale, err := a.loadAndWarn(cmd, online)
+	if err != nil {
+		return err
+	}
+	r := &changeRun{app: a, changeFlags: f, progress: ui.NewProgress(a.console)}
+	config := workflow.Config{Checks: spec.Checks{Stale: stale}, Notify: r.progress.Notify}
+	config.Review = func(p workflow.Proposal) error { return r.review(cmd.Context(), p) }
+	if config.Checks.Rules, err = loadRules(f.ruleFiles); err != nil {
+		return err
+	}
+	if config.Store, err = a.store(f.bundle); err != nil {
+		return err
+	}
+	defer config.Store.Close()
+	if !f.check {
+		config.Holder = holder(cmd)
+	}
+	return a.session(cmd, config, func(ctx context.Context, s *workflow.Session) error {
+		err := do(ctx, s)
+		a.console.Clear()
+		if f.check {
+			return r.endCheck(err)
+		}
+		return errors.Join(err, r.endRun(s))
+	})
+}
+
+func holder(cmd *cobra.Command) string {
+	name := "someone"
+	if u, err := user.Current(); err == nil {
+		name = u.Username
+	}
+	machine, _ := os.Hostname()
+	return fmt.Sprintf("`%s` of %s@%s (process %d, since %s)", cmd.CommandPath(), name, machine, os.Getpid(), time.Now().UTC().Format(time.RFC3339))
+}
+
+func (r *changeRun) review(ctx context.Context, p workflow.Proposal) error {
+	r.console.Idle(lookingKey)
+	r.proposal = p
+	all := r.shown(p.Plan.Tasks())
+	if r.check || len(all) == 0 {
+		return nil
+	}
+	ask := !r.yes && !r.confirmed && (p.Live || r.dangerous) && r.console.CanAsk()
+	if ask || r.diff {
+		r.console.Quietly(func() { r.printPlan(r.textOutput(), all) })
+	}
+	if r.confirmed = true; ask && !r.console.Confirm(ctx, "Go on?") {
+		return errors.Join(context.Cause(ctx), errors.New("nothing was changed"))
+	}
+	return nil
+}
+
+// shown hides the diffs that hold a vaulted value: the old value would be beside the new.
+func (r *changeRun) shown(all []tasks.Task) []tasks.Task {
+	all = slices.Clone(all)
+	for i, t := range all {
+		if !r.diff {
+			all[i].Diff = ""
+		} else if r.redact(t.Diff) != t.Diff {
+			all[i].Diff = "(not shown: it holds a vaulted value)\n"
+		}
+	}
+	return all
+}
+
+// textOutput keeps text for people off standard output when that is for a program.
+func (r *changeRun) textOutput() *os.File {
+	if r.wantsJSON() {
+		return os.Stderr
+	}
+	return os.Stdout
+}
+
+func (r *changeRun) printPlan(w *os.File, all []tasks.Task) {
+	ui.Plan(w, all, r.diff)
+	if r.proposal.Then != "" {
+		fmt.Fprintf(w, "After that, %s.\n", r.proposal.Then)
+	}
+}
+
+func (r *changeRun) endCheck(err error) error {
+	all := r.shown(r.proposal.Plan.Tasks())
+	switch {
+	case err != nil:
+	case r.wantsJSON():
+		err = r.printChanges(all, r.proposal.Then)
+	default:
+		r.printPlan(os.Stdout, all)
+	}
+	if err == nil && r.detailedExitCode && len(all) > 0 {
+		return errDiffers
+	}
+	return err
+}
+
+func (r *changeRun) endRun(s *workflow.Session) error {
+	for _, h := range s.Hosts() {
+		r.progress.Observed(h.Name, h.Reachable())
+	}
+	r.progress.Recap(r.textOutput())
+	if r.wantsJSON() {
+		return r.printChanges(r.shown(r.progress.Changed()), "")
+	}
+	return nil
+}
+
+func (r *changeRun) printChanges(all []tasks.Task, then string) error {
+	type change struct {
+		Host       string `json:"host"`
+		Task       string `json:"task"`
+		Disruptive bool   `json:"disruptive"`
+		Diff       string `json:"diff,omitempty"`
+	}
+	changes := make([]change, len(all))
+	for i, t := range all {
+		changes[i] = change{t.Host, t.Name, t.Disruptive, t.Diff}
+	}
+	return ui.JSON(r.out, struct {
+		Changes []change `json:"changes"`
+		Then    string   `json:"then,omitempty"`
+	}{changes, then})
+}

@@ -1,0 +1,41 @@
+package main
+
+import (
+	"errors"
+
+	"github.com/spf13/cobra"
+)
+
+func (a *app) inventoryCommand() *cobra.Command {
+	var list, graph, vars bool
+	var host string
+	cmd := &cobra.Command{
+		Use:     "inventory {--list | --host HOST | --graph [GROUP]}",
+		Short:   "Print the inventory as ansible-inventory does",
+		Example: "  etcdspray inventory -i inventory/mycluster --graph\n  etcdspray inventory -i inventory/mycluster --host node1",
+		Args:    cobra.MaximumNArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			if len(args) > 0 && !graph {
+				return badInput(errors.New("only --graph takes a group"))
+			}
+			if err := a.loadInventory(cmd, offline); err != nil {
+				return err
+			}
+			switch {
+			case list:
+				return badInput(a.inventory.WriteList(a.out))
+			case graph:
+				return badInput(a.inventory.WriteGraph(a.out, append(args, "all")[0], vars))
+			}
+			return badInput(a.inventory.WriteHost(a.out, host))
+		},
+	}
+	cmd.Flags().BoolVar(&list, "list", false, "print all groups and hosts as JSON")
+	cmd.Flags().StringVar(&host, "host", "", "print one `host`'s variables as JSON")
+	cmd.Flags().BoolVar(&graph, "graph", false, "print the groups as a tree")
+	cmd.Flags().BoolVar(&vars, "vars", false, "add the variables to the tree")
+	cmd.MarkFlagsOneRequired("list", "host", "graph")
+	cmd.MarkFlagsMutuallyExclusive("list", "host", "graph")
+	cmd.AddCommand(a.explainCommand())
+	return cmd
+}

@@ -1,0 +1,133 @@
+package main
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/spf13/cobra"
+
+	"github.com/etcdspray/etcdspray/deprecations"
+	"github.com/etcdspray/etcdspray/internal/settings"
+	"github.com/etcdspray/etcdspray/internal/spec"
+	"github.com/etcdspray/etcdspray/inventory"
+)
+
+// reach says whether a command goes to the hosts. Only then may a lookup run a program or write a file.
+type reach bool
+
+const (
+	offline reach = false
+	online  reach = true
+)
+
+// loadSettings reads the flags, the environment and ansible.cfg.
+func (a *app) loadSettings(cmd *cobra.Command) (err error) {
+	if a.settings, err = settings.Load(cmd.Flags()); err != nil {
+		return badInput(err)
+	}
+	for _, warning := range a.settings.Warnings {
+		a.console.WarnOnce(warning)
+	}
+	a.settings.Warn = a.console.WarnOnce
+	if ask := a.settings.Ask; ask != nil {
+		a.settings.Ask = func(ctx context.Context, question string, echo bool) (answer string, err error) {
+			a.console.Quietly(func() { answer, err = ask(ctx, question, echo) })
+			return answer, err
+		}
+	}
+	return nil
+}
+
+// loadInventory reads the inventory as Ansible would.
+func (a *app) loadInventory(cmd *cobra.Command, r reach) (err error) {
+	if err := a.loadSettings(cmd); err != nil {
+		return err
+	}
+	options := a.settings.InventoryOptions()
+	options.AllowSideEffects = bool(r)
+	if a.inventory, err = inventory.Load(options); err != nil {
+		return badInput(err)
+	}
+	for _, w := range a.inventory.Warnings() {
+		a.console.WarnOnce(spec.Describe(spec.Finding{File: w.Pos.File, Line: w.Pos.Line, Message: w.Message}))
+	}
+	return nil
+}
+
+// load also sets the inventory up as Kubespray would.
+func (a *app) load(cmd *cobra.Command, r reach) error {
+	if err := a.loadInventory(cmd, r); err != nil {
+		return err
+	}
+	a.source = spec.New(a.inventory)
+	return badInput(a.source.Inventory().Err())
+}
+
+// loadAndWarn is load for a command that uses the variables: it warns of those that are deprecated.
+func (a *app) loadAndWarn(cmd *cobra.Command, r reach) (stale spec.Findings, err error) {
+	if err := a.load(cmd, r); err != nil {
+		return nil, err
+	}
+	if stale, err = a.source.Deprecations(deprecations.Options{}); err != nil {
+		return nil, badInput(err)
+	}
+	// An old inventory has dozens, and they must not bury what a run has to say.
+	const most = 10
+	warnings := stale.EtcdFirst().Of(deprecations.Warning)
+	for _, f := range warnings[:min(most, len(warnings))] {
+		a.console.WarnOnce(spec.Describe(f))
+	}
+	if len(warnings) > most {
+		a.console.Warnf("and %d more; `etcdspray deprecations` lists them all", len(warnings)-most)
+	}
+	return stale, nil
+}
+
+// offlineCluster is the valid cluster that the inventory alone gives, with all its workers.
+func (a *app) offlineCluster(cmd *cobra.Command, arch string) (*spec.Cluster, error) {
+	stale, err := a.loadAndWarn(cmd, offline)
+	if err != nil {
+		return nil, err
+	}
+	source := a.source.With(spec.Observed{Arch: arch})
+	cluster, found := source.Validate(spec.Checks{Stale: stale, Workers: source.Roles().Workers})
+	for _, f := range found.Of(deprecations.Warning) {
+		a.console.WarnOnce(spec.Describe(f))
+	}
+	return cluster, append(stale, found...).Err()
+}
+
+// limit gives the hosts that --limit matches, or nil without one.
+func (a *app) limit() (map[string]bool, error) {
+	if a.settings.Limit == "" {
+		return nil, nil
+	}
+	inv := a.source.Inventory()
+	hosts, err := inv.Match(a.settings.Limit)
+	if err == nil && len(hosts) == 0 {
+		err = fmt.Errorf("--limit %s matches no host", a.settings.Limit)
+	}
+	if err != nil {
+		return nil, badInput(err)
+	}
+	for _, term := range inv.Unmatched(a.settings.Limit) {
+		a.console.Warnf("%s in --limit is no host and no group", term)
+	}
+	matched := map[string]bool{}
+	for _, host := range hosts {
+		matched[host] = true
+	}
+	return matched, nil
+}
+
+func loadRules(files []string) ([]*spec.Rule, error) {
+	var all []*spec.Rule
+	for _, file := range files {
+		rules, err := spec.LoadRules(file)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, rules...)
+	}
+	return all, nil
+}

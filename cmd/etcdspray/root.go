@@ -1,0 +1,104 @@
+package main
+
+import (
+	"errors"
+	"io"
+	"slices"
+
+	"github.com/charmbracelet/log"
+	"github.com/spf13/cobra"
+
+	"github.com/etcdspray/etcdspray/internal/settings"
+	"github.com/etcdspray/etcdspray/internal/spec"
+	"github.com/etcdspray/etcdspray/internal/ui"
+	"github.com/etcdspray/etcdspray/inventory"
+)
+
+// app is what the commands share. Results go to out, and logs to the console.
+type app struct {
+	out     io.Writer
+	console *ui.Console
+
+	verbosity int
+	format    string
+	// started is set once the command line has been accepted.
+	started bool
+
+	// load fills these in.
+	settings  *settings.Settings
+	inventory *inventory.Inventory
+	source    *spec.Source
+}
+
+func (a *app) root() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "etcdspray",
+		Short: "Deploy and operate etcd from a Kubespray inventory",
+		Long: `etcdspray reads a Kubespray inventory unchanged, deploys etcd over SSH as host, docker or
+kubeadm, and keeps every kube-apiserver wired to it.
+
+Exit codes: 0 success, 1 failure, 2 bad usage or input, 3 something differs or is degraded.`,
+		Example:       "  etcdspray plan -i inventory/mycluster --diff\n  etcdspray apply -i inventory/mycluster",
+		Version:       buildInfo().Version,
+		SilenceErrors: true,
+		SilenceUsage:  true,
+		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
+			if a.verbosity > 0 {
+				a.console.SetLevel(log.DebugLevel)
+			}
+			// Cobra checks these only after this hook.
+			if err := cmd.ValidateRequiredFlags(); err != nil {
+				return err
+			}
+			err := cmd.ValidateFlagGroups()
+			a.started = err == nil
+			return err
+		},
+	}
+	settings.AddFlags(root.PersistentFlags())
+	root.PersistentFlags().CountVarP(&a.verbosity, "verbose", "v", "say more")
+	for _, group := range []struct {
+		title    string
+		commands []*cobra.Command
+	}{
+		{"Deploy:", []*cobra.Command{a.planCommand(), a.applyCommand(), a.statusCommand(), a.kubeconfigCommand()}},
+		{"Operate:", []*cobra.Command{a.memberCommand(), a.migrateCommand(), a.backupCommand(), a.restoreCommand(), a.certsCommand(), a.defragCommand(), a.resetCommand()}},
+		{"Work offline:", []*cobra.Command{a.deprecationsCommand(), a.validateCommand(), a.inventoryCommand(), a.renderCommand(), a.artifactsCommand(), a.schemaCommand()}},
+	} {
+		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
+		for _, cmd := range group.commands {
+			cmd.GroupID = group.title
+			root.AddCommand(cmd)
+		}
+	}
+	root.AddCommand(a.versionCommand())
+	return root
+}
+
+// formatValue is a --format that is text or json.
+type formatValue struct{ format *string }
+
+func (f formatValue) String() string { return *f.format }
+func (f formatValue) Type() string   { return "format" }
+
+func (f formatValue) Set(format string) error {
+	if !slices.Contains([]string{"text", "json"}, format) {
+		return errors.New("it must be text or json")
+	}
+	*f.format = format
+	return nil
+}
+
+func (a *app) addFormatFlag(cmd *cobra.Command) {
+	a.format = "text"
+	cmd.Flags().Var(formatValue{&a.format}, "format", "text or json")
+}
+
+func (a *app) wantsJSON() bool { return a.format == "json" }
+
+func (a *app) redact(text string) string {
+	if a.source == nil {
+		return text
+	}
+	return a.source.Redact(text)
+}

@@ -1,0 +1,102 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/etcdspray/etcdspray/internal/ui"
+	"github.com/etcdspray/etcdspray/internal/workflow"
+	"github.com/etcdspray/etcdspray/tasks/etcd"
+)
+
+func (a *app) statusCommand() *cobra.Command {
+	var warnDays uint
+	cmd := &cobra.Command{
+		Use:     "status",
+		Short:   "Show the members, the API servers, and what to do about each problem",
+		Long:    "Exits with 3 if there is any problem. It answers within the connect timeout, also when hosts are down.",
+		Example: "  etcdspray status -i inventory/mycluster",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			return a.look(cmd, func(ctx context.Context, s *workflow.Session) error {
+				status, err := s.Status(ctx, days(warnDays))
+				if a.console.Clear(); err != nil {
+					return err
+				}
+				if a.wantsJSON() {
+					err = ui.JSON(a.out, status)
+				} else {
+					a.printStatus(status)
+				}
+				if err == nil && !status.Healthy {
+					return errDiffers
+				}
+				return err
+			})
+		},
+	}
+	a.addFormatFlag(cmd)
+	addWarnDaysFlag(cmd, &warnDays)
+	return cmd
+}
+
+func (a *app) printStatus(s *workflow.Status) {
+	a.printCluster("etcd", s.Report)
+	if s.Events != nil {
+		a.printCluster("etcd-events", *s.Events)
+	}
+	if len(s.APIServers) > 0 {
+		table := ui.NewTable("API SERVER", "STATE", "ETCD ENDPOINTS")
+		for _, server := range s.APIServers {
+			state := map[bool]string{true: "ready", false: "not ready"}[server.Ready]
+			if server.Stale {
+				state += ", stale"
+			}
+			table.Row(!server.Ready || server.Stale, server.Host, state, strings.Join(server.Endpoints, ","))
+		}
+		table.Print(a.out)
+		fmt.Fprintln(a.out)
+	}
+	if !s.CertificatesExpire.IsZero() {
+		fmt.Fprintln(a.out, "The first certificate expires on", s.CertificatesExpire.Format(time.DateOnly)+".")
+	}
+	if s.Healthy {
+		fmt.Fprintln(a.out, "No problems.")
+		return
+	}
+	fmt.Fprintf(a.out, "%s:\n", ui.Count(len(s.Problems), "problem"))
+	for _, p := range s.Problems {
+		fmt.Fprintf(a.out, "  - %s\n    fix: %s\n", a.redact(p.Message), p.Fix)
+	}
+}
+
+func (a *app) printCluster(name string, r etcd.Report) {
+	if len(r.Members) == 0 {
+		return
+	}
+	title := strings.TrimSpace("Cluster " + name + " " + r.ClusterID)
+	if len(r.Alarms) > 0 {
+		title += ", alarms: " + strings.Join(r.Alarms, ", ")
+	}
+	if !r.NewestBackup.IsZero() {
+		title += fmt.Sprintf(", newest backup %s old", time.Since(r.NewestBackup).Round(time.Second))
+	}
+	fmt.Fprintln(a.out, title)
+	table := ui.NewTable("MEMBER", "ID", "HOST", "TYPE", "VERSION", "STATE", "DB SIZE", "RAFT INDEX")
+	for _, m := range r.Members {
+		state, size, index := m.State, "", ""
+		if m.Leader {
+			state = "leader"
+		}
+		if m.Size > 0 {
+			size, index = fmt.Sprintf("%s (%d%%)", ui.Size(m.Size), m.Size*100/m.Quota), fmt.Sprint(m.RaftIndex)
+		}
+		table.Row(!m.Healthy, m.Name, m.ID, m.Host, string(m.Type), m.Version, state, size, index)
+	}
+	table.Print(a.out)
+	fmt.Fprintln(a.out)
+}

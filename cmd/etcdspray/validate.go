@@ -1,0 +1,61 @@
+package main
+
+import (
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"github.com/etcdspray/etcdspray/deprecations"
+	"github.com/etcdspray/etcdspray/internal/report"
+	"github.com/etcdspray/etcdspray/internal/spec"
+)
+
+func (a *app) validateCommand() *cobra.Command {
+	var format string
+	var ruleFiles []string
+	var strict bool
+	cmd := &cobra.Command{
+		Use:   "validate",
+		Short: "Find what is wrong in the inventory",
+		Long: `Checks types, ranges, and the rules between variables and hosts. Exits with 2 on an error.
+plan and apply run it first, and add the rules that compare the inventory with the live cluster.`,
+		Example: "  etcdspray validate -i inventory/mycluster\n  etcdspray validate -i inventory/mycluster --rules policy.yaml --format sarif",
+		Args:    cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			if err := report.CheckFormat(format); err != nil {
+				return badInput(err)
+			}
+			found, err := a.validate(cmd, ruleFiles)
+			if err == nil {
+				err = report.Findings(a.out, format, found, report.Verbose(a.verbosity > 0))
+			}
+			switch {
+			case err != nil:
+				return err
+			case found.Err() != nil:
+				return errReported
+			case strict && len(found.Of(deprecations.Warning)) > 0:
+				return errDiffers
+			}
+			return nil
+		},
+	}
+	cmd.Flags().StringVar(&format, "format", "text", report.Formats)
+	cmd.Flags().StringArrayVar(&ruleFiles, "rules", nil, "a `file` of your own validation rules; repeatable")
+	cmd.Flags().BoolVar(&strict, "strict", false, "exit with 3 on a warning")
+	return cmd
+}
+
+// validate counts the deprecations that are errors among its findings, since they too would stop apply.
+func (a *app) validate(cmd *cobra.Command, ruleFiles []string) (spec.Findings, error) {
+	stale, err := a.loadAndWarn(cmd, offline)
+	if err != nil {
+		return nil, err
+	}
+	rules, err := loadRules(ruleFiles)
+	if err != nil {
+		return nil, err
+	}
+	_, found := a.source.Validate(spec.Checks{Stale: stale, Rules: rules, Workers: a.source.Roles().Workers})
+	return slices.Concat(stale.Of(deprecations.Error), found), nil
+}

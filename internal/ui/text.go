@@ -1,0 +1,118 @@
+package ui
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/charmbracelet/lipgloss"
+
+	"github.com/etcdspray/etcdspray/tasks"
+)
+
+const (
+	red    = lipgloss.Color("1")
+	green  = lipgloss.Color("2")
+	yellow = lipgloss.Color("3")
+)
+
+// JSON prints a value for programs.
+func JSON[T any](w io.Writer, value T) error {
+	out := json.NewEncoder(w)
+	out.SetIndent("", "  ")
+	out.SetEscapeHTML(false)
+	return out.Encode(value)
+}
+
+// Size gives bytes in the largest fitting unit.
+func Size(bytes int64) string {
+	size, units := float64(bytes), []string{"B", "KiB", "MiB", "GiB", "TiB"}
+	for size >= 1024 && len(units) > 1 {
+		size, units = size/1024, units[1:]
+	}
+	return strings.TrimSuffix(fmt.Sprintf("%.1f", size), ".0") + " " + units[0]
+}
+
+// Count gives a number with its noun.
+func Count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprint(n, " ", noun)
+}
+
+// Table prints aligned columns under a header.
+type Table struct {
+	rows [][]string
+	bad  []bool
+}
+
+// NewTable starts a table.
+func NewTable(header ...string) *Table { return &Table{[][]string{header}, []bool{false}} }
+
+// Row adds a row, which stands out if it is bad.
+func (t *Table) Row(bad bool, cells ...string) {
+	t.rows, t.bad = append(t.rows, cells), append(t.bad, bad)
+}
+
+// Print writes the table. An empty cell shows as a dash.
+func (t *Table) Print(w io.Writer) {
+	widths := make([]int, len(t.rows[0]))
+	for _, row := range t.rows {
+		for i, cell := range row {
+			widths[i] = max(widths[i], len(cell))
+		}
+	}
+	style := lipgloss.NewRenderer(w).NewStyle()
+	for n, row := range t.rows {
+		var line strings.Builder
+		for i, cell := range row {
+			if cell == "" {
+				cell = "-"
+			}
+			fmt.Fprintf(&line, "%-*s  ", widths[i], cell)
+		}
+		rowStyle := style.Bold(n == 0)
+		if t.bad[n] {
+			rowStyle = style.Foreground(red)
+		}
+		fmt.Fprintln(w, rowStyle.Render(strings.TrimRight(line.String(), " ")))
+	}
+}
+
+// Plan prints the tasks in order, with ! before those that are disruptive.
+func Plan(w io.Writer, all []tasks.Task, withDiffs bool) {
+	style := lipgloss.NewRenderer(w).NewStyle()
+	hosts, width, disruptive := map[string]bool{}, 0, 0
+	for _, t := range all {
+		hosts[t.Host], width = true, max(width, len(t.Host))
+	}
+	for _, t := range all {
+		line := fmt.Sprintf("  %-*s  %s", width, t.Host, t.Name)
+		if t.Disruptive {
+			line, disruptive = style.Foreground(yellow).Render("!"+line[1:]), disruptive+1
+		}
+		fmt.Fprintln(w, line)
+		if withDiffs {
+			printDiff(w, style, t.Diff)
+		}
+	}
+	if len(all) == 0 {
+		fmt.Fprintln(w, "No changes.")
+		return
+	}
+	fmt.Fprintf(w, "\n%s on %s, %d disruptive (!).\n", Count(len(all), "change"), Count(len(hosts), "host"), disruptive)
+}
+
+func printDiff(w io.Writer, style lipgloss.Style, diff string) {
+	for line := range strings.Lines(diff) {
+		line = strings.TrimSuffix(line, "\n")
+		if strings.HasPrefix(line, "+") {
+			line = style.Foreground(green).Render(line)
+		} else if strings.HasPrefix(line, "-") {
+			line = style.Foreground(red).Render(line)
+		}
+		fmt.Fprintln(w, "      "+line)
+	}
+}

@@ -1,0 +1,162 @@
+package workflow
+
+import (
+	"context"
+	"errors"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/etcdspray/etcdspray/deprecations"
+	"github.com/etcdspray/etcdspray/internal/host"
+	"github.com/etcdspray/etcdspray/internal/spec"
+	"github.com/etcdspray/etcdspray/tasks"
+	"github.com/etcdspray/etcdspray/tasks/controlplane"
+	"github.com/etcdspray/etcdspray/tasks/etcd"
+	"github.com/etcdspray/etcdspray/tasks/node"
+)
+
+// view is the hosts at one moment, and the cluster that the inventory asks for in their light.
+type view struct {
+	source       *spec.Source
+	want         *spec.Cluster
+	etcd         *etcd.State
+	controlPlane *controlplane.State
+}
+
+// observe connects to the core hosts and to any more, and looks at all that are connected.
+func (s *Session) observe(ctx context.Context, t tolerance, more ...string) (*view, error) {
+	if err := s.connect(ctx, slices.Concat(s.Source.Roles().Core(), more), t); err != nil {
+		return nil, err
+	}
+	observed := spec.Observed{Facts: map[string]*spec.Facts{}}
+	for _, h := range s.hosts {
+		observed.Facts[h.Name] = h.Facts
+	}
+	if err := s.look(ctx, s.Source.With(observed)); err != nil {
+		return nil, err
+	}
+	v := &view{}
+	var err error
+	if v.controlPlane, err = controlplane.Observe(ctx, s.hostsOf(s.Source.Roles().ControlPlane)); err != nil {
+		return nil, err
+	}
+	if v.etcd, err = etcd.Observe(ctx, s.hosts); err != nil {
+		return nil, err
+	}
+	observed.Running = s.running(v)
+	v.source = s.Source.With(observed)
+	var found spec.Findings
+	v.want, found = v.source.Build(s.others()...)
+	return v, found.Err()
+}
+
+func (s *Session) hostsOf(names []string) []*host.Host {
+	hosts := make([]*host.Host, len(names))
+	for i, name := range names {
+		hosts[i] = s.host(name)
+	}
+	return hosts
+}
+
+// others lists the contacted hosts beyond the core.
+func (s *Session) others() []string {
+	var names []string
+	for _, h := range s.hosts[len(s.Source.Roles().Core()):] {
+		names = append(names, h.Name)
+	}
+	return names
+}
+
+// look asks each host everything at once.
+func (s *Session) look(ctx context.Context, source *spec.Source) error {
+	errs := make([]error, len(s.hosts))
+	tasks.Each(s.Settings.Forks, s.hosts, func(i int, h *host.Host) {
+		if h.Paths, errs[i] = source.Paths(h.Name); errs[i] == nil && h.Reachable() {
+			h.Snapshot = host.Snapshot{}
+			errs[i] = h.Look(ctx, s.queries(h)...)
+		}
+	})
+	return errors.Join(errs...)
+}
+
+func (s *Session) queries(h *host.Host) []host.Query {
+	roles := s.Source.Roles()
+	if !slices.Contains(roles.Core(), h.Name) && !s.formerMembers[h.Name] {
+		return []host.Query{node.Query(), etcd.ClientQuery(h), controlplane.NodeQuery()}
+	}
+	queries := append(etcd.Query(h, s.offline.Type), node.Query(), controlplane.NodeQuery())
+	if slices.Contains(roles.ControlPlane, h.Name) {
+		queries = append(queries, controlplane.Query(h)...)
+	}
+	return queries
+}
+
+func (s *Session) running(v *view) spec.Running {
+	running := v.etcd.Running()
+	v.controlPlane.Describe(&running)
+	running.OnlyContainerd = map[string]bool{}
+	for _, h := range s.hosts {
+		running.OnlyContainerd[h.Name] = node.Serves(h, spec.ContainerdSocket) && !node.Serves(h, spec.CRISockets()["docker"])
+	}
+	return running
+}
+
+// validate checks the inventory against the live cluster, and warns of what is not an error.
+func (s *Session) validate(v *view, transition spec.Transition) error {
+	checks := s.Checks
+	transition.Unlisted = v.etcd.Match(v.want)
+	checks.Transition = &transition
+	_, found := v.source.Validate(checks)
+	for _, f := range found.Of(deprecations.Warning) {
+		s.Warn(spec.Describe(f))
+	}
+	return found.Err()
+}
+
+// certificateHolders lists the workers that have etcd certificates.
+func (s *Session) certificateHolders() []string {
+	if !s.offline.PKI.Workers {
+		return nil
+	}
+	return s.workersInScope()
+}
+
+func (s *Session) workersInScope() []string {
+	return slices.DeleteFunc(slices.Clone(s.Source.Roles().Workers), func(name string) bool { return !s.inScope(name) })
+}
+
+// absentWorkers lists the workers that the cluster does not have. No other needs to be contacted.
+func (s *Session) absentWorkers(ctx context.Context, v *view, willFound bool) []string {
+	workers := s.workersInScope()
+	switch {
+	case len(workers) == 0 || v.controlPlane.IsForeign() || !v.controlPlane.Exists() && !willFound:
+		return nil
+	case !v.controlPlane.Exists():
+		return workers
+	}
+	nodes, err := v.controlPlane.Nodes(ctx)
+	if err != nil {
+		s.Warn("the workers are left as they are, since the cluster's nodes cannot be listed: " + err.Error())
+		return nil
+	}
+	return slices.DeleteFunc(workers, func(name string) bool { return slices.Contains(nodes, v.source.NodeName(name)) })
+}
+
+// withFormerMembers looks again if members that the groups no longer list are on hosts that the inventory still has.
+func (s *Session) withFormerMembers(ctx context.Context, v *view) (*view, error) {
+	var names []string
+	for _, peerURL := range v.etcd.Homeless() {
+		u, err := url.Parse(peerURL)
+		if err != nil {
+			continue
+		}
+		if name := v.source.HostAt(strings.ToLower(u.Hostname())); name != "" && !s.formerMembers[name] && s.inScope(name) {
+			names, s.formerMembers[name] = append(names, name), true
+		}
+	}
+	if names == nil {
+		return v, nil
+	}
+	return s.observe(ctx, allowAnything, names...)
+}

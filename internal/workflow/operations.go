@@ -1,0 +1,128 @@
+package workflow
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"github.com/etcdspray/etcdspray/internal/spec"
+	"github.com/etcdspray/etcdspray/tasks"
+	"github.com/etcdspray/etcdspray/tasks/controlplane"
+	"github.com/etcdspray/etcdspray/tasks/etcd"
+	"github.com/etcdspray/etcdspray/tasks/node"
+)
+
+// Reset stops etcd, takes down a control plane that etcdspray built, and moves what they had aside.
+func (s *Session) Reset(ctx context.Context) error {
+	return s.converge(ctx, func(ctx context.Context, _ bool) (Proposal, error) {
+		t := s.tolerance(needAll)
+		v, err := s.observe(ctx, t, s.certificateHolders()...)
+		if err == nil && !v.controlPlane.IsForeign() && len(s.workersInScope()) > 0 {
+			v, err = s.observe(ctx, t, s.workersInScope()...)
+		}
+		if err != nil {
+			return Proposal{}, err
+		}
+		all, err := v.etcd.Reset(v.want, s.stamp)
+		var result etcd.Result
+		if v.controlPlane.IsForeign() {
+			result.Warnings = []string{"another tool built the control plane, so it stays, and its API servers lose their storage"}
+		} else {
+			// Without its clients, etcd stops at once.
+			result.Plan = v.controlPlane.NewPlanner(v.want).Stop()
+			all = append(all, s.nodeResets(v)...)
+		}
+		result.Plan.AddOutage(all...)
+		return s.propose(v, result), err
+	})
+}
+
+func (s *Session) nodeResets(v *view) []tasks.Task {
+	var all []tasks.Task
+	for _, h := range s.hosts {
+		leave := controlplane.Reset(h, v.want.Hosts[h.Name], s.stamp)
+		switch {
+		case !h.Usable():
+		case leave != nil:
+			all = append(all, leave...)
+		case node.IsStandalone(h):
+			all = append(all, node.StopStandalone(h))
+		}
+	}
+	return all
+}
+
+// Defrag gives the databases' free pages back to the disks.
+func (s *Session) Defrag(ctx context.Context, allowDowntime bool) error {
+	return s.converge(ctx, func(ctx context.Context, _ bool) (Proposal, error) {
+		v, err := s.observe(ctx, allowDown)
+		if err != nil {
+			return Proposal{}, err
+		}
+		result, err := v.etcd.PlanDefrag(v.want, etcd.Options{AllowDowntime: allowDowntime})
+		return s.propose(v, result), err
+	})
+}
+
+// RenewCertificates reissues every leaf. If they had expired, it goes on to bring the cluster back.
+func (s *Session) RenewCertificates(ctx context.Context) error {
+	return s.converge(ctx, func(ctx context.Context, first bool) (Proposal, error) {
+		v, err := s.observe(ctx, allowDown, s.certificateHolders()...)
+		if err != nil {
+			return Proposal{}, err
+		}
+		p := s.newPlanning(v, Change{Parts: Parts{Etcd: true}})
+		p.options.Renew, p.options.CertificatesOnly = first, true
+		result, err := v.etcd.Plan(v.want, p.options)
+		return p.propose(result), err
+	})
+}
+
+// RotateCA replaces the CA, phase by phase.
+func (s *Session) RotateCA(ctx context.Context, allowDowntime bool) error {
+	if s.Limit != nil {
+		return errors.New("a host that is left out of a rotation would be locked out, so it takes no --limit")
+	}
+	return s.converge(ctx, func(ctx context.Context, _ bool) (Proposal, error) {
+		v, err := s.observe(ctx, needAll, s.certificateHolders()...)
+		if err != nil {
+			return Proposal{}, err
+		}
+		change := Change{Parts: Parts{Etcd: true}, AllowDowntime: allowDowntime}
+		if err := s.validate(v, change.transition()); err != nil {
+			return Proposal{}, err
+		}
+		p := s.newPlanning(v, change)
+		p.options.CertificatesOnly = true
+		result, err := v.etcd.PlanRotation(v.want, p.options)
+		return p.propose(result), err
+	})
+}
+
+// Certificates lists every copy of a certificate on every host in reach.
+func (s *Session) Certificates(ctx context.Context) ([]etcd.Certificate, error) {
+	v, err := s.observe(ctx, allowDown, s.certificateHolders()...)
+	if err != nil {
+		return nil, err
+	}
+	all := v.etcd.Certificates(v.want, v.controlPlane.NewPlanner(v.want))
+	return slices.DeleteFunc(all, func(c etcd.Certificate) bool { return !s.inScope(c.Host) }), nil
+}
+
+// Kubeconfig fetches the administrator's kubeconfig.
+func (s *Session) Kubeconfig(ctx context.Context) ([]byte, error) {
+	v, err := s.observe(ctx, allowDown)
+	if err != nil {
+		return nil, err
+	}
+	return v.controlPlane.Kubeconfig()
+}
+
+// Resolved is the inventory in the light of the hosts' facts and the running cluster, as apply sees it.
+func (s *Session) Resolved(ctx context.Context, hosts ...string) (*spec.Source, error) {
+	v, err := s.observe(ctx, allowDown, hosts...)
+	if err != nil {
+		return nil, err
+	}
+	return v.source, nil
+}

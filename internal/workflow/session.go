@@ -1,0 +1,175 @@
+// Package workflow strings observing, planning and running together, one function for each command.
+package workflow
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/etcdspray/etcdspray/internal/artifact"
+	"github.com/etcdspray/etcdspray/internal/host"
+	"github.com/etcdspray/etcdspray/internal/remote"
+	"github.com/etcdspray/etcdspray/internal/settings"
+	"github.com/etcdspray/etcdspray/internal/spec"
+	"github.com/etcdspray/etcdspray/tasks"
+)
+
+// Config is what every workflow starts from.
+type Config struct {
+	Source   *spec.Source
+	Settings *settings.Settings
+	Checks   spec.Checks
+	// Limit holds the hosts that may change. Nil means all.
+	Limit map[string]bool
+	Store *artifact.Store
+	// Holder names this run in the hosts' locks. A run without one takes none, and changes nothing.
+	Holder string
+	// Review sees each plan before it runs, and stops it by returning an error.
+	Review func(Proposal) error
+	Notify func(tasks.Event)
+	Warn   func(message string)
+}
+
+// Session is one run's connections and locks.
+type Session struct {
+	Config
+	// offline is the cluster as the inventory alone tells it.
+	offline *spec.Cluster
+	dialer  *remote.Dialer
+	hosts   []*host.Host
+	locks   []*tasks.Lock
+	// formerMembers holds hosts outside the core that are looked at as if they were in it.
+	formerMembers map[string]bool
+	// abort ends the run, as when a lock is lost.
+	abort context.CancelCauseFunc
+	// stamp goes into the names of what this run moves aside.
+	stamp string
+	// loginTimeout, if set, is shorter than the user's.
+	loginTimeout time.Duration
+}
+
+// Open validates the inventory, and contacts no host yet. The context ends if a lock is lost.
+func Open(ctx context.Context, config Config) (context.Context, *Session, error) {
+	offline, found := config.Source.Validate(config.Checks)
+	if err := append(found, config.Checks.Stale...).Err(); err != nil {
+		return ctx, nil, err
+	}
+	s := &Session{
+		Config: config, offline: offline, dialer: config.Settings.Dialer(),
+		formerMembers: map[string]bool{}, stamp: time.Now().UTC().Format("2006-01-02_15:04:05"),
+	}
+	ctx, s.abort = context.WithCancelCause(ctx)
+	return ctx, s, nil
+}
+
+// Close releases the locks and the connections.
+func (s *Session) Close() {
+	tasks.Each(0, s.locks, func(_ int, lock *tasks.Lock) { lock.Release() })
+	_ = s.dialer.Close()
+	s.abort(nil)
+}
+
+// Hosts lists the hosts that were contacted.
+func (s *Session) Hosts() []*host.Host { return s.hosts }
+
+func (s *Session) host(name string) *host.Host {
+	if i := slices.IndexFunc(s.hosts, func(h *host.Host) bool { return h.Name == name }); i >= 0 {
+		return s.hosts[i]
+	}
+	return nil
+}
+
+func (s *Session) inScope(name string) bool { return s.Limit == nil || s.Limit[name] }
+
+// tolerance says which hosts may be out of reach.
+type tolerance int
+
+const (
+	// needAll lets only hosts outside --limit be down.
+	needAll tolerance = iota
+	// allowDown lets any host be down, though none may refuse the login.
+	allowDown
+	// allowAnything is for status, which tells of every failure and stops at none.
+	allowAnything
+)
+
+// connect logs in to the hosts that it has not tried yet, and gathers their facts.
+func (s *Session) connect(ctx context.Context, names []string, t tolerance) error {
+	var added []*host.Host
+	var targets []remote.Target
+	for _, name := range names {
+		if s.host(name) != nil {
+			continue
+		}
+		target, err := s.Settings.Target(s.Source.Inventory(), s.Source.Vars(), name)
+		if err != nil {
+			return err
+		}
+		h := &host.Host{Name: name, InScope: s.inScope(name)}
+		s.hosts, added, targets = append(s.hosts, h), append(added, h), append(targets, target)
+	}
+	tasks.Each(s.Settings.Forks, added, func(i int, h *host.Host) {
+		if s.loginTimeout > 0 {
+			targets[i].Timeout = s.loginTimeout
+		}
+		if h.Conn, h.Err = s.dialer.Dial(ctx, targets[i]); h.Err == nil {
+			h.Err = h.GatherFacts(ctx)
+		}
+	})
+	if err := errors.Join(context.Cause(ctx), s.tolerate(added, t)); err != nil {
+		return err
+	}
+	return s.lock(ctx, added)
+}
+
+func (s *Session) tolerate(hosts []*host.Host, t tolerance) error {
+	anyUp := slices.ContainsFunc(s.hosts, (*host.Host).Reachable)
+	var errs []error
+	var warnings []string
+	for _, h := range hosts {
+		isDown := errors.Is(h.Err, remote.ErrUnreachable)
+		switch {
+		case h.Err == nil || t == allowAnything:
+		case anyUp && (!h.InScope || isDown && t == allowDown):
+			warnings = append(warnings, h.Err.Error())
+		case anyUp && isDown:
+			errs = append(errs, fmt.Errorf("%w; to go on without it, add --limit '!%s'", h.Err, h.Name))
+		default:
+			errs = append(errs, h.Err)
+		}
+	}
+	const shown = 5
+	if len(errs) > shown {
+		errs = append(errs[:shown], fmt.Errorf("and %d more hosts", len(errs)-shown))
+	}
+	for _, warning := range warnings {
+		s.Warn(warning)
+	}
+	return errors.Join(errs...)
+}
+
+// lock takes one host first, so that of two runs that start together, one goes on.
+func (s *Session) lock(ctx context.Context, hosts []*host.Host) error {
+	if s.Holder == "" {
+		return nil
+	}
+	hosts = slices.DeleteFunc(slices.Clone(hosts), func(h *host.Host) bool { return !h.Reachable() })
+	for _, batch := range [][]*host.Host{hosts[:min(1, len(hosts))], hosts[min(1, len(hosts)):]} {
+		locks, errs := make([]*tasks.Lock, len(batch)), make([]error, len(batch))
+		tasks.Each(s.Settings.Forks, batch, func(i int, h *host.Host) {
+			lost := func() {
+				s.abort(fmt.Errorf("%s: the connection was lost, and with it the lock; run the command again", h.Name))
+			}
+			if locks[i], errs[i] = tasks.Acquire(ctx, h.Conn, s.Holder, lost); errs[i] != nil {
+				errs[i] = fmt.Errorf("%s: %w", h.Name, errs[i])
+			}
+		})
+		s.locks = append(s.locks, slices.DeleteFunc(locks, func(l *tasks.Lock) bool { return l == nil })...)
+		if err := errors.Join(errs...); err != nil {
+			return err
+		}
+	}
+	return nil
+}
