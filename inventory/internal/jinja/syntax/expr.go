@@ -1,6 +1,9 @@
 package syntax
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // tuple parses one item, or several with commas between them.
 func (p *parser) tuple(item func() Expr) Expr {
@@ -229,13 +232,11 @@ func (p *parser) test(value Expr) Expr {
 }
 
 func (p *parser) dottedName(what string) string {
-	defer p.ascend(p.depth)
-	name := p.expectKind(tokenName, what).text
+	parts := []string{p.expectKind(tokenName, what).text}
 	for p.accept(".") {
-		p.descend()
-		name += "." + p.expectKind(tokenName, what).text
+		parts = append(parts, p.expectKind(tokenName, what).text)
 	}
-	return name
+	return strings.Join(parts, ".")
 }
 
 // args parses arguments in parentheses, if there are any.

@@ -237,7 +237,7 @@ func (l *lexer) punctuator() int {
 		l.emit(tokenPunctuator, 2)
 		return 0
 	}
-	if !strings.Contains("+-*/%~<>=.:|,;([{}])", rest[:1]) {
+	if strings.IndexByte("+-*/%~<>=.:|,;([{}])", rest[0]) < 0 {
 		fail(l.pos, "unexpected character")
 	}
 	l.emit(tokenPunctuator, 1)
