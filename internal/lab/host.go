@@ -1,6 +1,7 @@
 package lab
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os/exec"
@@ -140,8 +141,11 @@ func (h *Host) switchPower(verb string, change func() error) error {
 func (h *Host) boot(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, bootTimeout)
 	defer cancel()
-	if err := h.plugIn(ctx); err != nil {
-		return err
+	// While other hosts boot, the kernel now and then refuses a link into a new namespace.
+	if h.plugIn(ctx) != nil {
+		if err := cmp.Or(h.machine.powerOff(ctx), h.plugIn(ctx)); err != nil {
+			return err
+		}
 	}
 	c, err := h.machine.powerOn(ctx, h.Name, h.binds())
 	if err != nil {

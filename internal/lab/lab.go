@@ -115,8 +115,16 @@ func (l *Lab) start(ctx context.Context, options Options, dir string) error {
 	if err := l.serve(keys); err != nil {
 		return err
 	}
+	if options.Off {
+		return nil
+	}
+	return Install(ctx, l.Hosts)
+}
+
+// Install wipes hosts side by side.
+func Install(ctx context.Context, hosts []*Host) error {
 	group, ctx := errgroup.WithContext(ctx)
-	for _, host := range l.Hosts {
+	for _, host := range hosts {
 		group.Go(func() error { return host.Wipe(ctx) })
 	}
 	return group.Wait()

@@ -93,6 +93,8 @@ type Options struct {
 	Etcd, Kubernetes []string
 	// EtcdOnly leaves out Kubernetes and its runtime, which shortens the first build.
 	EtcdOnly bool
+	// Off leaves the hosts without a disk until Wipe, for a large lab that is used part by part.
+	Off bool
 	// OwnNetwork makes this process's network namespace the controller's.
 	// It must be new and empty; package labtest arranges that.
 	OwnNetwork bool

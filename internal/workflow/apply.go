@@ -48,6 +48,9 @@ func (c Change) tolerance() tolerance {
 
 // Apply makes the hosts match the inventory. It reports whether kubeadm has run on any.
 func (s *Session) Apply(ctx context.Context, change Change) (grown bool, err error) {
+	if change.Prune && s.Limit != nil {
+		return false, errors.New("--prune removes members that are on no host of the inventory, so it takes no --limit; `etcdspray member remove` takes out one")
+	}
 	err = s.converge(ctx, func(ctx context.Context, _ bool) (Proposal, error) {
 		proposal, newcomers, err := s.planApply(ctx, change)
 		grown = len(newcomers) > 0

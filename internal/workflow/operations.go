@@ -71,7 +71,11 @@ func (s *Session) RenewCertificates(ctx context.Context) error {
 		if err != nil {
 			return Proposal{}, err
 		}
-		p := s.newPlanning(v, Change{Parts: Parts{Etcd: true}})
+		change := Change{Parts: Parts{Etcd: true}}
+		if err := s.validate(v, change.transition()); err != nil {
+			return Proposal{}, err
+		}
+		p := s.newPlanning(v, change)
 		p.options.Renew, p.options.CertificatesOnly = first, true
 		result, err := v.etcd.Plan(v.want, p.options)
 		return p.propose(result), err

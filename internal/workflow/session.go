@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/etcdspray/etcdspray/internal/artifact"
@@ -126,26 +127,40 @@ func (s *Session) connect(ctx context.Context, names []string, t tolerance) erro
 
 func (s *Session) tolerate(hosts []*host.Host, t tolerance) error {
 	anyUp := slices.ContainsFunc(s.hosts, (*host.Host).Reachable)
-	var errs []error
-	var warnings []string
+	var fatal []*host.Host
 	for _, h := range hosts {
-		isDown := errors.Is(h.Err, remote.ErrUnreachable)
 		switch {
 		case h.Err == nil || t == allowAnything:
-		case anyUp && (!h.InScope || isDown && t == allowDown):
-			warnings = append(warnings, h.Err.Error())
-		case anyUp && isDown:
-			errs = append(errs, fmt.Errorf("%w; to go on without it, add --limit '!%s'", h.Err, h.Name))
+		case anyUp && (!h.InScope || t == allowDown && errors.Is(h.Err, remote.ErrUnreachable)):
+			s.Warn(h.Err.Error())
 		default:
-			errs = append(errs, h.Err)
+			fatal = append(fatal, h)
 		}
 	}
-	const shown = 5
-	if len(errs) > shown {
-		errs = append(errs[:shown], fmt.Errorf("and %d more hosts", len(errs)-shown))
+	if len(fatal) == 1 && anyUp && errors.Is(fatal[0].Err, remote.ErrUnreachable) {
+		return fmt.Errorf("%w; to go on without it, add --limit '!%s'", fatal[0].Err, fatal[0].Name)
 	}
-	for _, warning := range warnings {
-		s.Warn(warning)
+	return failures(fatal)
+}
+
+// failures tells each cause once, with the hosts that share it, and only the first few causes.
+func failures(hosts []*host.Host) error {
+	const shown = 5
+	var causes []string
+	sharing := map[string][]string{}
+	for _, h := range hosts {
+		cause := strings.TrimPrefix(h.Err.Error(), h.Name+": ")
+		if sharing[cause] == nil {
+			causes = append(causes, cause)
+		}
+		sharing[cause] = append(sharing[cause], h.Name)
+	}
+	var errs []error
+	for _, cause := range causes[:min(shown, len(causes))] {
+		errs = append(errs, fmt.Errorf("%s: %s", strings.Join(sharing[cause], ", "), cause))
+	}
+	if len(causes) > shown {
+		errs = append(errs, fmt.Errorf("and %d more", len(causes)-shown))
 	}
 	return errors.Join(errs...)
 }

@@ -18,6 +18,10 @@ const oldestMinor = 26
 func (p *Planner) Newcomers(controlPlane bool, workers []*host.Host) ([]*host.Host, error) {
 	var hosts []*host.Host
 	for _, s := range p.state.servers {
+		if s.hasLostManifest() && !p.state.Exists() {
+			p.warnf("%s has been a control plane, and has no %s; put that back, or run `etcdspray reset` to start anew", s.host.Name, s.pod.Manifest())
+			return nil, nil
+		}
 		if controlPlane && s.host.Usable() && !s.established() {
 			hosts = append(hosts, s.host)
 		}
@@ -36,6 +40,9 @@ func (p *Planner) Newcomers(controlPlane bool, workers []*host.Host) ([]*host.Ho
 		}
 		return joined
 	})
+	if !p.state.Exists() && (len(hosts) == 0 || p.server(hosts[0]) == nil) {
+		return nil, nil
+	}
 	return hosts, p.checkNewcomers(hosts)
 }
 

@@ -45,8 +45,10 @@ func (p *Planner) warnf(format string, args ...any) {
 	}
 }
 
-// InUse reports whether any API server exists.
-func (p *Planner) InUse() bool { return p.state.Exists() }
+// InUse reports whether there is, or has been, a control plane.
+func (p *Planner) InUse() bool {
+	return p.state.Exists() || slices.ContainsFunc(p.state.servers, (*server).hasLostManifest)
+}
 
 // AllUsable reports whether this run can change every API server that there may be.
 func (p *Planner) AllUsable() bool {

@@ -25,6 +25,9 @@ func (p *Planner) Rewire(storage spec.Storage) (tasks.Plan, error) {
 		have := at.manifest.wiring()
 		w := p.wiringOf(s, have, storage)
 		if !s.host.InScope {
+			if !have.isLocalOnly() && len(storage.Main) > 0 && !reachesAny(have.servers, storage.Main) {
+				return nil, fmt.Errorf("the API server on %s would be left with no etcd member, and is outside --limit; include it", s.host.Name)
+			}
 			if !w.equal(have) {
 				p.warnf("%s is outside --limit, so its API server keeps a stale list of etcd members", s.host.Name)
 			}
@@ -48,12 +51,23 @@ func (p *Planner) Rewire(storage spec.Storage) (tasks.Plan, error) {
 		}
 		configs = append(configs, config...)
 	}
+	for _, s := range p.state.servers {
+		if !s.host.Reachable() && len(starts)+len(rolls) > 0 {
+			p.warnf("%s is out of reach, so its API server keeps a stale list of etcd members; apply again when it is back", s.host.Name)
+		}
+	}
 	configMap, err := p.configMapTasks(storage, len(starts) > 0, len(rolls) > 0)
 	var plan tasks.Plan
 	plan.Add(starts...)
 	plan.Add(rolls...)
 	plan.Add(append(configs, configMap...)...)
 	return plan, err
+}
+
+func reachesAny(urls []string, endpoints []spec.Endpoint) bool {
+	return slices.ContainsFunc(endpoints, func(e spec.Endpoint) bool {
+		return slices.ContainsFunc(urls, func(u string) bool { return u == e.URL || slices.Contains(e.Aliases, u) })
+	})
 }
 
 // rollOrder starts with the servers that serve nobody now, or that an earlier run left restarting.

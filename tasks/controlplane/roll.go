@@ -40,14 +40,23 @@ func (r *roll) diff() string {
 
 func (r *roll) task() tasks.Task {
 	done := r.host.Remove(restartMarker)
-	task := r.host.Task("rewire the API server", r.host.Run(host.Touch(restartMarker)), r.switchTo(r.to))
+	var switched bool
+	task := r.host.Task("rewire the API server", r.host.Run(host.Touch(restartMarker)), r.switchTo(r.to), func(context.Context) error {
+		switched = true
+		return nil
+	})
 	task.Disruptive, task.Diff, task.Guard = true, r.diff(), r.probe
 	if task.Diff == "" {
 		task.Name = "restart the API server"
 	}
 	if r.ready {
 		task.Verify = tasks.Sequence(r.await(readyPatience), done)
-		task.Undo = tasks.Sequence(r.switchTo(r.from), r.await(readyPatience), done)
+		task.Undo = func(ctx context.Context) error {
+			if !switched {
+				return tasks.Sequence(r.host.Write(r.file(r.from)), r.pod.Start)(ctx)
+			}
+			return tasks.Sequence(r.switchTo(r.from), r.await(readyPatience), done)(ctx)
+		}
 		return task
 	}
 	// A server that was down may be so for other reasons, which must not hold up a repair of etcd.

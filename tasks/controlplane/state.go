@@ -42,6 +42,11 @@ type server struct {
 func (s *server) unfinished() bool  { return s.host.Exists(unfinishedMarker) }
 func (s *server) established() bool { return s.manifest != nil && !s.unfinished() }
 
+// hasLostManifest finds an API server that someone has stopped by moving its manifest away.
+func (s *server) hasLostManifest() bool {
+	return s.manifest == nil && !s.unfinished() && s.host.Exists(s.host.Paths.AdminConfig())
+}
+
 // Query asks a control plane host for what Observe needs beyond NodeQuery.
 func Query(h *host.Host) []host.Query {
 	pod := host.Pod{Host: h, Name: apiServer}

@@ -69,9 +69,6 @@ func (p *planner) planCertificates(members []*spec.Member) (bool, error) {
 	for _, lf := range l.leaves {
 		w.mendLeaf(lf, p.trust.all(), p.trust.signer)
 	}
-	if len(w.files) > 0 && p.trust.next != nil {
-		return false, errors.New("a rotation of the CA is under way; finish it with `etcdspray certs rotate-ca`")
-	}
 	if len(w.markers) > 0 {
 		p.Then = "the processes that read the old CA file are restarted"
 	}

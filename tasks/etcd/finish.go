@@ -41,8 +41,8 @@ func (r *rollout) refresh(x *seat) ([]tasks.Task, error) {
 	}
 	var files []host.File
 	if current != nil && current.kind != spec.TypeKubeadm {
-		wanted := s.define(m, r.joining())
-		if current.ours || current.differences(current.settings, wanted, m) != nil || current.files[1].Content == nil {
+		wanted := r.define(s, m, r.joining())
+		if current.ours || current.differences(current.settings, wanted) != nil || current.files[1].Content == nil {
 			files = changedFrom(current, wanted)
 		}
 		if !launched && !s.host.Exists(enabledLink(s.service)) || files != nil && files[len(files)-1].Path != s.service.EnvFile() {

@@ -42,7 +42,7 @@ func (r *rollout) newLaunch(x *seat, start spec.Start) (*launch, error) {
 		}
 		r.setup = append(r.setup, staging...)
 	}
-	l := &launch{site: s, definition: s.define(m, start), patience: startPatience}
+	l := &launch{site: s, definition: r.define(s, m, start), patience: startPatience}
 	l.endpoint = &endpoint{s.host, spec.LocalAddress(m.Settings), r.trust.clientConfig(s)}
 	r.planned[x], r.live.endpoints[x.name] = l.definition, l.endpoint
 	return l, nil
@@ -187,7 +187,7 @@ func (r *rollout) planStart(x *seat) error {
 // planRevive starts the members of a cluster without quorum. Versions and types wait until it has one again.
 func (r *rollout) planRevive(seats []*seat, certified bool) error {
 	var starts []tasks.Task
-	idle := true
+	idle, busy := true, false
 	for _, x := range seats {
 		o := r.occupants[x]
 		s := o.site
@@ -206,11 +206,15 @@ func (r *rollout) planRevive(seats []*seat, certified bool) error {
 		}
 		task := s.host.Task("start "+r.service.Name, l.clearing(s.defined, nil), s.host.Remove(s.restartMarker()), l.start)
 		task.Diff, task.Verify, task.Disruptive = s.host.Diff(l.definition.files...), l.await, s.running != nil
+		busy = busy || s.running != nil
 		starts, idle = append(starts, task), false
 	}
 	if idle && !certified {
 		return fmt.Errorf("%s has no quorum, although %s run as they should; check that they reach each other's peer ports, and see `etcdspray status`",
 			r.service.Name, strings.Join(names(seats), ", "))
+	}
+	if busy {
+		r.Plan.Add(tasks.Task{Host: seats[0].name, Name: "make sure that " + r.service.Name + " has no quorum", Do: r.live.staysWithoutQuorum})
 	}
 	r.Plan.AddOutage(starts...)
 	r.Then = "what else there is to do shows once " + r.service.Name + " has quorum"

@@ -98,20 +98,20 @@ func survey(ctx context.Context, endpoints []*endpoint, clusterID uint64) (membe
 	return ms, answers
 }
 
-// bestInformed picks whose member list counts: a healthy member of the cluster that most answers are from.
+// bestInformed picks whose member list counts. If the hosts run several clusters, a restored one beats
+// the one it replaced, and else the larger wins. Within that, a healthy member knows best.
 func bestInformed(answers []*status, clusterID uint64) int {
-	support := map[uint64]uint64{}
-	for _, s := range answers {
-		if s != nil {
-			support[s.Header.ClusterId]++
-		}
-	}
 	rank := func(s *status) []uint64 {
-		healthy := uint64(0)
+		var restores, answering, size, healthy uint64
+		for _, peer := range answers {
+			if peer != nil && peer.Header.ClusterId == s.Header.ClusterId {
+				restores, answering, size = max(restores, uint64(peer.Header.Revision/revisionBump)), answering+1, max(size, uint64(len(peer.members)))
+			}
+		}
 		if s.unhealthy == nil {
 			healthy = 1
 		}
-		return []uint64{healthy, support[s.Header.ClusterId], s.RaftIndex}
+		return []uint64{restores, answering, size, healthy, s.RaftIndex}
 	}
 	best := -1
 	for i, s := range answers {

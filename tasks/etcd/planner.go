@@ -132,6 +132,10 @@ func (p *planner) checkHosts() error {
 			if s.marked(restoring) {
 				return fmt.Errorf("a restore of %s was cut short, so members may differ in their data; run the same `etcdspray restore` again", c.service.Name)
 			}
+			if s.settings()["wal-dir"] != "" {
+				errs = append(errs, fmt.Errorf("%s: the member keeps its log apart, with wal-dir, and etcdspray would not move that with its data; mount it at %s instead",
+					s.host.Name, walDir(s.dataDir)))
+			}
 			if s.running != nil && s.defined == nil && s.host.InScope {
 				errs = append(errs, fmt.Errorf("%s: etcd runs on %s, started by neither %s nor %s; etcdspray adopts only the layouts of Kubespray and kubeadm",
 					s.host.Name, s.dataDir, c.service.UnitFile(), s.host.Paths.Manifest(c.service.Name)))
@@ -148,6 +152,7 @@ func (p *planner) solve() ([]*rollout, error) {
 		return nil, err
 	}
 	p.discards[target.host] = true
+	p.Storage.EventsUnknown = p.state.eventsAreElsewhere(p.want)
 	var rollouts []*rollout
 	for i, c := range p.state.clusters {
 		if i >= len(p.want.Etcd) {

@@ -29,19 +29,24 @@ func (r *rollout) planRestart(x *seat) error {
 	keep, tidy := r.binaryScripts(o)
 	task := s.host.Task(restartName(o),
 		s.host.Run(host.Touch(s.restartMarker())+keep),
-		r.live.handOver(o.member.ID),
 		readdress,
 		l.clearing(old, s.checkV2Store(m)),
 		l.start,
 	)
 	task.Disruptive, task.Diff = s.running != nil, s.host.Diff(l.definition.files...)
 	task.Verify = tasks.Sequence(l.await, s.host.Run(host.Sh("rm -f %s\n", s.restartMarker())+tidy))
-	if !r.AllowDowntime {
-		task.Guard = r.live.guard(o.member.ID, false)
+	// A hand-over that fails must not lead to a rollback, which would restart the leader after all.
+	if task.Guard = r.live.handOver(o.member.ID); !r.AllowDowntime {
+		task.Guard = tasks.Sequence(r.live.guard(o.member.ID, false), task.Guard)
 	}
 	// A member that was down has nothing good to go back to.
 	if o.member.healthy() && old != nil {
 		back := &launch{site: s, definition: old, endpoint: s.endpoint, patience: startPatience}
+		// The events cluster shares the main cluster's binary, which has moved on by now.
+		if s.service == spec.EventsService && old.kind == spec.TypeHost {
+			unversioned := *old
+			unversioned.version, back.definition = spec.Version{}, &unversioned
+		}
 		task.Undo = tasks.Sequence(back.clearing(l.definition, nil), back.start, addressBack, back.await)
 		if !s.pending {
 			task.Undo = tasks.Sequence(task.Undo, s.host.Remove(s.restartMarker()))

@@ -1,6 +1,7 @@
 package etcd
 
 import (
+	"fmt"
 	"maps"
 	"slices"
 
@@ -34,6 +35,11 @@ func (p *planner) newRollout(c *cluster, wanted *spec.Etcd) *rollout {
 }
 
 func (r *rollout) solve(t target) error {
+	// Definitions that outlived a first start tell of a cluster, whose disks may only not be mounted.
+	if i := slices.IndexFunc(r.sites, func(s *site) bool { return s.defined != nil && !s.marked(founding) }); i >= 0 && !r.exists() {
+		return fmt.Errorf("%s has been a member, and no host has data in %s; mount the disks, or run `etcdspray restore FILE --yes`, "+
+			"or `etcdspray reset` to start anew", r.sites[i].host.Name, r.sites[i].dataDir)
+	}
 	r.setBoard(t)
 	for x, o := range r.occupants {
 		if x.standing != outside && (o.member != nil || o.want != nil) {
@@ -207,5 +213,10 @@ func (s *State) Storage(want *spec.Cluster) spec.Storage {
 			}
 		}
 	}
-	return spec.Storage{Main: lists[0], Events: lists[1], EventsUnknown: len(want.Etcd) > 1 && lists[1] == nil}
+	return spec.Storage{Main: lists[0], Events: lists[1], EventsUnknown: len(want.Etcd) > 1 && lists[1] == nil || s.eventsAreElsewhere(want)}
+}
+
+// eventsAreElsewhere reports that an override for events, if the API servers have one, is not to a cluster of ours.
+func (s *State) eventsAreElsewhere(want *spec.Cluster) bool {
+	return len(want.Etcd) == 1 && !s.cluster(spec.EventsService).exists()
 }

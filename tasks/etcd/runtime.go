@@ -48,29 +48,15 @@ type definition struct {
 	environment map[string]string
 	// options is what else shapes the process, such as a container's limits.
 	options []string
-	// ours tells that etcdspray wrote the files. In those of other tools, our defaults change nothing.
-	ours  bool
+	// ours tells that etcdspray wrote the files.
+	ours bool
+	// files starts with the one that holds the settings.
 	files []host.File
 }
 
-// define gives the definition that a member's files would make.
-func (s *site) define(m *spec.Member, start spec.Start) *definition {
-	r := s.runtime(m.Host.Type)
-	files := map[string][]byte{}
-	for _, f := range r.files(m, start) {
-		files[f.Path] = f.Content
-	}
-	d := r.read(files)
-	d.version = m.Host.Version
-	return d
-}
-
 // differences says in what a process with these settings would differ from the wanted member.
-func (d *definition) differences(settings etcdflag.Settings, wanted *definition, m *spec.Member) []string {
+func (d *definition) differences(settings etcdflag.Settings, wanted *definition) []string {
 	names := etcdflag.Differences(settings, wanted.settings, wanted.version.Minor)
-	if !d.ours {
-		names = slices.DeleteFunc(names, func(name string) bool { return !m.Asks(name) })
-	}
 	for _, name := range slices.Sorted(maps.Keys(wanted.environment)) {
 		if d.environment[name] != wanted.environment[name] {
 			names = append(names, name)

@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/etcdspray/etcdspray/internal/pki"
 	"github.com/etcdspray/etcdspray/internal/spec"
 )
 
@@ -60,7 +59,7 @@ func (p *planner) findTarget() (target, error) {
 	}
 	// A host that came back with a new address is tied to no member, and its old one to no host.
 	dead := slices.DeleteFunc(slices.Clone(main.members), func(m *member) bool { return main.siteOf(m) != nil || m.healthy() })
-	if s.member == nil && len(dead) == 1 {
+	if s.member == nil && len(dead) == 1 && p.state.unplaced(p.want) == "" {
 		t.homeless = dead[0].label()
 	}
 	return t, nil
@@ -135,13 +134,15 @@ func (r *rollout) seatHost(o *occupant, t target) {
 	}
 	if x.usable && o.want != nil {
 		r.findDrift(o, x)
+		// Updating a learner's URLs promotes it by accident in most releases, and it has nothing to lose.
+		x.replaced = x.replaced || !x.evicted && o.member != nil && o.member.IsLearner && !sameSet(o.member.PeerURLs, o.want.PeerURLs)
 	}
 	r.seat(o, x)
 }
 
 // wasOurs finds what a removal that was cut short has left on a host.
 func (r *rollout) wasOurs(s *site) bool {
-	return s.defined != nil && !r.isStranger(s) && shareCertificate(pki.Certificates(s.host.Files[s.settings()["trusted-ca-file"]]), r.trust.all())
+	return s.defined != nil && !r.isStranger(s) && shareCertificate(s.trusted(), r.trust.all())
 }
 
 // isFounding holds while a first start may be repeated as it is. Data from a start with other members could not join in.
@@ -158,10 +159,7 @@ func (r *rollout) wasMember(o *occupant) bool {
 		return false
 	}
 	return slices.ContainsFunc(r.sites, func(s *site) bool {
-		return s.hasData && slices.ContainsFunc(s.settings().List("initial-cluster"), func(entry string) bool {
-			_, u, _ := strings.Cut(entry, "=")
-			return slices.Contains(o.want.PeerURLs, u)
-		})
+		return s.hasData && slices.Contains(s.initialPeerURLs(), cmp.Or(o.want.PeerURLs...))
 	})
 }
 
@@ -192,8 +190,8 @@ func (r *rollout) findDrift(o *occupant, x *seat) {
 }
 
 func (r *rollout) settingsDrift(o *occupant) []string {
-	s, wanted := o.site, o.site.define(o.want, spec.Start{})
-	drift := s.defined.differences(s.settings(), wanted, o.want)
+	s, wanted := o.site, r.define(o.site, o.want, spec.Start{})
+	drift := s.defined.differences(s.settings(), wanted)
 	if drift == nil && o.member != nil && !sameSet(o.member.PeerURLs, o.want.PeerURLs) {
 		return []string{"peer URLs"}
 	}
@@ -204,7 +202,7 @@ func (r *rollout) settingsDrift(o *occupant) []string {
 	if r.couldFoundAlone(s) {
 		return []string{"initial-cluster"}
 	}
-	return s.defined.differences(s.defined.settings, wanted, o.want)
+	return s.defined.differences(s.defined.settings, wanted)
 }
 
 // couldFoundAlone finds the founder of a cluster that has grown: if it lost its data, it would start an empty cluster.

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	"github.com/etcdspray/etcdspray/internal/etcdflag"
@@ -73,6 +74,15 @@ func (s *site) settings() etcdflag.Settings {
 		return s.running
 	}
 	return s.defined.settings
+}
+
+// initialPeerURLs are those of the members that this one was last told of.
+func (s *site) initialPeerURLs() []string {
+	urls := s.settings().List("initial-cluster")
+	for i, entry := range urls {
+		_, urls[i], _ = strings.Cut(entry, "=")
+	}
+	return urls
 }
 
 // version is the running one, or else the one that would start.

@@ -4,6 +4,8 @@ package etcd
 import (
 	"context"
 	"errors"
+	"net"
+	"net/url"
 	"slices"
 
 	"github.com/etcdspray/etcdspray/internal/host"
@@ -105,6 +107,9 @@ func (c *cluster) observe(ctx context.Context, t trust) {
 	}
 	var answers []*status
 	c.membership, answers = survey(ctx, endpoints, 0)
+	if len(c.members) == 0 {
+		c.membership, _ = survey(ctx, c.neighbours(asked), 0)
+	}
 	for i, s := range asked {
 		if s.status = answers[i]; s.status != nil && !c.isStranger(s) {
 			s.member = c.byID(s.status.id())
@@ -113,6 +118,23 @@ func (c *cluster) observe(ctx context.Context, t trust) {
 	for _, s := range asked {
 		c.match(s, s.settings().List("initial-advertise-peer-urls"))
 	}
+}
+
+// neighbours are the members that a silent one last knew, in case only their hosts' SSH is down.
+func (c *cluster) neighbours(asked []*site) []*endpoint {
+	i := slices.IndexFunc(asked, func(s *site) bool { return s.hasData })
+	if i < 0 || !slices.ContainsFunc(c.sites, func(s *site) bool { return !s.host.Reachable() }) {
+		return nil
+	}
+	via := asked[i]
+	_, port, _ := net.SplitHostPort(via.endpoint.address)
+	var endpoints []*endpoint
+	for _, peerURL := range via.initialPeerURLs() {
+		if u, err := url.Parse(peerURL); err == nil {
+			endpoints = append(endpoints, &endpoint{via.host, net.JoinHostPort(u.Hostname(), port), via.endpoint.tls})
+		}
+	}
+	return endpoints
 }
 
 // isStranger reports whether a host's etcd belongs to another cluster than the others'.

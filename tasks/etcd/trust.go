@@ -51,7 +51,7 @@ func readPair(h *host.Host, files spec.Pair) pki.Pair {
 	return pki.Pair{Cert: h.Files[files.Cert], Key: h.Files[files.Key]}
 }
 
-// findTrust believes hosts with data first. Without any, it takes a CA that can sign over one that cannot.
+// findTrust believes most of the hosts with data. Without any, it takes a CA that can sign over one that cannot.
 func findTrust(s *State) trust {
 	var t trust
 	var keys [][]byte
@@ -63,7 +63,7 @@ func findTrust(s *State) trust {
 		for _, files := range caFiles(site) {
 			pair := readPair(site.host, files)
 			keys = append(keys, pair.Key)
-			if rank := rankCA(site, pair); rank > bestRank {
+			if rank := rankCA(s.main(), site, pair); rank > bestRank {
 				bestRank, t.bundle, t.source = rank, pki.Certificates(pair.Cert), site.host.Name
 			}
 			if both := site.host.Files[nextCAFile(path.Dir(files.Cert))]; t.next == nil {
@@ -73,6 +73,10 @@ func findTrust(s *State) trust {
 	}
 	if t.next != nil {
 		keys = append(keys, t.next.Key)
+		// Once one member has dropped the old CA, nothing more may be issued under it.
+		if slices.ContainsFunc(s.main().sites, func(x *site) bool { return len(x.trusted()) == 1 && hasKeyOf(x.trusted(), t.next.Certificate) }) {
+			t.bundle = []*x509.Certificate{t.next.Certificate}
+		}
 	}
 	for _, key := range keys {
 		if t.signer == nil && key != nil {
@@ -82,16 +86,29 @@ func findTrust(s *State) trust {
 	return t
 }
 
-func rankCA(s *site, pair pki.Pair) int {
+func rankCA(c *cluster, s *site, pair pki.Pair) int {
+	bundle := pki.Certificates(pair.Cert)
 	switch {
-	case len(pki.Certificates(pair.Cert)) == 0:
+	case len(bundle) == 0:
 		return 0
-	case s.hasData:
-		return 3
-	case pair.Key != nil:
+	case !s.hasData && pair.Key == nil:
+		return 1
+	}
+	if !s.hasData {
 		return 2
 	}
-	return 1
+	rank := 3
+	for _, peer := range c.sites {
+		if peer.hasData && shareCertificate(bundle, peer.trusted()) {
+			rank++
+		}
+	}
+	return rank
+}
+
+// trusted lists the CAs of the site's member.
+func (s *site) trusted() []*x509.Certificate {
+	return pki.Certificates(s.host.Files[s.settings()["trusted-ca-file"]])
 }
 
 // all includes the next CA, which some members may trust or use already.
@@ -105,7 +122,7 @@ func (t trust) all() []*x509.Certificate {
 // clientConfig reaches a site's member with a certificate from its own host or, failing that, one made for this run.
 func (t trust) clientConfig(s *site) *tls.Config {
 	settings := s.settings()
-	own := pki.Certificates(s.host.Files[settings["trusted-ca-file"]])
+	own := s.trusted()
 	if own == nil {
 		own = t.bundle
 	}

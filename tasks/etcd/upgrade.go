@@ -118,6 +118,9 @@ func (r *rollout) planDowngrade(h *host.Host, to spec.Version) error {
 		return errors.New("etcd 3.5 has no online downgrade; restore a snapshot that 3.4 took")
 	}
 	minor := fmt.Sprintf("%d.%d", to.Major, to.Minor)
+	if r.find(func(m *member) bool { return m.status != nil && !m.status.storesAs(minor) }) == nil {
+		return nil
+	}
 	task := h.Task("enable the downgrade of "+r.service.Name+" to "+minor, func(ctx context.Context) error {
 		return r.live.change(ctx, changePatience, func(ctx context.Context, etcd api, ms membership) error {
 			if storesAs(ms, minor) == nil {
@@ -138,8 +141,10 @@ func (r *rollout) planDowngrade(h *host.Host, to spec.Version) error {
 	return nil
 }
 
+func (s *status) storesAs(minor string) bool { return strings.HasPrefix(s.StorageVersion, minor+".") }
+
 func storesAs(ms membership, minor string) error {
-	behind := ms.find(func(m *member) bool { return m.status == nil || !strings.HasPrefix(m.status.StorageVersion, minor+".") })
+	behind := ms.find(func(m *member) bool { return m.status == nil || !m.status.storesAs(minor) })
 	if behind != nil || len(ms.members) == 0 {
 		return fmt.Errorf("not every member stores its data as %s yet", minor)
 	}

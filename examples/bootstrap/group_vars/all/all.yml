@@ -1,0 +1,1 @@
+etcd_deployment_type: host

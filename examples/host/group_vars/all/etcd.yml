@@ -1,0 +1,5 @@
+# Left over from Kubespray v2.18. etcdspray warns of it; `etcdspray deprecations --fix` mends it.
+etcd_kubeadm_enabled: false
+
+etcd_deployment_type: host
+etcd_snapshot_count: 50000

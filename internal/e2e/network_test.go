@@ -1,0 +1,91 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/etcdspray/etcdspray/internal/lab"
+)
+
+// keepAddressesApart gives each host one address for SSH, another to listen on, and a name to be dialled by.
+func keepAddressesApart(c *cluster) {
+	var names strings.Builder
+	for _, h := range c.hosts {
+		fmt.Fprintf(&names, "%s %s.etcd.test\n", secondAddress(h), h.Name)
+		c.hostVars[h] = fmt.Sprintf("ip=%s etcd_access_address=%s.etcd.test", secondAddress(h), h.Name)
+	}
+	for _, h := range c.hosts {
+		c.on(h, fmt.Sprintf("ip address add %s/24 dev eth0; echo '%s' >>/etc/hosts", secondAddress(h), &names))
+	}
+	c.setEtcd(c.hosts...)
+	c.ok("apply")
+	a, b := c.hosts[0], c.hosts[1]
+	c.equal("healthy members, by their advertised URLs", c.on(a, "etcdctl.sh endpoint health --cluster 2>&1 | grep -c '^https://n[0-9]*.etcd.test:2379 is healthy'"), "3")
+	c.equal("listeners", c.on(a, "ss -ltnH '( sport = 2379 or sport = 2380 )' | awk '{print $4}' | sort | xargs"),
+		fmt.Sprintf("%s:2379 %[1]s:2380 127.0.0.1:2379", secondAddress(a)))
+	c.settled()
+
+	// More URLs on a live member reissue its certificate alone, under the same CA.
+	certificates := func() []string { return strings.Split(c.on(b, "cd /etc/ssl/etcd/ssl; sha256sum *"), "\n") }
+	before := certificates()
+	peerURL, clientURL := "https://"+a.IP+":2390", "https://["+a.IPv6+"]:2379"
+	c.hostVars[a] += fmt.Sprintf(` etcd_additional_peer_urls="['%s']" etcd_additional_client_urls="['%s', 'https://alias.etcd.test:2379']"`, peerURL, clientURL)
+	c.ok("apply")
+	changed := slices.DeleteFunc(certificates(), func(line string) bool { return slices.Contains(before, line) })
+	c.equal("reissued files", len(changed), 1)
+	c.contains(changed[0], "member-"+a.Name+".pem")
+	c.contains(c.on(b, "etcdctl.sh member list"), peerURL, clientURL)
+	c.contains(c.on(b, "grep ^ETCD_INITIAL_CLUSTER= /etc/etcd.env"), "etcd1="+peerURL)
+	c.contains(c.on(b, "etcdctl.sh --endpoints '"+clientURL+"' endpoint health 2>&1"), "is healthy")
+	c.settled()
+}
+
+// ipv6ThroughBastion has no IPv4 between the members, no route from the controller, and no port forwarding on them.
+func ipv6ThroughBastion(c *cluster) {
+	bastion, members := c.hosts[0], c.hosts[1:]
+	c.on(bastion, "echo 'Port 2222' >/etc/ssh/sshd_config.d/port.conf; systemctl restart ssh")
+	knownHosts, err := os.OpenFile(c.lab.KnownHostsFile(), os.O_APPEND|os.O_WRONLY, 0)
+	c.check(err)
+	_, err = fmt.Fprintf(knownHosts, "[%s]:2222 %s\n", bastion.IP, c.on(bastion, "cat /etc/ssh/ssh_host_ed25519_key.pub"))
+	c.check(errors.Join(err, knownHosts.Close()))
+	inventory := fmt.Sprintf("bastion ansible_host=%s ansible_port=2222 ansible_user=root ansible_ssh_private_key_file=%s\n[etcd]\n", bastion.IP, c.lab.KeyFile())
+	for _, h := range members {
+		c.on(h, fmt.Sprintf(`echo 'AllowTcpForwarding no' >/etc/ssh/sshd_config.d/forward.conf; systemctl restart ssh
+ip -4 address flush dev eth0; ip -6 route add blackhole %s/128`, lab.ControllerIPv6))
+		inventory += fmt.Sprintf("%s ansible_host=%s ip6=%[2]s ansible_user=deploy\n", h.Name, h.IPv6)
+	}
+	c.write("inventory/hosts.ini", inventory)
+	c.vars["ipv4_stack"], c.vars["ipv6_stack"] = "false", "true"
+	c.ok("apply")
+	c.equal("healthy members", c.on(members[0], `etcdctl.sh endpoint health --cluster 2>&1 | grep -c '^https://\[fd77::[0-9]*\]:2379 is healthy'`), "3")
+	c.vars["etcd_snapshot_count"] = "55"
+	c.ok("apply")
+	c.runs("snapshot-count", "55", members...)
+	c.ok("status")
+	c.ok("backup -o through.db")
+	c.settled()
+}
+
+// deployDockerFromBundle checks that the host asks no mirror and no registry, and that a damaged bundle changes nothing.
+func deployDockerFromBundle(c *cluster) {
+	h := c.hosts[0]
+	c.setType("docker")
+	c.setEtcd(h)
+	c.vars["etcd_memory_limit"], c.vars["etcd_cpu_limit"] = "3Gi", "300m"
+	c.ok("artifacts pull -o bundle")
+	image := "bundle/" + decode[struct{ Images []struct{ Path string } }](c, c.read("bundle/bundle.json")).Images[0].Path
+	whole := c.read(image)
+	c.write(image, whole[:len(whole)/2])
+	c.untouched(func() { c.exits(1, "apply --artifacts bundle", "is damaged") })
+	c.write(image, whole)
+	c.ok("apply --artifacts bundle")
+	c.hasVoters(h)
+	c.equal("requests from the host", c.lab.Registry.Count(h.IP, "")+c.lab.Mirror.Count(h.IP, ""), 0)
+	c.equal("limits", c.on(h, "docker inspect -f '{{.HostConfig.Memory}} {{.HostConfig.CpuShares}}' etcd1"), "3221225472 300")
+	c.settled("--artifacts bundle")
+}

@@ -1,0 +1,67 @@
+package etcd
+
+import (
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"github.com/etcdspray/etcdspray/internal/etcdflag"
+	"github.com/etcdspray/etcdspray/internal/spec"
+)
+
+// An adopted cluster keeps every setting of which the inventory says nothing, be it a larger quota or a flag
+// added by hand. When we write its files, a comment lists those settings, so that they outlive the adoption.
+const keptComment = "# Kept as they were found, until the inventory sets them: "
+
+var keptLine = regexp.MustCompile("(?m)^" + keptComment + "(.*)$")
+
+// define gives the definition that a member should have on a site.
+func (c *cluster) define(s *site, m *spec.Member, start spec.Start) *definition {
+	kept := c.heritage(s, m)
+	merged := *m
+	merged.Settings = maps.Clone(m.Settings)
+	maps.Copy(merged.Settings, kept)
+
+	r, files := s.runtime(m.Host.Type), map[string][]byte{}
+	for i, f := range r.files(&merged, start) {
+		if i == 0 && len(kept) > 0 {
+			f.Content = append(f.Content, keptComment+strings.Join(slices.Sorted(maps.Keys(kept)), " ")+"\n"...)
+		}
+		files[f.Path] = f.Content
+	}
+	d := r.read(files)
+	d.version = m.Host.Version
+	return d
+}
+
+// heritage gives the kept settings of a member or, for a newcomer, of a peer. An empty one stays unset.
+func (c *cluster) heritage(s *site, m *spec.Member) etcdflag.Settings {
+	isSource := func(s *site) bool { return s.defined != nil && s.hasData && !c.isStranger(s) }
+	i := slices.IndexFunc(c.sites, isSource)
+	if !isSource(s) && i < 0 {
+		return nil
+	}
+	if !isSource(s) {
+		s = c.sites[i]
+	}
+	d, kept := s.defined, etcdflag.Settings{}
+	sameAddress := d.settings["initial-advertise-peer-urls"] == m.Settings["initial-advertise-peer-urls"]
+	for _, name := range d.keptNames(m) {
+		isListener := strings.HasPrefix(name, "listen-")
+		if !m.Asks(name) && name != "force-new-cluster" && (!isListener || sameAddress && d.kind == m.Host.Type) {
+			kept[name] = d.settings[name]
+		}
+	}
+	return kept
+}
+
+func (d *definition) keptNames(m *spec.Member) []string {
+	if !d.ours {
+		return etcdflag.Differences(d.settings, m.Settings, m.Host.Version.Minor)
+	}
+	if match := keptLine.FindSubmatch(d.files[0].Content); match != nil {
+		return strings.Fields(string(match[1]))
+	}
+	return nil
+}
