@@ -69,6 +69,9 @@ func (s *solver) found() error {
 		return errors.New("the API servers are wired to an etcd cluster, and no host in reach has its data; " +
 			"an empty cluster would take away every object, so bring the hosts back or run `etcdspray restore FILE --yes`")
 	}
+	if s.has(func(x *seat) bool { return x.role != unlisted && (x.evicted || x.replaced) }) {
+		return errors.New("no host in reach has a cluster whose members could change; `etcdspray apply` founds one")
+	}
 	for _, x := range s.where(func(x *seat) bool { return x.role != unlisted }) {
 		isFounder := slices.Contains(founders, x)
 		switch {
@@ -84,9 +87,11 @@ func (s *solver) found() error {
 	return nil
 }
 
-// revive starts a cluster that has no quorum, if enough members still have their data.
+// revive starts a cluster that has no quorum, if enough members still have their data or never had any.
 func (s *solver) revive() error {
-	able := s.where(func(x *seat) bool { return x.isVoter() && x.usable && x.hasData && !x.stranger })
+	able := s.where(func(x *seat) bool {
+		return x.isVoter() && x.usable && !x.stranger && (x.hasData || !x.started && x.role != unlisted)
+	})
 	others := s.where(func(x *seat) bool { return x.isVoter() && !x.usable && x.running })
 	if len(able) == 0 && len(others) > 0 {
 		return errors.New("the cluster has no quorum, and this run may change no member; see `etcdspray status`")
@@ -134,13 +139,13 @@ func (s *solver) repair() error {
 }
 
 func (s *solver) wantsToJoin(x *seat) bool {
-	needed := x.isPermanent() || x.isBootstrap() && !x.retired && !x.hasData && !s.has((*seat).isPermanent)
+	needed := x.isPermanent() || x.isBootstrap() && !x.hasData && !s.has((*seat).isPermanent)
 	return x.usable && !x.evicted && (x.replaced || x.standing == learner && x.role != unlisted || x.standing == outside && needed)
 }
 
-// makeRoom takes out, ahead of any join, the members that would block it or that are to be made anew.
+// makeRoom takes out, ahead of any join or restart, the members that would block it or that are to be made anew.
 func (s *solver) makeRoom() error {
-	if !s.has(s.wantsToJoin) {
+	if !s.has(s.wantsToJoin) && !s.has(s.isDue) {
 		return nil
 	}
 	deadWeight := func(x *seat) bool { return x.evicted && x.standing != outside && !x.healthy }
@@ -196,27 +201,28 @@ func (s *solver) join(x *seat) error {
 	if s.voters() > 1 && s.healthyVoters() < quorum(s.voters()+1) {
 		return fmt.Errorf("etcd lets %s join only when more members are healthy; mend or remove %s first", x.name, s.unhealthy())
 	}
-	isNew := x.standing == outside
-	if isNew {
+	if x.standing == outside {
 		s.do(addLearner, x)
 	}
-	if isNew || !x.running || x.drifted {
+	// A learner that has not published its URLs could not be wired, even if its process runs.
+	if !x.started || !x.running || x.drifted {
 		s.do(start, x)
 	}
 	s.do(promote, x)
 	return nil
 }
 
+func (s *solver) isDue(x *seat) bool { return x.stays() && x.isVoter() && x.drifted && !s.leaves(x) }
+
 // roll restarts the members whose settings have changed, the leader last.
 func (s *solver) roll() error {
-	due := func(x *seat) bool { return x.stays() && x.isVoter() && x.drifted && !s.leaves(x) }
-	if s.has(func(x *seat) bool { return due(x) && x.changesMinor }) && s.healthyVoters() < s.voters() {
+	if s.has(func(x *seat) bool { return s.isDue(x) && x.changesMinor }) && s.healthyVoters() < s.voters() {
 		return fmt.Errorf("a change of minor version needs every member healthy; mend or remove %s first", s.unhealthy())
 	}
-	if err := s.each(func(x *seat) bool { return due(x) && !x.leads }, s.restart); err != nil {
+	if err := s.each(func(x *seat) bool { return s.isDue(x) && !x.leads }, s.restart); err != nil {
 		return err
 	}
-	return s.each(due, s.restart)
+	return s.each(s.isDue, s.restart)
 }
 
 func (s *solver) restart(x *seat) error {
