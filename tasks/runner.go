@@ -88,13 +88,16 @@ func (r Runner) runBatch(ctx context.Context, batch []Task) error {
 	queues := byHost(batch)
 	Each(r.Forks, queues, func(_ int, queue []*attempt) {
 		for _, a := range queue {
+			if ctx.Err() != nil {
+				return
+			}
 			if r.do(ctx, interruptible, a); a.err != nil {
 				return
 			}
 		}
 	})
 	all := slices.DeleteFunc(slices.Concat(queues...), func(a *attempt) bool { return a.began.IsZero() })
-	allDone := !slices.ContainsFunc(all, func(a *attempt) bool { return a.err != nil })
+	allDone := len(all) == len(batch) && !slices.ContainsFunc(all, func(a *attempt) bool { return a.err != nil })
 	errs := make([]error, len(all))
 	Each(r.Forks, all, func(i int, a *attempt) {
 		if a.err == nil && a.Verify != nil {
@@ -105,7 +108,7 @@ func (r Runner) runBatch(ctx context.Context, batch []Task) error {
 		}
 		errs[i] = r.fail(ctx, a)
 	})
-	if err := errors.Join(errs...); err != nil {
+	if err := errors.Join(errs...); err != nil || !allDone {
 		return errors.Join(context.Cause(interruptible), err)
 	}
 	return nil

@@ -30,7 +30,7 @@ func (c configEdit) apply(file []byte) ([]byte, error) {
 	start := 0
 	for _, separator := range append(documentStart.FindAllIndex(file, -1), []int{len(file), len(file)}) {
 		var doc yaml.Node
-		if err := yaml.Unmarshal(file[start:separator[0]], &doc); err != nil {
+		if err := yaml.Unmarshal(bytes.ReplaceAll(file[start:separator[0]], []byte("\r\n"), []byte("\n")), &doc); err != nil {
 			return nil, err
 		}
 		if len(doc.Content) == 1 && text(child(doc.Content[0], "kind")) == "ClusterConfiguration" {
@@ -42,7 +42,8 @@ func (c configEdit) apply(file []byte) ([]byte, error) {
 			encoder.SetIndent(2)
 			encoder.CompactSeqIndent()
 			err := errors.Join(encoder.Encode(&doc), encoder.Close())
-			return slices.Concat(file[:start], out.Bytes(), file[separator[0]:]), err
+			edited := bytes.ReplaceAll(out.Bytes(), []byte("\n"), []byte(lineEnd(file)))
+			return slices.Concat(file[:start], edited, file[separator[0]:]), err
 		}
 		start = separator[1]
 	}
@@ -59,6 +60,9 @@ func (c configEdit) edit(root *yaml.Node) (changed bool) {
 		have.servers = texts(child(root, "etcd", "external", "endpoints"))
 	}
 	wanted := have.following(c.storage, c.foreign)
+	if len(wanted.servers) == 0 {
+		return false
+	}
 	apiArgs.set(flagOverrides, wanted.overrides)
 	if stacked && !c.localOnly {
 		apiArgs.set(flagServers, strings.Join(wanted.servers, ","))
@@ -91,17 +95,19 @@ func (c configEdit) editLocal(e *editor, root *yaml.Node, asList bool) {
 	m := c.want.Main().Members[0]
 	// In another tool's configuration, our defaults change nothing.
 	everything := !c.foreign || child(root, "etcd", "external") != nil
-	etcd := e.branch(root, "etcd", yaml.MappingNode)
-	e.drop(etcd, "external")
-	local := e.branch(etcd, "local", yaml.MappingNode)
+	e.drop(child(root, "etcd"), "external")
+	// A configuration that says nothing of etcd is stacked, and needs no branch until it has something to say.
+	local := func() *yaml.Node {
+		return e.branch(e.branch(root, "etcd", yaml.MappingNode), "local", yaml.MappingNode)
+	}
 	if repository, ok := strings.CutSuffix(m.Host.Image.Repository, "/etcd"); ok && (everything || m.Host.ImageIsAsked) {
-		e.set(local, "imageRepository", repository)
-		e.set(local, "imageTag", m.Host.Image.Tag)
+		e.set(local(), "imageRepository", repository)
+		e.set(local(), "imageTag", m.Host.Image.Tag)
 	}
 	if everything {
-		e.set(local, "dataDir", m.DataDir)
-		e.setList(local, "serverCertSANs", m.Host.AltNames)
-		e.setList(local, "peerCertSANs", m.Host.AltNames)
+		e.set(local(), "dataDir", m.DataDir)
+		e.setList(local(), "serverCertSANs", m.Host.AltNames)
+		e.setList(local(), "peerCertSANs", m.Host.AltNames)
 	}
 	etcdArgs, minor := args{e, root, []string{"etcd", "local"}, asList}, m.Host.Version.Minor
 	have, wanted := etcdflag.Settings{}, etcdflag.Settings{}

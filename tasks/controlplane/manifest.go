@@ -1,7 +1,6 @@
 package controlplane
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"path"
@@ -64,51 +63,82 @@ func (m *manifest) wiring() wiring {
 	}
 }
 
-// wired returns the manifest with other wiring.
+var errUnsafeEdit = errors.New("cannot be edited safely; give each of the API server's flags, mounts and volumes a line of its own")
+
+// wired returns the manifest with other wiring. It reads its own edit back, and refuses one that did anything else.
 func (m *manifest) wired(w wiring) (*manifest, error) {
 	lines := strings.SplitAfter(string(m.content), "\n")
-	// New flags take the form of this line, and go below it.
+	// YAML counts line breaks that we do not, such as a lone CR.
+	if slices.ContainsFunc(slices.Concat(m.args, m.mounts, m.volumes), func(n *yaml.Node) bool { return n.Line > len(lines) }) {
+		return nil, errUnsafeEdit
+	}
+	m.setFlags(lines, w.flags())
+	var dirs []string
+	if have := m.wiring(); have.ca != w.ca || have.client != w.client {
+		dirs = []string{path.Dir(w.ca), path.Dir(w.client.Cert), path.Dir(w.client.Key)}
+	}
+	m.mount(lines, m.unseen(dirs))
+	edited, err := parseManifest([]byte(strings.Join(lines, "")))
+	if err != nil || !edited.wiring().equal(w) || !slices.Equal(edited.otherArgs(), m.otherArgs()) || len(edited.unseen(dirs)) > 0 {
+		return nil, errUnsafeEdit
+	}
+	return edited, nil
+}
+
+func (m *manifest) setFlags(lines []string, flags []flag) {
+	// New flags go above --etcd-servers, with its indent and its quotes.
 	anchor := m.arg(flagServers)
-	pattern, added := lines[anchor.Line-1], ""
-	for _, f := range w.flags() {
+	start, _, _ := strings.Cut(lines[anchor.Line-1], anchor.Value)
+	end := start[len(strings.TrimRight(start, `"'`)):] + lineEnd(m.content)
+	var added string
+	for _, f := range flags {
 		arg, n := "--"+f.name+"="+f.value, m.arg(f.name)
 		switch {
 		case m.flag(f.name) == f.value:
 		case n == nil:
-			added += strings.Replace(strings.TrimSuffix(pattern, "\n")+"\n", anchor.Value, arg, 1)
+			added += start + arg + end
 		case f.value == "":
 			lines[n.Line-1] = ""
 		default:
 			lines[n.Line-1] = strings.Replace(lines[n.Line-1], n.Value, arg, 1)
 		}
 	}
-	lines[anchor.Line-1] += added
-	if have := m.wiring(); have.ca != w.ca || have.client != w.client {
-		m.mount(lines, path.Dir(w.ca), path.Dir(w.client.Cert), path.Dir(w.client.Key))
-	}
-	edited, err := parseManifest([]byte(strings.Join(lines, "")))
-	if err != nil || !slices.Equal(edited.wiring().flags(), w.flags()) || len(edited.args)-len(m.args) != edited.wiring().count()-m.wiring().count() {
-		return nil, fmt.Errorf("cannot be edited safely; give each of the API server's flags a line of its own: %w", cmp.Or(err, errors.New("the edit did not take")))
-	}
-	return edited, nil
+	lines[anchor.Line-1] = added + lines[anchor.Line-1]
 }
 
-// mount lets the container see directories that it does not see yet.
-func (m *manifest) mount(lines []string, dirs ...string) {
+// otherArgs lists the arguments that are not wiring.
+func (m *manifest) otherArgs() []string {
+	var others []string
+	for _, n := range m.args {
+		if !slices.ContainsFunc(wiring{}.flags(), func(f flag) bool { return strings.HasPrefix(n.Value, "--"+f.name+"=") }) {
+			others = append(others, n.Value)
+		}
+	}
+	return others
+}
+
+// unseen picks the directories that no mount shows to the container.
+func (m *manifest) unseen(dirs []string) []string {
+	return slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(dirs))), func(dir string) bool {
+		return slices.ContainsFunc(m.mounts, func(n *yaml.Node) bool {
+			return strings.HasPrefix(dir+"/", path.Clean(text(child(n, "mountPath")))+"/")
+		})
+	})
+}
+
+// mount shows the host's directories to the container, in the same places.
+func (m *manifest) mount(lines, dirs []string) {
 	if len(m.mounts) == 0 || len(m.volumes) == 0 {
 		return
 	}
+	end := lineEnd(m.content)
 	insert := func(before *yaml.Node, entry ...string) {
-		indent := strings.Repeat(" ", max(0, before.Column-3))
-		lines[before.Line-1] = indent + "- " + strings.Join(entry, "\n"+indent+"  ") + "\n" + lines[before.Line-1]
+		line := lines[before.Line-1]
+		indent := line[:len(line)-len(strings.TrimLeft(line, " "))]
+		lines[before.Line-1] = indent + "- " + strings.Join(entry, end+indent+"  ") + end + line
 	}
 	number := 0
-	for _, dir := range slices.Compact(slices.Sorted(slices.Values(dirs))) {
-		if slices.ContainsFunc(m.mounts, func(n *yaml.Node) bool {
-			return strings.HasPrefix(dir+"/", path.Clean(text(child(n, "mountPath")))+"/")
-		}) {
-			continue
-		}
+	for _, dir := range dirs {
 		for strings.Contains(strings.Join(lines, ""), fmt.Sprint("etcd-certs-", number)) {
 			number++
 		}

@@ -36,11 +36,6 @@ func (w wiring) flags() []flag {
 	}
 }
 
-// count is the number of flags that are set.
-func (w wiring) count() int {
-	return len(slices.DeleteFunc(w.flags(), func(f flag) bool { return f.value == "" }))
-}
-
 func (w wiring) equal(other wiring) bool { return slices.Equal(w.flags(), other.flags()) }
 
 // events lists the endpoints that events go to.

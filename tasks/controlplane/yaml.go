@@ -1,6 +1,7 @@
 package controlplane
 
 import (
+	"bytes"
 	"slices"
 
 	"go.yaml.in/yaml/v3"
@@ -47,6 +48,14 @@ func texts(n *yaml.Node) []string {
 		all = append(all, item.Value)
 	}
 	return all
+}
+
+// lineEnd is the one that a file uses.
+func lineEnd(content []byte) string {
+	if bytes.Contains(content, []byte("\r\n")) {
+		return "\r\n"
+	}
+	return "\n"
 }
 
 func scalarNode(value string) *yaml.Node {

@@ -1,0 +1,179 @@
+package tasks
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"testing/synctest"
+	"time"
+)
+
+var (
+	errBroken      = errors.New("broken")
+	errInterrupted = errors.New("interrupted")
+)
+
+// stage runs tasks whose every action takes a second of a fake clock, and notes when each began.
+type stage struct {
+	// fail names the actions that fail, and interruptIn the one during which the user presses Ctrl-C.
+	fail        []string
+	interruptIn string
+	forks       int
+
+	began     time.Time
+	interrupt context.CancelCauseFunc
+	mu        sync.Mutex
+	seconds   map[int][]string
+	outcomes  map[string][]Outcome
+}
+
+func (s *stage) action(name string) Action {
+	return func(ctx context.Context) error {
+		second := int(time.Since(s.began).Seconds())
+		s.mu.Lock()
+		s.seconds[second] = append(s.seconds[second], name)
+		s.mu.Unlock()
+		time.Sleep(time.Second / 2)
+		if name == s.interruptIn {
+			s.interrupt(errInterrupted)
+		}
+		time.Sleep(time.Second / 2)
+		if slices.Contains(s.fail, name) {
+			return errBroken
+		}
+		return ctx.Err()
+	}
+}
+
+// task reads "a1! guard do": a disruptive task a1, on the host a, with those actions.
+func (s *stage) task(text string) Task {
+	words := strings.Fields(text)
+	name, disruptive := strings.CutSuffix(words[0], "!")
+	t := Task{Host: name[:1], Name: name, Disruptive: disruptive}
+	for _, word := range words[1:] {
+		*map[string]*Action{"prepare": &t.Prepare, "guard": &t.Guard, "do": &t.Do, "verify": &t.Verify, "undo": &t.Undo}[word] = s.action(word + " " + name)
+	}
+	return t
+}
+
+// run takes steps of tasks with commas between them. In its timeline, actions that began together are joined by a plus.
+func (s *stage) run(t *testing.T, steps ...string) (timeline string, err error) {
+	var plan Plan
+	for _, step := range steps {
+		list, outage := strings.CutPrefix(step, "outage:")
+		var all []Task
+		for text := range strings.SplitSeq(list, ",") {
+			all = append(all, s.task(text))
+		}
+		if outage {
+			plan.AddOutage(all...)
+		} else {
+			plan.Add(all...)
+		}
+	}
+	s.seconds, s.outcomes = map[int][]string{}, map[string][]Outcome{}
+	synctest.Test(t, func(t *testing.T) {
+		var ctx context.Context
+		ctx, s.interrupt = context.WithCancelCause(t.Context())
+		s.began = time.Now()
+		err = Runner{Forks: s.forks, Notify: s.notify}.Run(ctx, plan)
+	})
+	var moments []string
+	for second := range len(s.seconds) {
+		moments = append(moments, strings.Join(slices.Sorted(slices.Values(s.seconds[second])), " + "))
+	}
+	return strings.Join(moments, ", "), err
+}
+
+func (s *stage) notify(e Event) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.outcomes[e.Task.Name] = append(s.outcomes[e.Task.Name], e.Outcome)
+}
+
+func TestRunner(t *testing.T) {
+	const (
+		rollout    = "a! guard do verify undo, b! guard do verify undo"
+		rolledBack = "a: a: broken\nthe change on a was rolled back, and the rollout stopped"
+	)
+	for _, c := range []struct {
+		name          string
+		stage         *stage
+		steps         []string
+		want, wantErr string
+	}{
+		{"all is prepared before any change", &stage{}, []string{"a prepare do", "b prepare do"}, "prepare a + prepare b, do a, do b", ""},
+		{"a failed preparation changes nothing", &stage{fail: []string{"prepare b", "prepare c"}},
+			[]string{"a do", "b prepare do, c prepare do"}, "prepare b + prepare c", "broken"},
+
+		{"hosts work side by side, each in order", &stage{}, []string{"a1 do, b do, a2 do", "c do"}, "do a1 + do b, do a2, do c", ""},
+		{"forks limit the hosts at work", &stage{forks: 2}, []string{"a do, b do, c do"}, "do a + do b, do c", ""},
+		{"all start before any is verified", &stage{forks: 1}, []string{"a do verify, b do verify"}, "do a, do b, verify a, verify b", ""},
+		{"a failure ends its host's queue and the plan", &stage{fail: []string{"do a1"}},
+			[]string{"a1 do, a2 do, b do verify undo", "c do"}, "do a1 + do b", "a: a1: broken"},
+		{"every host's failure is told", &stage{fail: []string{"do a", "do b"}}, []string{"a do, b do"}, "do a + do b", "a: a: broken\nb: b: broken"},
+
+		{"disruptive tasks go one by one", &stage{}, []string{rollout}, "guard a, do a, verify a, guard b, do b, verify b", ""},
+		{"one disruptive task makes its whole step wait", &stage{}, []string{"a do, b! do, c do"}, "do a, do b, do c", ""},
+		{"an outage lets them run together", &stage{}, []string{"outage: a! do verify, b! do verify"}, "do a + do b, verify a + verify b", ""},
+		{"a refusal has nothing to undo", &stage{fail: []string{"guard a"}}, []string{rollout}, "guard a", "a: a: broken"},
+		{"a failed change is undone", &stage{fail: []string{"do a"}}, []string{rollout}, "guard a, do a, undo a", rolledBack},
+		{"a change that does not prove itself is undone", &stage{fail: []string{"verify a"}}, []string{rollout}, "guard a, do a, verify a, undo a", rolledBack},
+		{"a failed undo is told", &stage{fail: []string{"do a", "undo a"}}, []string{rollout},
+			"guard a, do a, undo a", "a: a: broken\nrolling back failed too: broken"},
+
+		{"Ctrl-C sees a disruptive task through", &stage{interruptIn: "do a"}, []string{rollout}, "guard a, do a, verify a", "interrupted"},
+		{"Ctrl-C sees an outage through", &stage{interruptIn: "do a", forks: 1}, []string{"outage: a! do, b! do", "c do"}, "do a, do b", "interrupted"},
+		{"Ctrl-C sees a rollback through", &stage{interruptIn: "do a", fail: []string{"verify a"}}, []string{rollout},
+			"guard a, do a, verify a, undo a", "interrupted\n" + rolledBack},
+		{"Ctrl-C ends a guard", &stage{interruptIn: "guard a"}, []string{rollout}, "guard a", "interrupted\na: a: context canceled"},
+		{"Ctrl-C ends a harmless task, and starts no other", &stage{interruptIn: "do a", forks: 1}, []string{"a do, b do, c do"},
+			"do a", "interrupted\na: a: context canceled"},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			got, err := c.stage.run(t, c.steps...)
+			if got != c.want {
+				t.Errorf("got  %s\nwant %s", got, c.want)
+			}
+			if text := strings.TrimPrefix(fmt.Sprint(err), "<nil>"); text != c.wantErr {
+				t.Errorf("the error is %q, and not %q", text, c.wantErr)
+			}
+			if c.stage.fail != nil && !errors.Is(err, errBroken) {
+				t.Errorf("%v has lost its cause", err)
+			}
+		})
+	}
+}
+
+func TestInterruptionBetweenTasksIsNoSuccess(t *testing.T) {
+	ctx, interrupt := context.WithCancelCause(t.Context())
+	var plan Plan
+	plan.Add(
+		Task{Host: "a", Do: func(context.Context) error { interrupt(errInterrupted); return nil }},
+		Task{Host: "a", Do: func(context.Context) error { return errBroken }})
+	if err := (Runner{}).Run(ctx, plan); !errors.Is(err, errInterrupted) || errors.Is(err, errBroken) {
+		t.Fatalf("the run ends with %v", err)
+	}
+}
+
+func TestEveryTaskThatStartsTellsItsEnd(t *testing.T) {
+	s := &stage{fail: []string{"verify c"}}
+	_, _ = s.run(t, "a do, b do verify", "c! do verify undo, d! do")
+	want := map[string][]Outcome{"a": {Started, Changed}, "b": {Started, Changed}, "c": {Started, RollingBack, Failed}}
+	if fmt.Sprint(s.outcomes) != fmt.Sprint(want) {
+		t.Fatalf("got %v, want %v", s.outcomes, want)
+	}
+}
+
+func TestPlanHasNoEmptySteps(t *testing.T) {
+	var plan Plan
+	plan.Add()
+	plan.AddOutage()
+	if len(plan) > 0 {
+		t.Fatalf("got %v", plan)
+	}
+}

@@ -1,0 +1,43 @@
+package tasks
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"testing"
+	"testing/synctest"
+	"time"
+)
+
+func TestUntil(t *testing.T) {
+	for _, c := range []struct {
+		name string
+		// answers are given in turn, and the last for ever.
+		answers  []error
+		patience time.Duration
+		want     string
+		took     time.Duration
+	}{
+		{"holds at once", []error{nil}, time.Minute, "<nil>", 0},
+		{"holds later", []error{errBroken, errBroken, nil}, time.Minute, "<nil>", 0},
+		{"hopeless", []error{errors.New("not yet"), Hopeless(errBroken)}, time.Minute, "broken", 0},
+		{"no error is not hopeless", []error{Hopeless(nil)}, time.Minute, "<nil>", 0},
+		{"never holds", []error{errBroken}, time.Minute, "gave up after 1m0s: broken", time.Minute},
+		{"interrupted", []error{errBroken}, time.Hour, "interrupted", 2 * time.Minute},
+	} {
+		t.Run(c.name, func(t *testing.T) {
+			synctest.Test(t, func(t *testing.T) {
+				ctx, cancel := context.WithTimeoutCause(t.Context(), 2*time.Minute, errInterrupted)
+				defer cancel()
+				began, asked := time.Now(), 0
+				err := Until(ctx, c.patience, func(context.Context) error {
+					asked++
+					return c.answers[min(asked, len(c.answers))-1]
+				})
+				if took := time.Since(began).Truncate(time.Second); fmt.Sprint(err) != c.want || took != c.took {
+					t.Fatalf("got %v after %s, want %s after %s", err, took, c.want, c.took)
+				}
+			})
+		})
+	}
+}
