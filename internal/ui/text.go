@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"io"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/charmbracelet/lipgloss"
 
@@ -61,7 +62,7 @@ func (t *Table) Print(w io.Writer) {
 	widths := make([]int, len(t.rows[0]))
 	for _, row := range t.rows {
 		for i, cell := range row {
-			widths[i] = max(widths[i], len(cell))
+			widths[i] = max(widths[i], utf8.RuneCountInString(cell))
 		}
 	}
 	style := lipgloss.NewRenderer(w).NewStyle()
@@ -106,6 +107,7 @@ func Plan(w io.Writer, all []tasks.Task, withDiffs bool) {
 }
 
 func printDiff(w io.Writer, style lipgloss.Style, diff string) {
+	style = style.TabWidth(lipgloss.NoTabConversion)
 	for line := range strings.Lines(diff) {
 		line = strings.TrimSuffix(line, "\n")
 		if strings.HasPrefix(line, "+") {

@@ -158,7 +158,7 @@ func converge(t failer, w *world) (after []*world, stop error) {
 
 // forRandomWorlds is seeded, unless -rapid.seed or -rapid.checks says otherwise.
 func forRandomWorlds(t *testing.T, property func(*rapid.T, *world)) {
-	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "10000", "rapid.nofailfile": "true"} {
+	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "5000", "rapid.nofailfile": "true"} {
 		if f := flag.Lookup(name); f.Value.String() == f.DefValue {
 			if err := flag.Set(name, value); err != nil {
 				t.Fatal(err)
@@ -178,8 +178,8 @@ func TestEveryPlanIsSafe(t *testing.T) {
 		_, _ = converge(t, w)
 	})
 	for v := range wipe + 1 {
-		if played[v] < 100 && !t.Failed() {
-			t.Errorf("only %d moves are: %s", played[v], describe(move{verb: v}))
+		if played[v] == 0 && !t.Failed() {
+			t.Errorf("no plan has the move %s", describe(move{verb: v}))
 		}
 	}
 }

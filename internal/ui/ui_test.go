@@ -1,0 +1,150 @@
+package ui
+
+import (
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/etcdspray/etcdspray/tasks"
+)
+
+func expect(t *testing.T, got, want string) {
+	t.Helper()
+	if diff := cmp.Diff(want, got); diff != "" {
+		t.Error(diff)
+	}
+}
+
+func tempFile(t *testing.T, content string) *os.File {
+	t.Helper()
+	name := filepath.Join(t.TempDir(), "file")
+	if err := os.WriteFile(name, []byte(content), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	f, err := os.OpenFile(name, os.O_RDWR, 0)
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { f.Close() })
+	return f
+}
+
+func written(t *testing.T, c *Console) string {
+	t.Helper()
+	content, err := os.ReadFile(c.out.Name())
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(content)
+}
+
+func TestSize(t *testing.T) {
+	for bytes, want := range map[int64]string{0: "0 B", 1023: "1023 B", 1024: "1 KiB", 1536: "1.5 KiB", 10 << 30: "10 GiB", 1 << 52: "4096 TiB"} {
+		expect(t, Size(bytes), want)
+	}
+}
+
+func TestJSONLeavesTextAsItIs(t *testing.T) {
+	var out strings.Builder
+	if err := JSON(&out, map[string]string{"fix": "a && b <c>"}); err != nil {
+		t.Fatal(err)
+	}
+	expect(t, out.String(), "{\n  \"fix\": \"a && b <c>\"\n}\n")
+}
+
+func TestTable(t *testing.T) {
+	table := NewTable("NAME", "ROLE", "SIZE")
+	table.Row(false, "zürich", "leader", "1 KiB")
+	table.Row(true, "e2", "", "")
+	var out strings.Builder
+	table.Print(&out)
+	expect(t, out.String(), "NAME    ROLE    SIZE\nzürich  leader  1 KiB\ne2      -       -\n")
+}
+
+func TestPlan(t *testing.T) {
+	all := []tasks.Task{{Host: "e1", Name: "write", Diff: "-\told\n+\tnew\n same"}, {Host: "e12", Name: "restart", Disruptive: true}}
+	for _, c := range []struct {
+		tasks []tasks.Task
+		diffs bool
+		want  string
+	}{
+		{nil, true, "No changes.\n"},
+		{all, false, "  e1   write\n! e12  restart\n\n2 changes on 2 hosts, 1 disruptive (!).\n"},
+		{all[:1], true, "  e1  write\n      -\told\n      +\tnew\n       same\n\n1 change on 1 host, 0 disruptive (!).\n"},
+	} {
+		var out strings.Builder
+		Plan(&out, c.tasks, c.diffs)
+		expect(t, out.String(), c.want)
+	}
+}
+
+func TestProgressInAPipe(t *testing.T) {
+	console := NewConsole(tempFile(t, ""))
+	progress := NewProgress(console)
+	progress.Observed("e2", true)
+	progress.Observed("e1", true)
+	progress.Observed("e3", false)
+	write, restart := tasks.Task{Host: "e1", Name: "write"}, tasks.Task{Host: "e2", Name: "restart", Disruptive: true}
+	for _, e := range []tasks.Event{
+		{Task: write}, {Task: write, Outcome: tasks.Changed, Elapsed: 1234 * time.Millisecond},
+		{Task: restart}, {Task: restart, Outcome: tasks.RollingBack}, {Task: restart, Outcome: tasks.Failed},
+	} {
+		progress.Notify(e)
+	}
+	console.WarnOnce("mind this")
+	console.WarnOnce("mind this")
+	console.Downloading("etcd", 1024, 2048)
+	console.Downloading("etcd", 2048, 2048)
+	expect(t, written(t, console), `INFO e1: write took=1.23s
+INFO e2: restart ...
+WARN e2: restart failed, and is being rolled back
+WARN mind this
+INFO downloaded etcd size="2 KiB"
+`)
+
+	var recap strings.Builder
+	progress.Recap(&recap)
+	expect(t, recap.String(), `
+PLAY RECAP *********************************************************************
+e1                         : ok=2    changed=1    unreachable=0    failed=0    skipped=0    rescued=0    ignored=0
+e2                         : ok=1    changed=0    unreachable=0    failed=1    skipped=0    rescued=1    ignored=0
+e3                         : ok=0    changed=0    unreachable=1    failed=0    skipped=0    rescued=0    ignored=0
+`)
+	if changed := progress.Changed(); len(changed) != 1 || changed[0].Name != "write" {
+		t.Errorf("the changes are %v", changed)
+	}
+}
+
+func TestLiveLinesStayBelowTheLog(t *testing.T) {
+	console := NewConsole(tempFile(t, ""))
+	console.terminal = true
+	// Without the ticker, only the calls below draw.
+	console.ticking.Do(func() {})
+	console.Busy("a", "first")
+	console.Busy("b", "second")
+	console.Info("one")
+	console.Idle("a")
+	console.Quietly(func() { console.Info("two") })
+	console.Clear()
+	live := regexp.MustCompile(`[⠀-⣿] (\w+)  \w+`).ReplaceAllString(written(t, console), "* $1")
+	expect(t, strings.NewReplacer("\x1b[", "<", "A\x1b[J", " erased>").Replace(live),
+		"INFO one\n* first\n* second\n<2 erased>* second\n<1 erased>INFO two\n* second\n<1 erased>")
+}
+
+func TestOnlyYesConfirms(t *testing.T) {
+	stdin := os.Stdin
+	t.Cleanup(func() { os.Stdin = stdin })
+	for answer, want := range map[string]bool{"y\n": true, " YES\r\n": true, "\n": false, "": false, "yes please\n": false, "n\n": false} {
+		os.Stdin = tempFile(t, answer)
+		console := NewConsole(tempFile(t, ""))
+		if got := console.Confirm(t.Context(), "Go on?"); got != want {
+			t.Errorf("%q gives %t", answer, got)
+		}
+		expect(t, written(t, console), "Go on? [y/N] ")
+	}
+}
