@@ -2,12 +2,14 @@ package artifact
 
 import (
 	"context"
+	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"io"
 	"os"
 	"path"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/google/go-containerregistry/pkg/authn"
@@ -51,12 +53,24 @@ func OpenBundle(dir string) (*Bundle, error) {
 	}
 	b := &Bundle{dir: dir}
 	if err := json.Unmarshal(data, b); err != nil {
-		return nil, fmt.Errorf("%s: %w", index, err)
+		return nil, fmt.Errorf("%s is damaged: %w", index, err)
 	}
 	if b.Format != bundleFormat {
 		return nil, fmt.Errorf("%s has format %d, and this etcdspray reads format %d", index, b.Format, bundleFormat)
 	}
+	for _, e := range slices.Concat(b.Files, b.Images) {
+		if !filepath.IsLocal(e.Path) {
+			return nil, fmt.Errorf("%s names %q, which is outside the bundle", index, e.Path)
+		}
+	}
 	return b, nil
+}
+
+func (b *Bundle) verify(path, checksum string) error {
+	if err := verify(path, checksum); err != nil {
+		return fmt.Errorf("%w; copy the bundle anew, or run `etcdspray artifacts pull` again", err)
+	}
+	return nil
 }
 
 func (b *Bundle) lacks(what string) error {
@@ -91,7 +105,7 @@ func (s *Store) ImageArchive(image Image) (string, error) {
 	}
 	return s.once(e.Checksum, func() (string, error) {
 		archive := filepath.Join(s.Bundle.dir, e.Path)
-		return archive, verify(archive, e.Checksum)
+		return archive, s.Bundle.verify(archive, e.Checksum)
 	})
 }
 
@@ -142,7 +156,11 @@ func (s *Store) pullFile(ctx context.Context, dir string, f File) (Entry, error)
 	}
 	defer source.Close()
 	_, sum, _ := strings.Cut(f.Checksum, ":")
-	e := Entry{Source: f.PublicURL(), Path: path.Join("files", sum[:12]+"-"+path.Base(f.PublicURL())), Checksum: f.Checksum}
+	e := Entry{Source: f.PublicURL(), Checksum: f.Checksum}
+	if s.Redact != nil {
+		e.Source = s.Redact(e.Source)
+	}
+	e.Path = path.Join("files", sum[:12]+"-"+path.Base(e.Source))
 	return e, atomicfile.Write(filepath.Join(dir, e.Path), 0o644, func(w *os.File) error {
 		_, err := io.Copy(w, source)
 		return err
@@ -171,7 +189,8 @@ func (s *Store) pullImage(ctx context.Context, dir string, image Image) (Entry, 
 	if config.Architecture != image.Arch {
 		return Entry{}, fmt.Errorf("the registry has it for %s only", config.Architecture)
 	}
-	file := strings.NewReplacer("/", "_", ":", "_").Replace(image.Name()) + "-" + image.Arch + ".tar"
+	// The hash tells apart references that differ only in their registry or digest.
+	file := fmt.Sprintf("%.6x-%s-%s-%s.tar", sha256.Sum256([]byte(image.String())), path.Base(image.Repository), tag.TagStr(), image.Arch)
 	e := Entry{Source: image.String(), Arch: image.Arch, Path: path.Join("images", file)}
 	digest := digesterLike("")
 	progress := &counter{report: func(done int64) { s.report(image.Name(), done, -1) }}

@@ -1,6 +1,7 @@
 package artifact
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -31,6 +32,8 @@ type Options struct {
 	Proxy         Proxy
 	Retries       int
 	SkipTLSVerify bool
+	// Redact masks the secrets in a URL that goes into a bundle's index.
+	Redact func(string) string
 	// Progress hears of a download's bytes; total is -1 if it is unknown.
 	Progress func(name string, done, total int64)
 }
@@ -53,9 +56,7 @@ const stallTimeout = 30 * time.Second
 // NewStore makes a Store. It touches neither disk nor network.
 func NewStore(opts Options) *Store {
 	proxy := httpproxy.FromEnvironment()
-	if opts.Proxy.HTTP != "" || opts.Proxy.HTTPS != "" {
-		proxy.HTTPProxy, proxy.HTTPSProxy = opts.Proxy.HTTP, opts.Proxy.HTTPS
-	}
+	proxy.HTTPProxy, proxy.HTTPSProxy = cmp.Or(opts.Proxy.HTTP, proxy.HTTPProxy), cmp.Or(opts.Proxy.HTTPS, proxy.HTTPSProxy)
 	proxy.NoProxy += "," + opts.Proxy.Skip
 	proxyFor := proxy.ProxyFunc()
 	return &Store{Options: opts, retryPause: 250 * time.Millisecond, fetches: map[string]func() (string, error){}, transport: &http.Transport{
@@ -88,7 +89,7 @@ func (s *Store) Fetch(ctx context.Context, f File) (string, error) {
 	return s.once(f.Checksum, func() (string, error) {
 		if s.Bundle != nil {
 			path, _ := s.Bundle.file(f)
-			return path, verify(path, f.Checksum)
+			return path, s.Bundle.verify(path, f.Checksum)
 		}
 		path := s.cachePath(f)
 		if verify(path, f.Checksum) == nil {
@@ -124,12 +125,15 @@ func (s *Store) download(ctx context.Context, f File, path string) error {
 		if err == nil {
 			return nil
 		}
+		if ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
 		if _, final := errors.AsType[finalError](err); final || attempt >= s.Retries {
 			return fmt.Errorf("download %s from %s: %w", f.Name, f.PublicURL(), err)
 		}
 		select {
 		case <-ctx.Done():
-			return ctx.Err()
+			return context.Cause(ctx)
 		case <-time.After(s.retryPause << min(attempt, 5)):
 		}
 	}
@@ -146,6 +150,9 @@ func (s *Store) get(ctx context.Context, f File, w io.Writer) error {
 		return finalError{errors.New("the URL is not valid")}
 	}
 	response, err := (&http.Client{Transport: s.transport}).Do(request)
+	if untrusted, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
+		return finalError{fmt.Errorf("%w; trust the mirror's CA on this machine, or set download_validate_certs to false", untrusted)}
+	}
 	if err != nil {
 		// The wrapper repeats the URL, whose query may hold a token.
 		return errors.Unwrap(err)

@@ -48,8 +48,11 @@ func keysFile(snapshot string) string { return snapshot + ".keys" }
 
 // Save gives a snapshot its name only once it is whole and verified. It replaces no file. keys may be nil.
 func Save(path string, keys []byte, take func(io.Writer) (Origin, error)) (Backup, error) {
-	if _, err := os.Lstat(path); err == nil {
-		return Backup{}, fmt.Errorf("%s exists, and a backup never replaces another; choose another name", path)
+	// Keys that an earlier backup has left would pass for this one's.
+	for _, file := range []string{path, keysFile(path)} {
+		if _, err := os.Lstat(file); err == nil {
+			return Backup{}, fmt.Errorf("%s exists, and a backup never replaces another; choose another name", file)
+		}
 	}
 	b := Backup{File: path, Metadata: Metadata{Format: format, Created: time.Now().UTC().Truncate(time.Second)}, HasKeys: keys != nil}
 	err := atomicfile.Write(path, 0o600, func(f *os.File) (err error) {
@@ -102,7 +105,7 @@ func describe(path string) (Backup, error) {
 		return b, nil
 	}
 	if err == nil {
-		err = decode(data, &b.Metadata, &b.Format)
+		err = decode(data, &b.Metadata)
 	}
 	if err != nil {
 		return b, fmt.Errorf("%s: %w; the snapshot works without this file", metadataFile(path), err)
@@ -110,14 +113,16 @@ func describe(path string) (Backup, error) {
 	return b, nil
 }
 
-func decode[T any](data []byte, into *T, version *int) error {
-	if err := json.Unmarshal(data, into); err != nil {
+// decode looks at the format first, since the other fields of a newer one may mean anything.
+func decode[T any](data []byte, into *T) error {
+	var header struct{ Format int }
+	if err := json.Unmarshal(data, &header); err != nil {
 		return err
 	}
-	if *version != format {
-		return fmt.Errorf("it has format %d, and this etcdspray reads format %d", *version, format)
+	if header.Format != format {
+		return fmt.Errorf("it has format %d, and this etcdspray reads format %d", header.Format, format)
 	}
-	return nil
+	return json.Unmarshal(data, into)
 }
 
 // List describes the snapshots in a folder, the oldest first: files named *.db, and any that has metadata.

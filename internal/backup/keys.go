@@ -30,7 +30,7 @@ func ReadKeys(snapshot string, decrypt func([]byte) ([]byte, error)) (Keys, erro
 		return k, err
 	}
 	if data, err = decrypt(data); err == nil {
-		err = decode(data, &k, &k.Format)
+		err = decode(data, &k)
 	}
 	if err != nil {
 		return k, fmt.Errorf("%s: %w", keysFile(snapshot), err)

@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"runtime/debug"
 	"time"
 
 	"go.etcd.io/bbolt"
@@ -59,7 +60,14 @@ func checkHash(path string) (Snapshot, error) {
 	return Snapshot{Size: info.Size(), SHA256: hex.EncodeToString(whole.Sum(nil))}, err
 }
 
-func (s *Snapshot) readDatabase(path string) error {
+func (s *Snapshot) readDatabase(path string) (err error) {
+	// The hash is taken as the file is sent, so it may be that of a broken database, on which bbolt panics.
+	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("its database is broken: %v", cause)
+		}
+	}()
 	db, err := bbolt.Open(path, 0o600, &bbolt.Options{ReadOnly: true, Timeout: time.Second})
 	if err != nil {
 		return fmt.Errorf("it is no etcd database: %w", err)

@@ -16,6 +16,9 @@ const (
 	modernMinor = 6
 )
 
+// UnsupportedArch is a setting that etcd takes from its environment only.
+const UnsupportedArch = "unsupported-arch"
+
 // gates maps the flags that became feature gates to those gates.
 var gates = map[string]string{
 	"experimental-initial-corrupt-check":             "InitialCorruptCheck",
