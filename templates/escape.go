@@ -2,6 +2,7 @@ package templates
 
 import (
 	"encoding/json"
+	"fmt"
 	"regexp"
 	"strings"
 )
@@ -39,8 +40,13 @@ func quoted(value any) (string, error) {
 	encoder := json.NewEncoder(&out)
 	encoder.SetEscapeHTML(false)
 	err := encoder.Encode(value)
-	return strings.TrimSuffix(out.String(), "\n"), err
+	return unprintable.ReplaceAllStringFunc(strings.TrimSuffix(out.String(), "\n"), func(character string) string {
+		return fmt.Sprintf(`\u%04x`, []rune(character)[0])
+	}), err
 }
+
+// unprintable matches what JSON leaves as it is, and YAML refuses or reads as a line break.
+var unprintable = regexp.MustCompile(`[\x{7f}-\x{9f}\x{feff}\x{fffe}\x{ffff}]`)
 
 // podText is a container's argument or variable, in which Kubernetes would expand $(NAME).
 // Flags stay unquoted where YAML allows, since people and tools search manifests by line.

@@ -36,12 +36,18 @@ func DockerWrapper(m *spec.Member) []byte { return render("etcd-docker.sh", m) }
 
 // Manifest is a kubeadm member's static pod.
 func Manifest(m *spec.Member, start spec.Start) []byte {
+	settings, environment := m.SettingsFor(start), maps.Clone(m.Environment)
+	if arch := settings[etcdflag.UnsupportedArch]; arch != "" {
+		environment[etcdflag.EnvName(etcdflag.UnsupportedArch)] = arch
+		delete(settings, etcdflag.UnsupportedArch)
+	}
 	data := struct {
 		*spec.Member
 		Flags       []etcdflag.Flag
+		Environment map[string]string
 		Probe       *url.URL
 		Live, Ready string
-	}{Member: m, Flags: m.SettingsFor(start).Flags(m.Host.Version.Minor), Probe: probeURL(m), Live: "/livez", Ready: "/readyz"}
+	}{Member: m, Flags: settings.Flags(m.Host.Version.Minor), Environment: environment, Probe: probeURL(m), Live: "/livez", Ready: "/readyz"}
 	if v := m.Host.Version; !v.AtLeast(3, 5, 11) && (v.Minor != 4 || v.Patch < 29) {
 		data.Live, data.Ready = "/health?exclude=NOSPACE&serializable=true", "/health?exclude=NOSPACE"
 	}
