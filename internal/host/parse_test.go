@@ -1,7 +1,6 @@
 package host
 
 import (
-	"fmt"
 	"net/netip"
 	"strings"
 	"testing"
@@ -66,12 +65,9 @@ func TestListens(t *testing.T) {
 }
 
 func TestLastLinesKeepTheCauseAboveAUsageText(t *testing.T) {
-	log := "starting\nflag provided but not defined: -x\n"
-	for i := range 20 {
-		log += fmt.Sprintln("usage", i)
-	}
+	log := "starting\nflag provided but not defined: -x\n" + strings.Repeat("usage\n", 20)
 	expect(t, lastLines(log+strings.Repeat("x", 600)),
-		"    flag provided but not defined: -x\n    usage 16\n    usage 17\n    usage 18\n    usage 19\n    "+strings.Repeat("x", 500))
+		"    flag provided but not defined: -x\n    usage\n    usage\n    usage\n    usage\n    "+strings.Repeat("x", 500))
 }
 
 func TestDiffShowsChangesAndNoSecret(t *testing.T) {

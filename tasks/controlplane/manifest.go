@@ -90,20 +90,20 @@ func (m *manifest) setFlags(lines []string, flags []flag) {
 	anchor := m.arg(flagServers)
 	start, _, _ := strings.Cut(lines[anchor.Line-1], anchor.Value)
 	end := start[len(strings.TrimRight(start, `"'`)):] + lineEnd(m.content)
-	var added string
+	var added []string
 	for _, f := range flags {
 		arg, n := "--"+f.name+"="+f.value, m.arg(f.name)
 		switch {
 		case m.flag(f.name) == f.value:
 		case n == nil:
-			added += start + arg + end
+			added = append(added, start+arg+end)
 		case f.value == "":
 			lines[n.Line-1] = ""
 		default:
 			lines[n.Line-1] = strings.Replace(lines[n.Line-1], n.Value, arg, 1)
 		}
 	}
-	lines[anchor.Line-1] = added + lines[anchor.Line-1]
+	lines[anchor.Line-1] = strings.Join(added, "") + lines[anchor.Line-1]
 }
 
 // otherArgs lists the arguments that are not wiring.
