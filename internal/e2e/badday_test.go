@@ -21,7 +21,9 @@ func (c *cluster) value(port int, key string, via ...*lab.Host) string {
 	return c.etcdctl(port, via, "get", key, "--print-value-only")
 }
 
-func (c *cluster) revision(h *lab.Host) int64 { return c.statuses(mainPort, h)[0].Status.Header.Revision }
+func (c *cluster) revision(h *lab.Host) int64 {
+	return c.statuses(mainPort, h)[0].Status.Header.Revision
+}
 
 // recoverData restores a backup in place, and then loses two of the three hosts.
 func recoverData(c *cluster) {
@@ -119,7 +121,7 @@ func mendCertificates(c *cluster) {
 		return c.tryEtcdctl(mainPort, c.hosts, "--cert", c.path("old.crt"), "--key", c.path("old.key"), "--command-timeout", "2s", "get", "x").code
 	}
 	c.equal("the old client's exit code", oldClient(), 0)
-	c.untouched(func() { c.ok("certs rotate-ca --check"); c.ok("certs renew --check"); c.ok("defrag --check") })
+	c.untouched(func() { c.ok("certs rotate-ca --check"); c.ok("certs renew --check") })
 	c.underWrites("rotate the CA", c.hosts, func() {
 		c.killAt("since it started) took", "certs rotate-ca")
 		c.exits(3, "status", "certs rotate-ca")

@@ -177,7 +177,9 @@ func (c *cluster) client(port int, hosts []*lab.Host) *clientv3.Client {
 			return &pair, err
 		}},
 		DialOptions: []grpc.DialOption{
-			grpc.WithContextDialer(func(ctx context.Context, address string) (net.Conn, error) { return c.lab.DialContext(ctx, "tcp", address) }),
+			grpc.WithContextDialer(func(ctx context.Context, address string) (net.Conn, error) {
+				return c.lab.DialContext(ctx, "tcp", address)
+			}),
 			grpc.WithConnectParams(grpc.ConnectParams{Backoff: backoff.Config{BaseDelay: 500 * time.Millisecond, Multiplier: 1, MaxDelay: time.Second}, MinConnectTimeout: 3 * time.Second}),
 		},
 	})

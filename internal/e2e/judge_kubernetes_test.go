@@ -39,7 +39,9 @@ func (c *cluster) putObject(h *lab.Host, name string) {
 
 func (c *cluster) hasObject(h *lab.Host, name string) {
 	c.Helper()
-	c.eventually(h.Name+" serves "+name, func() bool { return c.tryKubectl(h, "get configmap "+name+" -o jsonpath={.data.says}").stdout == "hello" })
+	c.eventually(h.Name+" serves "+name, func() bool {
+		return c.tryKubectl(h, "get configmap "+name+" -o jsonpath={.data.says}").stdout == "hello"
+	})
 }
 
 func (c *cluster) hasNodes(via *lab.Host, nodes ...*lab.Host) {

@@ -12,13 +12,13 @@ import (
 	"github.com/etcdspray/etcdspray/internal/lab"
 )
 
-// TestTypes deploys the three examples that `make demo` uses.
+// TestTypes deploys the three examples that `make demo` uses, and adopts a cluster of kubeadm's.
 func TestTypes(t *testing.T) {
 	var scenarios []scenario
 	for _, kind := range types {
 		scenarios = append(scenarios, scenario{kind, lab.Hosts(3, flavourFor(kind)|lab.Kubernetes), func(c *cluster) { deployExample(c, kind) }})
 	}
-	runScenarios(t, lab.Options{}, 3, scenarios...)
+	runScenarios(t, lab.Options{}, 2, append(scenarios, scenario{"adopt-kubeadm", lab.Hosts(1, lab.Kubernetes), adoptKubeadm})...)
 }
 
 func deployExample(c *cluster, kind string) {
@@ -50,13 +50,13 @@ func deployExample(c *cluster, kind string) {
 	c.exits(3, "status")
 }
 
-// TestKubernetes holds the other scenarios with API servers, the longest first.
-func TestKubernetes(t *testing.T) {
+// TestLongKubernetes holds the other scenarios with API servers.
+func TestLongKubernetes(t *testing.T) {
 	runScenarios(t, lab.Options{Etcd: lab.EtcdVersions(), Kubernetes: lab.KubernetesVersions()}, 2,
 		scenario{"external", lab.Hosts(7, lab.Bare), externalFromBundle},
 		scenario{"stacked", slices.Concat(lab.Hosts(4, lab.Bare), lab.Hosts(1, lab.Kubernetes)), stackedOnBareHosts},
 		scenario{"bootstrap", slices.Concat(lab.Hosts(1, lab.Bare), lab.Hosts(2, lab.Kubernetes), lab.Hosts(3, lab.Bare)), handOverFromBootstrap},
-		scenario{"adopt-kubeadm", lab.Hosts(1, lab.Kubernetes), adoptKubeadm},
+		scenario{"live-changes", slices.Concat(lab.Hosts(1, lab.Kubernetes), lab.Hosts(4, lab.Bare)), changeUnderAPIServer},
 		scenario{"rebuild", lab.Hosts(2, lab.Bare), rebuildOnNewMachine},
 	)
 }
@@ -82,12 +82,19 @@ func externalFromBundle(c *cluster) {
 	c.hasNodes(servers[0], c.hosts[3:]...)
 	c.settled("--artifacts bundle")
 
-	events := func(port int) string { return c.etcdctl(port, etcd, "get", "--prefix", "/registry/events/", "--keys-only") }
+	events := func(port int) string {
+		return c.etcdctl(port, etcd, "get", "--prefix", "/registry/events/", "--keys-only")
+	}
 	c.eventually("events land in their own cluster", func() bool { return events(eventsPort) != "" })
 	c.equal("events in the main cluster", events(mainPort), "")
 	certs := worker.Root + "/etc/ssl/etcd/ssl/"
 	c.etcdctl(mainPort, etcd, "--cert", certs+"node-"+worker.Name+".pem", "--key", certs+"node-"+worker.Name+"-key.pem", "get", "x")
 	c.on(worker, "! test -e /etc/ssl/etcd/ssl/ca-key.pem")
+
+	c.expire(etcd[0], worker)
+	c.exits(3, "certs --limit "+worker.Name, "expired")
+	c.ok("certs renew --limit " + worker.Name)
+	c.ok("certs")
 
 	c.putObject(servers[0], "precious")
 	c.write("vault.txt", "secret")
@@ -266,6 +273,34 @@ imageGCHighThresholdPercent: 100`)
 	c.hasObject(h, "rotated")
 	c.equal("cluster ID", c.members(mainPort, h).Header.ClusterID, id)
 	c.settled()
+}
+
+// changeUnderAPIServer upgrades, replaces a dead host by a new one, and moves etcd onto the control plane and off again.
+func changeUnderAPIServer(c *cluster) {
+	server, members, spare := c.hosts[:1], c.hosts[1:4], c.hosts[4]
+	c.useVersions("3.5.36", "")
+	c.groups["kube_control_plane"] = server
+	c.setEtcd(members...)
+	c.ok("apply")
+	c.putObject(server[0], "proof")
+	change := func(args string, voters ...*lab.Host) {
+		c.underWrites(args, voters, func() { c.ok(args) })
+		c.isWired(server, voters...)
+		c.hasObject(server[0], "proof")
+		c.settled()
+	}
+	c.useVersions(lab.DefaultEtcd, "")
+	change("apply", members...)
+
+	c.check(members[0].Kill(c.Context()))
+	members = []*lab.Host{members[1], members[2], spare}
+	c.setEtcd(members...)
+	change("member replace etcd1 --yes", members...)
+
+	c.setType("kubeadm")
+	change("migrate --prune", server...)
+	c.setType("host")
+	change("migrate --prune", members...)
 }
 
 // rebuildOnNewMachine loses the only host of an older Kubernetes, whose kubeadm takes v1beta3, and resets its successor.

@@ -29,6 +29,13 @@ func changeMembership(c *cluster) {
 
 	c.setEtcd(d, a, b)
 	c.settled()
+	c.untouched(func() {
+		c.ok("member remove --check "+b.Name, "remove the member")
+		c.ok("member replace --check "+b.Name, "as a learner")
+		c.ok("reset --check", "move its data aside")
+		c.ok("defrag --check", "defragment")
+	})
+	c.hasVoters(three...)
 
 	c.underWrites("a value that etcd rejects", three, func() { rollBackRejectedValue(c) })
 
@@ -113,6 +120,26 @@ func upgradeAndDowngrade(c *cluster) {
 	c.settled()
 }
 
+// refuseV2Data keeps a member on 3.5 while its v2 store has keys, and then drops the setting that 3.6 lacks.
+func refuseV2Data(c *cluster) {
+	h := c.hosts[0]
+	c.setEtcd(h)
+	c.useVersions("3.5.36", "")
+	c.vars["etcd_extra_vars"], c.vars["etcd_snapshot_count"] = "{ETCD_ENABLE_V2: true}", "1"
+	c.ok("apply")
+	v2 := fmt.Sprintf("cd /etc/ssl/etcd/ssl; ETCDCTL_API=2 etcdctl --endpoints https://127.0.0.1:2379 --ca-file ca.pem --cert-file admin-%s.pem --key-file admin-%[1]s-key.pem ", h.Name)
+	c.on(h, v2+"set old value")
+	c.useVersions(lab.DefaultEtcd, "")
+	c.exits(1, "apply --allow-downtime", "v2 data", "was rolled back")
+	c.equal("the v2 key", c.on(h, v2+"get old"), "value")
+
+	c.on(h, v2+"rm old; for i in 1 2 3 4; do etcdctl.sh put next snapshot; done")
+	c.ok("apply --allow-downtime", "ETCD_ENABLE_V2")
+	c.equal("version", c.statuses(mainPort, h)[0].Status.Version, lab.DefaultEtcd)
+	c.on(h, "! grep V2 /etc/etcd.env")
+	c.settled()
+}
+
 // migrateEveryWay walks all six directions between the types.
 func migrateEveryWay(c *cluster) {
 	c.vars["etcd_events_cluster_enabled"] = "true"
@@ -126,7 +153,10 @@ func migrateEveryWay(c *cluster) {
 	}
 	for i, kind := range []string{"docker", "kubeadm", "host", "kubeadm", "docker", "host"} {
 		c.setType(kind)
-		c.exits(2, "apply", "etcdspray migrate")
+		c.untouched(func() {
+			c.exits(2, "apply", "etcdspray migrate")
+			c.ok("migrate --check", "to "+kind)
+		})
 		c.underWrites("migrate to "+kind, c.hosts, func() {
 			if i == 1 {
 				c.ok("migrate --limit " + c.hosts[0].Name)

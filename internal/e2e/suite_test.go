@@ -43,16 +43,12 @@ func flavourFor(kind string) lab.Flavour {
 	return map[string]lab.Flavour{"host": lab.Bare, "docker": lab.Docker, "kubeadm": lab.Kubernetes}[kind]
 }
 
-// forEachType repeats a scenario for the three types, with the type set in the inventory.
-func forEachType(name string, hosts int, run func(*cluster)) []scenario {
-	var all []scenario
-	for _, kind := range types {
-		all = append(all, scenario{name + "-" + kind, lab.Hosts(hosts, flavourFor(kind)), func(c *cluster) {
-			c.setType(kind)
-			run(c)
-		}})
-	}
-	return all
+// inType runs a standalone scenario with the type set in the inventory.
+func inType(kind, name string, hosts int, run func(*cluster)) scenario {
+	return scenario{name + "-" + kind, lab.Hosts(hosts, flavourFor(kind)), func(c *cluster) {
+		c.setType(kind)
+		run(c)
+	}}
 }
 
 // runScenarios gives each scenario hosts of its own in one lab, and runs some at a time: most of their time is waiting.

@@ -3,8 +3,10 @@ package host
 
 import (
 	"context"
+	"crypto/tls"
 	"fmt"
 	"net"
+	"net/http"
 	"strings"
 
 	"github.com/etcdspray/etcdspray/internal/remote"
@@ -71,6 +73,15 @@ func (h *Host) withPath(script string) string {
 // Dial connects to an address as the host would.
 func (h *Host) Dial(ctx context.Context, address string) (net.Conn, error) {
 	return h.Conn.DialContext(ctx, "tcp", address)
+}
+
+// HTTP dials from the host. It keeps no connection, since an open one would hold up the server's next stop.
+func (h *Host) HTTP(config *tls.Config) *http.Client {
+	return &http.Client{Transport: &http.Transport{
+		DialContext:       func(ctx context.Context, _, address string) (net.Conn, error) { return h.Dial(ctx, address) },
+		TLSClientConfig:   config,
+		DisableKeepAlives: true,
+	}}
 }
 
 // Task starts a task on this host.

@@ -41,7 +41,7 @@ func (s *Session) observe(ctx context.Context, t tolerance, more ...string) (*vi
 	if v.controlPlane, err = controlplane.Observe(ctx, s.hostsOf(s.Source.Roles().ControlPlane)); err != nil {
 		return nil, err
 	}
-	if v.etcd, err = etcd.Observe(ctx, s.hosts); err != nil {
+	if v.etcd, err = etcd.Observe(ctx, s.hosts, s.loginTimeout*2/5); err != nil {
 		return nil, err
 	}
 	observed.Running = s.running(v)

@@ -21,9 +21,12 @@ type Status struct {
 	Problems           []spec.Problem `json:"problems"`
 }
 
+// maxStatusLogin overrules the five minutes that Kubespray's ansible.cfg allows.
+const maxStatusLogin = 15 * time.Second
+
 // Status looks at the cluster. Logins get half the timeout, so that the answer comes within it when hosts are down.
 func (s *Session) Status(ctx context.Context, warnBefore time.Duration) (*Status, error) {
-	s.loginTimeout = s.Settings.Timeout / 2
+	s.loginTimeout = min(s.Settings.Timeout/2, maxStatusLogin)
 	v, err := s.observe(ctx, allowAnything)
 	if err != nil {
 		return nil, err

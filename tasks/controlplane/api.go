@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"cmp"
 	"context"
-	"crypto/tls"
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
@@ -31,15 +30,6 @@ const (
 	requestTimeout = 15 * time.Second
 )
 
-// tunnel dials from a host. It keeps no connection, since an open one would hold up the server's next stop.
-func tunnel(h *host.Host, config *tls.Config) *http.Client {
-	return &http.Client{Transport: &http.Transport{
-		DialContext:       func(ctx context.Context, _, address string) (net.Conn, error) { return h.Dial(ctx, address) },
-		TLSClientConfig:   config,
-		DisableKeepAlives: true,
-	}}
-}
-
 func newAPIClient(h *host.Host, m *manifest) *apiClient {
 	ca, admin := parseKubeconfig(h.Files[h.Paths.AdminConfig()])
 	cas := pki.Certificates(ca)
@@ -51,7 +41,7 @@ func newAPIClient(h *host.Host, m *manifest) *apiClient {
 	if ip := net.ParseIP(address); ip == nil || ip.IsUnspecified() {
 		address = "127.0.0.1"
 	}
-	return &apiClient{"https://" + net.JoinHostPort(address, cmp.Or(m.flag("secure-port"), "6443")), tunnel(h, pki.TunnelConfig(admin, cas))}
+	return &apiClient{"https://" + net.JoinHostPort(address, cmp.Or(m.flag("secure-port"), "6443")), h.HTTP(pki.TunnelConfig(admin, cas))}
 }
 
 func parseKubeconfig(content []byte) (ca []byte, admin pki.Pair) {
@@ -88,13 +78,13 @@ func (c *apiClient) do(ctx context.Context, method, path string, header http.Hea
 }
 
 func failedChecks(readyz string) string {
-	var failed string
+	var failed strings.Builder
 	for line := range strings.Lines(readyz) {
 		if check, ok := strings.CutPrefix(line, "[-]"); ok {
-			failed += ", " + strings.TrimSuffix(strings.TrimSpace(check), ": reason withheld")
+			failed.WriteString(", " + strings.TrimSuffix(strings.TrimSpace(check), ": reason withheld"))
 		}
 	}
-	return failed
+	return failed.String()
 }
 
 func (c *apiClient) ready(ctx context.Context) error {

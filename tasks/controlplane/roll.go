@@ -131,7 +131,7 @@ func (r *roll) probe(ctx context.Context) error {
 	}
 	roots := x509.NewCertPool()
 	roots.AppendCertsFromPEM(found.Files[w.ca])
-	client := tunnel(r.host, &tls.Config{Certificates: []tls.Certificate{cert}, RootCAs: roots})
+	client := r.host.HTTP(&tls.Config{Certificates: []tls.Certificate{cert}, RootCAs: roots})
 	known := slices.Concat(have.servers, have.events())
 	for _, e := range slices.Concat(r.storage.Main, r.storage.Events) {
 		isNew := !slices.Contains(known, e.URL) || have.client != w.client

@@ -23,6 +23,14 @@ type endpoint struct {
 	via     *host.Host
 	address string
 	tls     *tls.Config
+	// patience bounds a question, so that a dead member holds nothing up.
+	patience time.Duration
+}
+
+// towards is another address, dialled the same way.
+func (e endpoint) towards(address string) *endpoint {
+	e.address = address
+	return &e
 }
 
 // api is etcd's gRPC services. Unlike etcd's full client, it neither retries
@@ -35,7 +43,7 @@ type api struct {
 }
 
 const (
-	// lookTimeout bounds a question, so that a dead member holds nothing up.
+	// lookTimeout is the usual patience of an endpoint.
 	lookTimeout = 2 * time.Second
 	// changeTimeout is above etcd's own limit for a proposal at the default election timeout.
 	changeTimeout = 20 * time.Second
@@ -80,7 +88,7 @@ func (s *status) id() uint64 { return s.Header.MemberId }
 
 func (e *endpoint) status(ctx context.Context) (*status, error) {
 	var s *status
-	err := e.call(ctx, lookTimeout, func(ctx context.Context, etcd api) error {
+	err := e.call(ctx, e.patience, func(ctx context.Context, etcd api) error {
 		response, err := etcd.Status(ctx, &pb.StatusRequest{})
 		if err != nil {
 			return err
@@ -92,7 +100,7 @@ func (e *endpoint) status(ctx context.Context) (*status, error) {
 			return nil
 		}
 		// The list is read after the health check, which brings the member up to date.
-		s.unhealthy = checkHealth(ctx, etcd, response)
+		s.unhealthy = e.checkHealth(ctx, etcd, response)
 		if list, err := etcd.MemberList(ctx, &pb.MemberListRequest{}); err == nil {
 			s.members = list.Members
 		}
@@ -101,11 +109,11 @@ func (e *endpoint) status(ctx context.Context) (*status, error) {
 	return s, err
 }
 
-func checkHealth(ctx context.Context, etcd api, s *pb.StatusResponse) error {
+func (e *endpoint) checkHealth(ctx context.Context, etcd api, s *pb.StatusResponse) error {
 	if s.Leader == 0 {
 		return errors.New("it has no leader")
 	}
-	ctx, cancel := context.WithTimeout(ctx, lookTimeout*3/4)
+	ctx, cancel := context.WithTimeout(ctx, e.patience*3/4)
 	defer cancel()
 	_, err := etcd.Range(ctx, &pb.RangeRequest{Key: []byte("health"), CountOnly: true})
 	// With etcd's own authentication on, a refusal comes only after the read went through consensus.

@@ -16,17 +16,23 @@ const keptComment = "# Kept as they were found, until the inventory sets them: "
 
 var keptLine = regexp.MustCompile("(?m)^" + keptComment + "(.*)$")
 
+// inherit gives a member its kept settings, once, and returns their names.
+func (c *cluster) inherit(s *site, m *spec.Member) []string {
+	if s.heir != m {
+		kept := c.heritage(s, m)
+		m.Keep(kept)
+		s.heir, s.kept = m, slices.Sorted(maps.Keys(kept))
+	}
+	return s.kept
+}
+
 // define gives the definition that a member should have on a site.
 func (c *cluster) define(s *site, m *spec.Member, start spec.Start) *definition {
-	kept := c.heritage(s, m)
-	merged := *m
-	merged.Settings = maps.Clone(m.Settings)
-	maps.Copy(merged.Settings, kept)
-
+	kept := c.inherit(s, m)
 	r, files := s.runtime(m.Host.Type), map[string][]byte{}
-	for i, f := range r.files(&merged, start) {
+	for i, f := range r.files(m, start) {
 		if i == 0 && len(kept) > 0 {
-			f.Content = append(f.Content, keptComment+strings.Join(slices.Sorted(maps.Keys(kept)), " ")+"\n"...)
+			f.Content = append(f.Content, keptComment+strings.Join(kept, " ")+"\n"...)
 		}
 		files[f.Path] = f.Content
 	}
@@ -52,6 +58,11 @@ func (c *cluster) heritage(s *site, m *spec.Member) etcdflag.Settings {
 		if !m.Asks(name) && name != "force-new-cluster" && (!isListener || sameAddress && d.kind == m.Host.Type) {
 			kept[name] = d.settings[name]
 		}
+	}
+	// etcd refuses to start unless these two fit each other.
+	if m.Asks("heartbeat-interval") || m.Asks("election-timeout") {
+		delete(kept, "heartbeat-interval")
+		delete(kept, "election-timeout")
 	}
 	return kept
 }

@@ -3,8 +3,9 @@ package etcd
 import (
 	"context"
 	"fmt"
+	"net/http"
 	"slices"
-	"strings"
+	"sync"
 	"time"
 
 	"github.com/etcdspray/etcdspray/internal/etcdflag"
@@ -26,6 +27,8 @@ type launch struct {
 	endpoint   *endpoint
 	patience   time.Duration
 	crashed    tasks.Action
+	// turn is shared by members with data that start together; see start.
+	turn *sync.Mutex
 }
 
 // newLaunch plans all that must be on the host before the wanted member can start.
@@ -43,7 +46,7 @@ func (r *rollout) newLaunch(x *seat, start spec.Start) (*launch, error) {
 		r.setup = append(r.setup, staging...)
 	}
 	l := &launch{site: s, definition: r.define(s, m, start), patience: startPatience}
-	l.endpoint = &endpoint{s.host, spec.LocalAddress(m.Settings), r.trust.clientConfig(s)}
+	l.endpoint = &endpoint{s.host, spec.LocalAddress(m.Settings), r.trust.clientConfig(s), lookTimeout}
 	r.planned[x], r.live.endpoints[x.name] = l.definition, l.endpoint
 	return l, nil
 }
@@ -89,9 +92,31 @@ func (l *launch) start(ctx context.Context) error {
 	if err := l.site.host.Write(files...)(ctx); err != nil {
 		return err
 	}
+	// A member compares hashes with its peers before it answers them. Two that do so
+	// at the same moment wait for each other until etcd's request timeout.
+	if l.turn != nil {
+		l.turn.Lock()
+		defer l.turn.Unlock()
+	}
 	var err error
-	l.crashed, err = l.runtime().start(ctx, l.definition.version)
+	if l.crashed, err = l.runtime().start(ctx, l.definition.version); err == nil && l.turn != nil {
+		_ = tasks.Until(ctx, guardPatience, l.answersPeers)
+	}
 	return err
+}
+
+func (l *launch) answersPeers(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, lookTimeout)
+	defer cancel()
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, spec.URL(spec.Listener(l.definition.settings, "listen-peer-urls"))+"/version", nil)
+	if err != nil {
+		return tasks.Hopeless(err)
+	}
+	response, err := l.site.host.HTTP(l.endpoint.tls).Do(request)
+	if err != nil {
+		return err
+	}
+	return response.Body.Close()
 }
 
 // await waits until the member serves, or as a learner follows, and shows its log if it does not.
@@ -142,81 +167,4 @@ func dataDirScript(m *spec.Member) string {
 
 func userScript(name string) string {
 	return host.Sh("id %[1]s >/dev/null 2>&1 || useradd --system --no-create-home --shell /sbin/nologin %[1]s\n", name)
-}
-
-// planFound starts all members together, since none is healthy before most of them run.
-func (r *rollout) planFound(seats []*seat) error {
-	for _, x := range seats {
-		want := r.occupants[x].want
-		r.peers[x] = spec.Peer{Name: want.Name, URLs: want.PeerURLs}
-	}
-	var starts []tasks.Task
-	for _, x := range seats {
-		o := r.occupants[x]
-		l, err := r.newLaunch(x, spec.Start{Peers: r.joining().Peers})
-		if err != nil {
-			return err
-		}
-		l.patience = firstStartPatience
-		// The marker is on every host before any member starts.
-		r.setup = append(r.setup, o.site.host.Task("prepare the first start of "+r.service.Name, o.site.host.Run(host.Touch(o.site.marker(founding)))))
-		tools, err := r.tools(o.site.host, o.want, true)
-		if err != nil {
-			return err
-		}
-		// The tools travel while the members hold their first election.
-		starts = append(append(starts, l.task("start "+o.want.Name, o.want)), tools...)
-	}
-	r.Plan.Add(starts...)
-	return nil
-}
-
-// planStart starts a member that the cluster knows, and that has no data yet.
-func (r *rollout) planStart(x *seat) error {
-	o := r.occupants[x]
-	if oldest := r.oldestVersion(); o.want.Host.Version.Minor < oldest.Minor {
-		return fmt.Errorf("%s cannot join with etcd %s while the cluster runs %s; downgrade first, with --limit on the present members", x.name, o.want.Host.Version, oldest)
-	}
-	l, err := r.newLaunch(x, r.joining())
-	if err == nil {
-		r.Plan.Add(l.task("start "+o.want.Name, o.want))
-	}
-	return err
-}
-
-// planRevive starts the members of a cluster without quorum. Versions and types wait until it has one again.
-func (r *rollout) planRevive(seats []*seat, certified bool) error {
-	var starts []tasks.Task
-	idle, busy := true, false
-	for _, x := range seats {
-		o := r.occupants[x]
-		s := o.site
-		l := &launch{site: s, definition: s.defined, endpoint: s.endpoint, patience: firstStartPatience}
-		switch {
-		case s.running != nil && o.drift == nil:
-			starts = append(starts, tasks.Task{Host: x.name, Name: "wait until " + r.service.Name + " has quorum", Do: tasks.Sequence(), Verify: l.await})
-			continue
-		case s.defined == nil && o.want == nil:
-			continue
-		case s.defined == nil || o.want != nil && s.defined.kind == o.want.Host.Type && s.version() == o.want.Host.Version:
-			var err error
-			if l, err = r.newLaunch(x, r.joining()); err != nil {
-				return err
-			}
-		}
-		task := s.host.Task("start "+r.service.Name, l.clearing(s.defined, nil), s.host.Remove(s.restartMarker()), l.start)
-		task.Diff, task.Verify, task.Disruptive = s.host.Diff(l.definition.files...), l.await, s.running != nil
-		busy = busy || s.running != nil
-		starts, idle = append(starts, task), false
-	}
-	if idle && !certified {
-		return fmt.Errorf("%s has no quorum, although %s run as they should; check that they reach each other's peer ports, and see `etcdspray status`",
-			r.service.Name, strings.Join(names(seats), ", "))
-	}
-	if busy {
-		r.Plan.Add(tasks.Task{Host: seats[0].name, Name: "make sure that " + r.service.Name + " has no quorum", Do: r.live.staysWithoutQuorum})
-	}
-	r.Plan.AddOutage(starts...)
-	r.Then = "what else there is to do shows once " + r.service.Name + " has quorum"
-	return nil
 }

@@ -134,7 +134,7 @@ func (m *member) askThrough(ctx context.Context, neighbour *endpoint, clusterID 
 	if err != nil {
 		return
 	}
-	e := &endpoint{neighbour.via, u.Host, neighbour.tls}
+	e := neighbour.towards(u.Host)
 	if s, err := e.status(ctx); err == nil && s.id() == m.ID && s.Header.ClusterId == clusterID {
 		m.endpoint, m.status = e, s
 	}

@@ -9,6 +9,7 @@ import (
 	"os"
 	"slices"
 	"strconv"
+	"sync"
 
 	"github.com/etcdspray/etcdspray/internal/backup"
 	"github.com/etcdspray/etcdspray/internal/host"
@@ -136,7 +137,7 @@ func (r *restoration) prepare(holders []*spec.Member) (map[*seat]*launch, error)
 		}
 	}
 	r.live = &live{endpoints: map[string]*endpoint{}}
-	launches := map[*seat]*launch{}
+	launches, turn := map[*seat]*launch{}, &sync.Mutex{}
 	for _, x := range r.targets {
 		o := r.occupants[x]
 		tools, err := r.tools(o.site.host, o.want, true)
@@ -147,6 +148,7 @@ func (r *restoration) prepare(holders []*spec.Member) (map[*seat]*launch, error)
 		if launches[x], err = r.newLaunch(x, r.start); err != nil {
 			return nil, err
 		}
+		launches[x].turn = turn
 	}
 	r.Then = "the other members join, and the API servers are rewired and started"
 	return launches, nil

@@ -1,6 +1,7 @@
 package etcd
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -136,7 +137,7 @@ func (r *rollout) planMoves(moves []move) error {
 			r.planWipe(m.seats[0])
 		case rewire:
 			r.setEndpoints(m.seats)
-			err = r.planner.rewire()
+			err = r.rewire()
 		}
 		if err != nil {
 			return err
@@ -195,7 +196,7 @@ func aliases(o *occupant) []string {
 	if o.want == nil || o.want.ClientURLs == nil {
 		return nil
 	}
-	return append(slices.Clone(o.want.ClientURLs), o.want.Settings.List("listen-client-urls")[0])
+	return append(slices.Clone(o.want.ClientURLs), cmp.Or(o.want.Settings.List("listen-client-urls")...))
 }
 
 // Storage is what the API servers should be wired to now.

@@ -29,6 +29,9 @@ type site struct {
 	status   *status
 	// member is nil for a host that is not in the member list.
 	member *member
+	// kept names the settings that heir, the wanted member, has from before its adoption.
+	heir *spec.Member
+	kept []string
 }
 
 // Markers outlive a run, to tell the next one what was under way.

@@ -2,11 +2,13 @@
 package etcd
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"net"
 	"net/url"
 	"slices"
+	"time"
 
 	"github.com/etcdspray/etcdspray/internal/host"
 	"github.com/etcdspray/etcdspray/internal/spec"
@@ -30,7 +32,8 @@ type cluster struct {
 }
 
 // Observe makes sense of the hosts' answers to Query, and asks the members themselves.
-func Observe(ctx context.Context, hosts []*host.Host) (*State, error) {
+// hurry, unless it is zero, is the most that it waits for one.
+func Observe(ctx context.Context, hosts []*host.Host, hurry time.Duration) (*State, error) {
 	s := &State{hosts: hosts}
 	for _, service := range spec.Services {
 		c := &cluster{service: service}
@@ -49,7 +52,7 @@ func Observe(ctx context.Context, hosts []*host.Host) (*State, error) {
 		return nil, err
 	}
 	s.trust = findTrust(s)
-	tasks.Each(0, s.clusters, func(_ int, c *cluster) { c.observe(ctx, s.trust) })
+	tasks.Each(0, s.clusters, func(_ int, c *cluster) { c.observe(ctx, s.trust, min(lookTimeout, cmp.Or(hurry, lookTimeout))) })
 	return s, context.Cause(ctx)
 }
 
@@ -96,12 +99,12 @@ func (c *cluster) exists() bool {
 	return len(c.members) > 0 || slices.ContainsFunc(c.sites, (*site).isLive)
 }
 
-func (c *cluster) observe(ctx context.Context, t trust) {
+func (c *cluster) observe(ctx context.Context, t trust, patience time.Duration) {
 	var asked []*site
 	var endpoints []*endpoint
 	for _, s := range c.sites {
 		if s.settings() != nil {
-			s.endpoint = &endpoint{s.host, spec.LocalAddress(s.settings()), t.clientConfig(s)}
+			s.endpoint = &endpoint{s.host, spec.LocalAddress(s.settings()), t.clientConfig(s), patience}
 			asked, endpoints = append(asked, s), append(endpoints, s.endpoint)
 		}
 	}
@@ -113,6 +116,10 @@ func (c *cluster) observe(ctx context.Context, t trust) {
 	for i, s := range asked {
 		if s.status = answers[i]; s.status != nil && !c.isStranger(s) {
 			s.member = c.byID(s.status.id())
+		}
+		// A kubelet runs what the manifest says, so the process tells the image's version better than its tag does.
+		if s.status != nil && s.defined != nil && s.defined.kind == spec.TypeKubeadm && !s.pending {
+			s.defined.version = s.status.version
 		}
 	}
 	for _, s := range asked {
@@ -131,7 +138,7 @@ func (c *cluster) neighbours(asked []*site) []*endpoint {
 	var endpoints []*endpoint
 	for _, peerURL := range via.initialPeerURLs() {
 		if u, err := url.Parse(peerURL); err == nil {
-			endpoints = append(endpoints, &endpoint{via.host, net.JoinHostPort(u.Hostname(), port), via.endpoint.tls})
+			endpoints = append(endpoints, via.endpoint.towards(net.JoinHostPort(u.Hostname(), port)))
 		}
 	}
 	return endpoints
@@ -149,12 +156,14 @@ func (c *cluster) match(s *site, peerURLs []string) {
 	}
 }
 
-// Match ties the remaining members to the hosts whose peer URLs they have in the inventory,
-// and returns the names of the main cluster's members that the inventory does not ask for.
+// Match ties the remaining members to the hosts whose peer URLs they have in the inventory, and gives
+// the wanted members what they keep of an adopted cluster. It names the members that the inventory does not ask for.
 func (s *State) Match(want *spec.Cluster) (unlisted []string) {
 	for i, etcd := range want.Etcd {
 		for _, m := range etcd.Members {
-			s.clusters[i].match(s.clusters[i].site(m.Host.Name), m.PeerURLs)
+			c := s.clusters[i]
+			c.match(c.site(m.Host.Name), m.PeerURLs)
+			c.inherit(c.site(m.Host.Name), m)
 		}
 	}
 	if s.unplaced(want) != "" {
@@ -184,7 +193,8 @@ func (s *State) Running() spec.Running {
 	for _, c := range s.clusters {
 		members := map[string]spec.RunningMember{}
 		for _, site := range c.sites {
-			if site.defined != nil && site.isLive() {
+			// What is on a host that the member list disowns has no say.
+			if site.defined != nil && (site.member != nil || site.hasData && len(c.members) == 0) {
 				members[site.host.Name] = spec.RunningMember{
 					Type: site.defined.kind, Version: site.version(), Image: site.defined.image, Settings: site.settings(),
 				}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"path"
+	"slices"
 	"strings"
 
 	"github.com/etcdspray/etcdspray/internal/artifact"
@@ -80,12 +81,7 @@ func has(h *host.Host, program string) bool {
 }
 
 func hasUnit(h *host.Host, name string) bool {
-	for _, unit := range append(packagedUnits(name), unitFile(name)) {
-		if h.Exists(unit) {
-			return true
-		}
-	}
-	return false
+	return slices.ContainsFunc(append(packagedUnits(name), unitFile(name)), h.Exists)
 }
 
 // Needs says what a host's kubelet is wanted for.
