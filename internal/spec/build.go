@@ -12,35 +12,39 @@ import (
 // Build resolves the cluster, with the core hosts and the given workers.
 // The cluster may be used only if no finding is an error.
 func (s *Source) Build(workers ...string) (*Cluster, Findings) {
-	var found Findings
+	var n notes
+	c := s.build(workers, &n)
+	return c, s.report(n.found)
+}
+
+func (s *Source) build(workers []string, n *notes) *Cluster {
 	if len(s.roles.Core()) == 0 {
-		return nil, Findings{finding("no-hosts", deprecations.Error, "etcd", nil,
-			"the inventory has no host in the group etcd or kube_control_plane; give one with -i")}
+		n.found.add(finding("no-hosts", deprecations.Error, "etcd", nil,
+			"the inventory has no host in the group etcd or kube_control_plane; give one with -i"))
+		return nil
 	}
-	first := s.reader(s.roles.first(), &found)
+	first := s.reader(s.roles.first(), n)
 	c := &Cluster{Type: Type(first.text("etcd_deployment_type")), Hosts: map[string]*Host{}}
 	permanent := s.roles.permanent(c.Type)
 	members := slices.Concat(permanent, without(s.roles.Bootstrap, permanent))
 
-	nodes := map[string]bool{}
-	for _, name := range slices.Concat(s.roles.ControlPlane, s.roles.Workers) {
-		nodes[name] = true
-	}
+	schedulable := setOf(s.inv.Group("kube_node"))
 	for _, name := range slices.Concat(s.roles.Core(), workers) {
-		r, isMember := s.reader(name, &found), slices.Contains(members, name)
+		r, isMember := s.reader(name, n), slices.Contains(members, name)
 		h := r.newHost(c.Type)
 		if isMember {
 			r.readEtcdHost(h)
 		}
-		if nodes[name] || isMember && c.Type == TypeKubeadm {
-			h.Node = r.node(nodes[name])
+		if isNode := schedulable[name] || slices.Contains(s.roles.ControlPlane, name); isNode || isMember && c.Type == TypeKubeadm {
+			h.Node = r.node(isNode)
+			h.Node.Schedulable = schedulable[name]
 		}
 		c.Hosts[name] = h
 	}
-	for _, service := range s.services(&found) {
+	for _, service := range s.services(n) {
 		etcd := &Etcd{Service: service}
 		for _, name := range members {
-			m := s.reader(name, &found).member(service, c.Hosts[name])
+			m := s.reader(name, n).member(service, c.Hosts[name])
 			m.Bootstrap = !slices.Contains(permanent, name)
 			etcd.Members = append(etcd.Members, m)
 		}
@@ -48,16 +52,17 @@ func (s *Source) Build(workers ...string) (*Cluster, Findings) {
 	}
 	c.PKI = first.pki()
 	if len(s.roles.ControlPlane) > 0 {
-		r := s.reader(s.roles.ControlPlane[0], &found)
+		r := s.reader(s.roles.ControlPlane[0], n)
 		c.Kubernetes = r.kubernetes(c)
 		c.PKI.Workers = c.Type != TypeKubeadm && r.pluginNeedsEtcd()
 	}
-	return c, found
+	c.Unknown = s.report(n.unknown)
+	return c
 }
 
-func (s *Source) services(found *Findings) []Service {
+func (s *Source) services(n *notes) []Service {
 	for _, host := range s.roles.Core() {
-		if s.reader(host, found).flag("etcd_events_cluster_enabled") {
+		if s.reader(host, n).flag("etcd_events_cluster_enabled") {
 			return Services
 		}
 	}

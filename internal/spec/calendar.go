@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -13,13 +14,16 @@ import (
 
 // calendar translates a cron schedule into systemd OnCalendar expressions.
 func calendar(schedule string) ([]string, error) {
-	parsed, err := cron.ParseStandard(sundayAsZero(schedule))
+	parsed, err := parseCron(schedule)
 	if err != nil {
 		return nil, err
 	}
 	s, ok := parsed.(*cron.SpecSchedule)
 	if !ok {
 		return nil, errors.New("@every has no place in a calendar; use a step such as */15")
+	}
+	if slices.Contains([]uint64{s.Minute, s.Hour, s.Dom, s.Month, s.Dow}, 0) {
+		return nil, errors.New("a field is empty")
 	}
 	if s.Next(time.Now()).IsZero() {
 		return nil, errors.New("no such day exists")
@@ -41,9 +45,17 @@ func calendar(schedule string) ([]string, error) {
 	return []string{on(weekdays, days)}, nil
 }
 
+func parseCron(schedule string) (cron.Schedule, error) {
+	// The parser panics on a time zone that nothing follows.
+	if schedule = strings.TrimSpace(schedule); strings.Contains(schedule, "TZ=") && !strings.Contains(schedule, " ") {
+		return nil, errors.New("only a time zone is given")
+	}
+	return cron.ParseStandard(sundayAsZero(schedule))
+}
+
 // IsOverdue reports whether two turns have passed since a time. One is not enough: the host's time zone may not be ours.
 func (b Backup) IsOverdue(since time.Time) bool {
-	schedule, err := cron.ParseStandard(sundayAsZero(b.Schedule))
+	schedule, err := parseCron(b.Schedule)
 	return err == nil && time.Now().After(schedule.Next(schedule.Next(since)).Add(time.Minute))
 }
 

@@ -27,6 +27,8 @@ type Cluster struct {
 	// Kubernetes is nil for a standalone etcd.
 	Kubernetes *Kubernetes
 	PKI        PKI
+	// Unknown lists the values that only a host could tell. They are left empty.
+	Unknown Findings
 }
 
 // Main is the etcd cluster that holds everything but events.

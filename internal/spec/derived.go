@@ -3,6 +3,7 @@ package spec
 import (
 	"cmp"
 	"fmt"
+	"maps"
 	"net/netip"
 	"slices"
 	"strings"
@@ -48,6 +49,8 @@ func (s scope) computedDefault(name string) (any, error) {
 	case "etcd_events_peer_url":
 		return s.memberURL(EventsService, s.ports(EventsService).Peer)
 	case "image_arch":
+		return s.firstText("host_architecture")
+	case "host_architecture":
 		return s.arch(), nil
 	case "pod_infra_version":
 		v, err := s.kubeVersion()
@@ -173,34 +176,49 @@ func (s scope) memberName() (any, error) {
 	if name := s.liveName(); name != "" {
 		return name, nil
 	}
-	if !slices.Contains(s.roles.Etcd, s.host) && slices.Contains(s.roles.Bootstrap, s.host) {
-		if i := slices.Index(s.roles.Bootstrap, s.host); i > 0 {
-			return fmt.Sprintf("etcd-bootstrap%d", i+1), nil
-		}
-		return "etcd-bootstrap", nil
+	if t, err := s.firstText("etcd_deployment_type"); err != nil || Type(t) == TypeKubeadm {
+		return s.NodeName(s.host), err
 	}
 	hosts := s.roles.permanent(TypeHost)
-	taken := map[string]bool{}
-	for name := range s.observed.Running.Names {
-		taken[name] = true
+	nameAt := func(i int) string { return fmt.Sprint("etcd", i+1) }
+	if !slices.Contains(hosts, s.host) {
+		hosts = without(s.roles.Bootstrap, hosts)
+		nameAt = func(i int) string {
+			if i == 0 {
+				return "etcd-bootstrap"
+			}
+			return fmt.Sprint("etcd-bootstrap", i+1)
+		}
 	}
+	taken := s.takenNames()
+	for i, host := range hosts {
+		if peer := (scope{s.Source, host}); peer.isSet("etcd_member_name") || peer.liveName() != "" {
+			continue
+		}
+		for taken[nameAt(i)] {
+			i++
+		}
+		if host == s.host {
+			return nameAt(i), nil
+		}
+		taken[nameAt(i)] = true
+	}
+	return nil, nil
+}
+
+// takenNames holds the names of live members, and those that the inventory gives.
+func (s *Source) takenNames() map[string]bool {
+	taken := setOf(slices.Collect(maps.Keys(s.observed.Running.Names)))
 	for _, m := range s.observed.Running.Members[MainService.Name] {
 		taken[m.Settings["name"]] = true
 	}
-	for i, host := range hosts {
-		if peer := (scope{s.Source, host}); peer.liveName() != "" || peer.isSet("etcd_member_name") {
-			continue
+	for _, host := range slices.Concat(s.roles.permanent(TypeHost), s.roles.Bootstrap) {
+		if peer := (scope{s, host}); peer.isSet("etcd_member_name") {
+			name, _ := peer.firstText("etcd_member_name")
+			taken[name] = true
 		}
-		for taken[fmt.Sprint("etcd", i+1)] {
-			i++
-		}
-		name := fmt.Sprint("etcd", i+1)
-		if host == s.host {
-			return name, nil
-		}
-		taken[name] = true
 	}
-	return nil, nil
+	return taken
 }
 
 // liveName is the name under which this host is a member, or "".

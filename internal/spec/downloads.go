@@ -89,9 +89,12 @@ func (r reader) image(repository, tag string) Image {
 
 // Downloads says how the controller fetches files and images.
 func (s *Source) Downloads() (artifact.Options, error) {
-	var found Findings
-	r := s.reader(s.Roles().first(), &found)
-	return artifact.Options{Proxy: r.proxy(), Retries: r.number("download_retries"), SkipTLSVerify: !r.flag("download_validate_certs")}, found.Err()
+	var n notes
+	r := s.reader(s.roles.first(), &n)
+	options := artifact.Options{
+		Proxy: r.proxy(), Retries: r.number("download_retries"), SkipTLSVerify: !r.flag("download_validate_certs"), Redact: s.Redact,
+	}
+	return options, s.report(n.found).Err()
 }
 
 func (r reader) proxy() artifact.Proxy {

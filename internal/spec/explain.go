@@ -27,6 +27,8 @@ func (s *Source) Explain(host, name string) (Explanation, error) {
 		e.Origins = append(e.Origins, e.Winner)
 	}
 	value, defined, err := s.vars.Lookup(host, name)
-	e.Value, e.Defined, e.Secret = value.Data, defined, value.Secret
+	e.Value, e.Defined = value.Data, defined
+	// What code derives from a secret, the resolver takes for a plain fact.
+	e.Secret = value.Secret || e.Winner != nil && e.Winner.Secret || s.holdsSecret(value.Data)
 	return e, err
 }

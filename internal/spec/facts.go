@@ -34,6 +34,15 @@ func (f *Facts) Has(address string) bool {
 	return f != nil && err == nil && slices.ContainsFunc(f.Addresses, func(a Address) bool { return a.IP == ip })
 }
 
+// names are the host's own short and full names, where a certificate can hold them.
+func (f *Facts) names() []string {
+	if f == nil {
+		return nil
+	}
+	short, _, _ := strings.Cut(f.NodeName, ".")
+	return slices.DeleteFunc([]string{strings.ToLower(short), strings.ToLower(f.FQDN)}, func(name string) bool { return !isDNSName(name) })
+}
+
 // Sources lists the addresses that the host may dial from, when it listens on the given ones.
 // A member checks a peer's certificate against the address that the peer comes from.
 func (f *Facts) Sources(listening []string) []string {
@@ -59,7 +68,7 @@ func (f *Facts) Sources(listening []string) []string {
 var ErrNoFacts = errors.New("only the host knows it")
 
 var (
-	gatheredFact = regexp.MustCompile(`^ansible_(facts|architecture|machine|system|kernel|hostname|nodename|fqdn|memtotal_mb|processor_vcpus|` +
+	gatheredFact = regexp.MustCompile(`^ansible_(facts|architecture|machine|kernel|hostname|nodename|fqdn|memtotal_mb|processor_vcpus|` +
 		`os_family|distribution(_version|_major_version|_release)?|interfaces|default_ipv[46]|all_ipv[46]_addresses|` +
 		`(eth|en[opsx]|em\d|bond|br|ib|team|vlan|wg|wl|tun|tailscale|zt)\w*)$`)
 	otherFact = regexp.MustCompile(`^ansible_(date_time|devices|dns|domain|env|local|lsb|machine_id|memory_mb|mounts|pkg_mgr|` +
@@ -74,6 +83,8 @@ func (s scope) fact(name string) (any, error) {
 		return nil, nil
 	case name == "ansible_host":
 		return s.firstText("ansible_ssh_host", "inventory_hostname")
+	case name == "ansible_system": // Kubespray's sample mirror URLs use it, and they must work offline.
+		return "Linux", nil
 	case otherFact.MatchString(name):
 		return nil, fmt.Errorf("etcdspray does not gather the fact %s; write the value into the inventory", name)
 	case facts == nil && gatheredFact.MatchString(name):

@@ -13,18 +13,44 @@ import (
 // Finding is one thing that is wrong or stale.
 type Finding = deprecations.Finding
 
-// Findings are kept free of repeats: one line that is wrong for many hosts is one finding.
+// Findings are free of repeats: one line that is wrong for many hosts is one finding.
 type Findings []Finding
 
-func (fs *Findings) add(f Finding, host string) {
-	i := slices.IndexFunc(*fs, func(g Finding) bool {
-		return g.Rule == f.Rule && g.File == f.File && g.Line == f.Line && g.Message == f.Message
-	})
-	if i < 0 {
-		i, *fs = len(*fs), append(*fs, f)
+// collector gathers findings, and merges those that differ only in their hosts.
+type collector struct {
+	findings Findings
+	index    map[findingKey]int
+	listed   map[listing]bool
+}
+
+type findingKey struct {
+	rule, file, message string
+	line                int
+}
+
+type listing struct {
+	finding int
+	host    string
+}
+
+func (c *collector) add(f Finding, hosts ...string) {
+	if c.index == nil {
+		c.index, c.listed = map[findingKey]int{}, map[listing]bool{}
 	}
-	if hosts := &(*fs)[i].Hosts; host != "" && !slices.Contains(*hosts, host) {
-		*hosts = append(*hosts, host)
+	key := findingKey{f.Rule, f.File, f.Message, f.Line}
+	// A template's error names the host. The first one stands for all.
+	if len(hosts) == 1 {
+		key.message = strings.Replace(key.message, " of host "+hosts[0], "", 1)
+	}
+	i, seen := c.index[key]
+	if !seen {
+		i = len(c.findings)
+		c.index[key], c.findings = i, append(c.findings, f)
+	}
+	for _, host := range hosts {
+		if !c.listed[listing{i, host}] {
+			c.listed[listing{i, host}], c.findings[i].Hosts = true, append(c.findings[i].Hosts, host)
+		}
 	}
 }
 
@@ -49,6 +75,9 @@ func errorFinding(name string, def *inventory.Definition, err error) Finding {
 }
 
 func (fs Findings) sorted() Findings {
+	for _, f := range fs {
+		slices.Sort(f.Hosts)
+	}
 	slices.SortStableFunc(fs, func(a, b Finding) int { return cmp.Or(cmp.Compare(a.File, b.File), cmp.Compare(a.Line, b.Line)) })
 	return fs
 }

@@ -28,10 +28,13 @@ type judge struct {
 	*Source
 	cluster    *Cluster
 	transition *Transition
-	found      *Findings
+	found      *collector
 }
 
 func (j judge) apply(rule *Rule) {
+	if !slices.ContainsFunc(j.cluster.Main().Members, func(m *Member) bool { return j.covers(rule, m.Host) }) {
+		return
+	}
 	if rule.isTransition() && (j.transition == nil || !j.observed.Running.exists()) {
 		return
 	}
@@ -54,7 +57,7 @@ func (j judge) apply(rule *Rule) {
 		}
 		self := maps.Clone(members[i])
 		self["members"], self["control_plane"] = members, controlPlane
-		input := map[string]any{"self": self, "asked": []string{}}
+		input := map[string]any{"self": self}
 		if rule.isTransition() {
 			input["oldSelf"], input["asked"] = j.old(self, m.Host.Name), j.transition.Asked
 		}
@@ -95,7 +98,7 @@ func (j judge) decide(rule *Rule, host string, input map[string]any, secret bool
 func (j judge) place(rule *Rule, host, message string) Finding {
 	names := rule.Variables
 	if names == nil && rule.Group == "" {
-		names = rule.fields()
+		names = slices.DeleteFunc(rule.fields(), isOwnField)
 	}
 	for _, host := range append([]string{host}, j.roles.Core()...) {
 		for _, name := range names {
@@ -105,10 +108,7 @@ func (j judge) place(rule *Rule, host, message string) Finding {
 		}
 	}
 	f := finding(rule.ID, rule.Severity, cmp.Or(append(slices.Clone(names), rule.Group)...), nil, message)
-	if mentions := slices.Concat(j.inv.GroupMentions(cmp.Or(rule.Group, "etcd")), j.inv.GroupMentions("kube_control_plane")); len(mentions) > 0 {
-		f.File, f.Line = mentions[0].File, mentions[0].Line
-	}
-	return f
+	return j.atGroup(f, cmp.Or(rule.Group, "etcd"))
 }
 
 // old is self, with the running cluster's values in place of the inventory's.
@@ -137,6 +137,13 @@ func (j judge) old(self subject, host string) subject {
 	return old
 }
 
+// isOwnField tells the fields that the judge fills in. They hide variables of the same name.
+func isOwnField(name string) bool {
+	return slices.Contains([]string{
+		"host", "name", "bootstrap", "urls", "settings", "explicit", "members", "control_plane", "unlisted", "cluster_minor",
+	}, name)
+}
+
 // ruleView builds the subjects of one rule.
 type ruleView struct {
 	judge
@@ -160,6 +167,9 @@ func (v *ruleView) host(host string) subject {
 		self["explicit"] = v.inv.Names(host)
 	}
 	for _, name := range v.fields {
+		if isOwnField(name) {
+			continue
+		}
 		value, err := scope{v.Source, host}.get(name)
 		if err != nil {
 			v.unknown = true
@@ -180,7 +190,7 @@ func (v *ruleView) host(host string) subject {
 func (j judge) judgeAll(own []*Rule) {
 	builtIn, err := builtInRules()
 	if err != nil {
-		j.found.add(finding("rules", deprecations.Error, "", nil, err.Error()), "")
+		j.found.add(finding("rules", deprecations.Error, "", nil, err.Error()))
 	}
 	for _, rule := range slices.Concat(builtIn, own) {
 		j.apply(rule)

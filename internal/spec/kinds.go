@@ -12,144 +12,17 @@ import (
 	"strconv"
 	"strings"
 	"time"
-	"unicode"
 
 	"github.com/google/go-containerregistry/pkg/name"
-
-	"github.com/etcdspray/etcdspray/inventory"
 )
-
-// kind is the type of a variable.
-type kind struct {
-	// label completes "must be ...", in messages and in the reference.
-	label string
-	// parse gives a bool, int64, time.Duration, string, []string or map[string]string.
-	// It may return errKind to say only that the value is not of this kind.
-	parse  func(data any) (any, error)
-	schema schema
-}
-
-var errKind = errors.New("wrong kind")
-
-// scalar is the text that Ansible's templates would print for a value.
-func scalar(data any) (string, bool) {
-	switch v := data.(type) {
-	case string:
-		return v, true
-	case bool:
-		return strconv.FormatBool(v), true
-	case int64:
-		return strconv.FormatInt(v, 10), true
-	case float64:
-		return strconv.FormatFloat(v, 'f', -1, 64), true
-	}
-	return "", false
-}
-
-// textKind is a kind whose values are scalars that parse accepts.
-func textKind(label string, s schema, parse func(string) (any, error)) kind {
-	return kind{label, func(data any) (any, error) {
-		text, ok := scalar(data)
-		if !ok {
-			return nil, errKind
-		}
-		if strings.ContainsFunc(text, unicode.IsControl) {
-			return nil, errors.New("it holds a control character, such as a line break")
-		}
-		return parse(text)
-	}, s}
-}
-
-func validText(label string, valid func(string) bool) kind {
-	return textKind(label, schema{Type: []string{"string"}}, func(text string) (any, error) {
-		if !valid(text) {
-			return nil, errKind
-		}
-		return text, nil
-	})
-}
-
-func matching(label, pattern string) kind {
-	k := validText(label, regexp.MustCompile(pattern).MatchString)
-	k.schema = schema{Type: []string{"string", "number"}, Pattern: pattern}
-	return k
-}
-
-func oneOf(values ...string) kind {
-	k := validText("one of "+strings.Join(values, ", "), func(text string) bool { return slices.Contains(values, text) })
-	k.schema = schema{Enum: values}
-	return k
-}
-
-func integer(least, most int64) kind {
-	label := fmt.Sprintf("a whole number from %d to %d", least, most)
-	s := schema{Type: []string{"integer", "string"}, Pattern: `^-?[0-9]+$`, Minimum: &least, Maximum: &most}
-	if most == math.MaxInt64 {
-		label, s.Maximum = fmt.Sprintf("a whole number, %d or more", least), nil
-	}
-	return textKind(label, s, func(text string) (any, error) {
-		n, err := strconv.ParseInt(text, 10, 64)
-		if err != nil || n < least || n > most {
-			return nil, errKind
-		}
-		return n, nil
-	})
-}
-
-func atLeast(least int64) kind { return integer(least, math.MaxInt64) }
-
-func listOf(item kind) kind {
-	return kind{"a list, each item " + item.label, func(data any) (any, error) {
-		items, ok := data.([]any)
-		if !ok {
-			return nil, errKind
-		}
-		texts := make([]string, len(items))
-		for i, data := range items {
-			if _, err := item.parse(data); err != nil {
-				return nil, fmt.Errorf("item %d is not", i+1)
-			}
-			texts[i], _ = scalar(data)
-		}
-		return texts, nil
-	}, schema{Type: []string{"array"}, Items: item.schema.orTemplate()}}
-}
-
-func tableOf(label, keyPattern string) kind {
-	validKey := regexp.MustCompile(keyPattern)
-	return kind{label, func(data any) (any, error) {
-		entries, ok := data.(*inventory.Map)
-		if !ok {
-			return nil, errKind
-		}
-		texts := map[string]string{}
-		for k, data := range entries.All() {
-			key, _ := scalar(k)
-			if !validKey.MatchString(key) {
-				return nil, fmt.Errorf("the key %q is not a valid name", key)
-			}
-			text, err := anyText.parse(data)
-			if err != nil {
-				return nil, fmt.Errorf("the value of %s is not one line of text", key)
-			}
-			texts[key] = text.(string)
-		}
-		return texts, nil
-	}, schema{Type: []string{"object"}}}
-}
 
 var (
 	anyText = textKind("text", schema{Type: []string{"string", "number", "boolean"}}, func(text string) (any, error) { return text, nil })
 
-	// mapping is handed on as it is, to end up in a YAML or TOML file.
-	mapping = kind{"a mapping", func(data any) (any, error) {
-		if _, ok := data.(*inventory.Map); !ok {
-			return nil, errKind
-		}
-		return data, nil
-	}, schema{Type: []string{"object"}}}
+	mapping     = mappingOf("a mapping", func(any) bool { return true })
+	flatMapping = mappingOf("a mapping of scalars and lists", isScalarOrList)
 
-	boolean = textKind("true or false", schema{Type: []string{"boolean", "string"}}, func(text string) (any, error) {
+	boolean = textKind("true or false", schema{Type: []string{"boolean", "string", "integer"}, Pattern: booleanPattern}, func(text string) (any, error) {
 		switch strings.ToLower(text) {
 		case "true", "yes", "on", "1":
 			return true, nil
@@ -193,14 +66,32 @@ var (
 		}
 		return path.Clean(text), nil
 	})
+	// systemd starts no program whose path has these characters.
+	programDirectory = textKind("an absolute path without a colon, a quote or a backslash", directory.schema, func(text string) (any, error) {
+		if strings.ContainsAny(text, `"'\`) {
+			return nil, errKind
+		}
+		return directory.parse(text)
+	})
+	blkioWeight = textKind("a whole number from 10 to 1000, or 0", integer(0, 1000).schema, func(text string) (any, error) {
+		if text == "0" {
+			return int64(0), nil
+		}
+		return integer(10, 1000).parse(text)
+	})
+	interval = validText("a duration such as 5m, or 0", func(text string) bool {
+		d, err := time.ParseDuration(text)
+		return err == nil && d >= 0
+	}).orNumber()
 	retention = validText("a number of hours, or a duration such as 30m", func(text string) bool {
 		_, notHours := strconv.ParseUint(text, 10, 31)
 		d, notDuration := time.ParseDuration(text)
 		return notHours == nil || notDuration == nil && d >= 0
-	})
-	ipAddress = validText("an IP address", isIP)
-	hostName  = validText("an IP address or a DNS name", func(text string) bool { return isIP(text) || isDNSName(text) })
-	altName   = validText("an IP address or a DNS name", func(text string) bool {
+	}).orNumber()
+	ipAddress  = validText("an IP address", isIP)
+	ip6Address = validText("an IPv6 address", func(text string) bool { return isIP(text) && strings.Contains(text, ":") })
+	hostName   = validText("an IP address or a DNS name", func(text string) bool { return isIP(text) || isDNSName(text) })
+	altName    = validText("an IP address or a DNS name", func(text string) bool {
 		return isIP(text) || isDNSName(strings.TrimPrefix(text, "*."))
 	})
 	subnet = validText("a subnet such as 10.233.0.0/18", func(text string) bool {
@@ -217,7 +108,7 @@ var (
 	})
 	repository = validText("a registry or an image repository, without a scheme", func(text string) bool {
 		_, err := name.NewRepository(text + "/image")
-		return err == nil && !strings.Contains(text, "//")
+		return err == nil && !strings.Contains(text+"/", "//")
 	})
 )
 

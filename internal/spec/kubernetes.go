@@ -2,6 +2,7 @@ package spec
 
 import (
 	"cmp"
+	"net/netip"
 	"slices"
 	"strconv"
 	"strings"
@@ -89,8 +90,7 @@ func (r reader) node(inKubernetes bool) *Node {
 	version, _ := r.kubeVersion()
 	n := &Node{
 		Name: r.nodeName(), Version: version, IPs: r.list("main_ips"),
-		Schedulable: slices.Contains(r.inv.Group("kube_node"), r.host),
-		APIAddress:  r.text("kube_apiserver_address"), APIPort: r.number("kube_apiserver_port"),
+		APIAddress: r.text("kube_apiserver_address"), APIPort: r.number("kube_apiserver_port"),
 		Runtime: r.text("container_manager"), CRISocket: r.text("cri_socket"),
 		IgnoredChecks: r.list("kubeadm_ignore_preflight_errors"),
 		Kubelet: Kubelet{
@@ -186,17 +186,32 @@ func (r reader) kubernetes(c *Cluster) *Kubernetes {
 	if r.text("kube_network_plugin") == "kube-ovn" {
 		k.PodSubnets = ""
 	}
+	r.checkSubnets(k)
 	names := r.readLoadBalancer(k)
 	for _, name := range r.roles.ControlPlane {
 		h := c.Hosts[name]
 		k.ControlPlane = append(k.ControlPlane, h)
-		names = unique(names, []string{h.Node.Name}, h.Addresses)
-		if facts := r.observed.Facts[name]; facts != nil && isDNSName(facts.FQDN) {
-			names = append(names, strings.ToLower(facts.FQDN))
-		}
+		names = unique(names, []string{h.Node.Name}, h.Addresses, r.observed.Facts[name].names())
 	}
 	k.SANs = unique([]string{"localhost", loopback, "::1", r.text("kube_vip_address")}, names, r.list("supplementary_addresses_in_ssl_keys"))
 	return k
+}
+
+func (r reader) checkSubnets(k *Kubernetes) {
+	for service := range strings.SplitSeq(k.ServiceSubnets, ",") {
+		for pod := range strings.SplitSeq(k.PodSubnets, ",") {
+			services, _ := netip.ParsePrefix(service)
+			pods, _ := netip.ParsePrefix(pod)
+			if !services.Overlaps(pods) {
+				continue
+			}
+			names := []string{"kube_pods_subnet", "kube_service_addresses", "kube_pods_subnets", "kube_service_subnets"}
+			if pods.Addr().Is6() {
+				names[0], names[1] = names[0]+"_ipv6", names[1]+"_ipv6"
+			}
+			r.reject(names[max(0, slices.IndexFunc(names, r.isSet))], "the subnets of pods and services overlap: "+pod+" and "+service)
+		}
+	}
 }
 
 // readLoadBalancer returns the balancer's address and name.

@@ -117,9 +117,10 @@ func (r reader) member(service Service, h *Host) *Member {
 		Host: h, Service: service, Name: r.nameOfMember(service, h), DataDir: h.Paths.Data[service.Name], Ports: r.ports(service),
 		Environment: map[string]string{}, defaulted: map[string]bool{},
 	}
-	if peerURL := r.text(service.variable("peer_url")); peerURL != "" {
+	peerURL, clientURL := r.text(service.variable("peer_url")), r.text(service.variable("client_url"))
+	if peerURL != "" && clientURL != "" {
 		m.PeerURLs = unique([]string{peerURL}, r.list(service.variable("additional_peer_urls")))
-		m.ClientURLs = unique([]string{r.text(service.variable("client_url"))}, r.list(service.variable("additional_client_urls")))
+		m.ClientURLs = unique([]string{clientURL}, r.list(service.variable("additional_client_urls")))
 	}
 	m.Settings = etcdflag.Settings{
 		"name":                        m.Name,
@@ -213,6 +214,10 @@ func (r reader) readTuning(m *Member) {
 	if m.Host.Version.Minor == 4 {
 		m.Settings["logger"], m.defaulted["logger"] = "zap", true
 	}
+	// Without this, etcd refuses to start on an architecture that its release calls experimental.
+	if arch := m.Host.Arch; arch == "arm" || arch == "arm64" && m.Host.Version.Minor == 4 {
+		m.Settings[etcdflag.UnsupportedArch], m.defaulted[etcdflag.UnsupportedArch] = arch, true
+	}
 }
 
 func flagText(value any) string {
@@ -242,7 +247,7 @@ var ownedFlags = map[string]string{
 func (r reader) readExtraVars(m *Member) {
 	extra := r.table("etcd_extra_vars")
 	for _, key := range slices.Sorted(maps.Keys(extra)) {
-		if key == strings.ToUpper(key) && !strings.HasPrefix(key, "ETCD_") {
+		if key == strings.ToUpper(key) && !strings.HasPrefix(key, "ETCD_") && !strings.Contains(key, "-") {
 			m.Environment[key] = extra[key]
 			continue
 		}

@@ -75,9 +75,9 @@ func (p Paths) EtcdPair(name string) Pair {
 
 // Paths resolves where a host keeps things, which is all that looking at it takes.
 func (s *Source) Paths(host string) (Paths, error) {
-	var found Findings
-	paths := s.reader(host, &found).paths()
-	return paths, found.Err()
+	var n notes
+	paths := s.reader(host, &n).paths()
+	return paths, s.report(n.found).Err()
 }
 
 func (r reader) paths() Paths {

@@ -11,16 +11,35 @@ import (
 // on with the zero value, so that one run reports everything.
 type reader struct {
 	scope
-	found *Findings
+	*notes
 }
 
-func (s *Source) reader(host string, found *Findings) reader { return reader{scope{s, host}, found} }
+// notes are what readers have met.
+type notes struct {
+	found collector
+	// unknown holds the values that need facts which are not at hand.
+	unknown collector
+}
+
+func (s *Source) reader(host string, n *notes) reader { return reader{scope{s, host}, n} }
+
+// report gives what was found, with vaulted values masked.
+func (s *Source) report(c collector) Findings {
+	for i, f := range c.findings {
+		c.findings[i].Message = s.Redact(f.Message)
+	}
+	return c.findings
+}
 
 // read also gives the zero value for what needs facts that are not at hand.
 func read[T any](r reader, name string) T {
 	value, err := r.get(name)
-	if err != nil && !errors.Is(err, ErrNoFacts) {
-		r.found.add(errorFinding(name, r.definition(r.host, name), err), r.host)
+	if err != nil {
+		to := &r.found
+		if errors.Is(err, ErrNoFacts) {
+			to = &r.unknown
+		}
+		to.add(errorFinding(name, r.definition(r.host, name), err), r.host)
 	}
 	typed, _ := value.(T)
 	return typed

@@ -6,6 +6,7 @@ import (
 	_ "embed"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"regexp"
 	"slices"
@@ -47,12 +48,9 @@ const maxRuleFileSize = 1 << 20
 
 // LoadRules reads and compiles a team's own rules.
 func LoadRules(path string) ([]*Rule, error) {
-	if info, err := os.Stat(path); err == nil && info.Size() > maxRuleFileSize {
-		return nil, &inventory.Error{Pos: inventory.Position{File: path}, Err: errors.New("a rules file may have 1 MiB at most")}
-	}
-	text, err := os.ReadFile(path)
+	text, err := readRuleFile(path)
 	if err != nil {
-		return nil, &inventory.Error{Pos: inventory.Position{File: path}, Err: errors.Unwrap(err)}
+		return nil, &inventory.Error{Pos: inventory.Position{File: path}, Err: err}
 	}
 	rules, err := parseRules(path, text)
 	for _, rule := range rules {
@@ -63,6 +61,19 @@ func LoadRules(path string) ([]*Rule, error) {
 		}
 	}
 	return rules, err
+}
+
+func readRuleFile(path string) ([]byte, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, errors.Unwrap(err)
+	}
+	defer f.Close()
+	text, err := io.ReadAll(io.LimitReader(f, maxRuleFileSize+1))
+	if len(text) > maxRuleFileSize {
+		return nil, errors.New("a rules file may have 1 MiB at most")
+	}
+	return text, errors.Unwrap(err)
 }
 
 func parseRules(path string, text []byte) ([]*Rule, error) {
@@ -77,12 +88,23 @@ func parseRules(path string, text []byte) ([]*Rule, error) {
 	if err := cmp.Or(yaml.Unmarshal(text, &nodes), strict.Decode(&file)); err != nil {
 		return nil, yamlFault(path, err)
 	}
+	var next yaml.Node
+	if err := strict.Decode(&next); err == nil && next.Content[0].Tag != "!!null" {
+		return nil, yamlFault(path, fmt.Errorf("line %d: a second YAML document begins; join the two", next.Line))
+	} else if err != nil && !errors.Is(err, io.EOF) {
+		return nil, yamlFault(path, err)
+	}
+	lines := map[string]int{}
 	for i, rule := range file.Rules {
 		rule = cmp.Or(rule, &Rule{})
 		rule.pos = inventory.Position{File: path, Line: nodes.Rules[i].Line}
 		if err := rule.prepare(); err != nil {
 			return nil, rule.fault(err)
 		}
+		if line, taken := lines[rule.ID]; taken {
+			return nil, rule.fault(fmt.Errorf("line %d has the same id", line))
+		}
+		lines[rule.ID] = rule.pos.Line
 	}
 	return file.Rules, nil
 }
@@ -91,6 +113,9 @@ var yamlLine = regexp.MustCompile(`line (\d+): (.*?)( in type .*)?(\n|$)`)
 
 func yamlFault(path string, err error) error {
 	pos, cause := inventory.Position{File: path}, err.Error()
+	if errors.Is(err, io.EOF) {
+		cause = "the file is empty"
+	}
 	if match := yamlLine.FindStringSubmatch(cause); match != nil {
 		pos.Line, cause = numberOr(match[1], 0), match[2]
 	}
@@ -98,7 +123,7 @@ func yamlFault(path string, err error) error {
 }
 
 func (r *Rule) fault(err error) error {
-	return &inventory.Error{Pos: r.pos, Err: fmt.Errorf("rule %s: %w", r.ID, err)}
+	return &inventory.Error{Pos: r.pos, Err: fmt.Errorf("rule %s: %w", cmp.Or(r.ID, "without an id"), err)}
 }
 
 func (r *Rule) prepare() error {
@@ -116,17 +141,24 @@ func (r *Rule) prepare() error {
 	return cmp.Or(etcdErr, kubernetesErr)
 }
 
-// isTransition follows Kubernetes: a rule that mentions oldSelf is checked only when there is one.
-func (r *Rule) isTransition() bool { return strings.Contains(r.Rule, "oldSelf") }
+var (
+	stringLiteral = regexp.MustCompile(`'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*"`)
+	liveName      = regexp.MustCompile(`(^|[^.\w])(oldSelf|asked)\b`)
+	// fieldUse matches .name, a call such as .size(, ['name'] and 'name' in self; and else any string, to pass over it.
+	fieldUse = regexp.MustCompile(`\.\s*([A-Za-z_]\w*)(\s*\()?|\[\s*['"](\w+)['"]\s*\]|['"](\w+)['"]\s+in\s+(\w+)\s*(?:[^.\w\s]|$)|` + stringLiteral.String())
+)
 
-var fieldUse = regexp.MustCompile(`[.\[]\s*['"]?([A-Za-z_]\w*)(\(?)`)
+// isTransition follows Kubernetes: a rule about the live cluster is checked only when there is one.
+func (r *Rule) isTransition() bool {
+	return liveName.MatchString(stringLiteral.ReplaceAllString(r.Rule+" "+r.MessageExpression, "''"))
+}
 
 // fields lists the names that the rule selects, so that only those variables are evaluated.
 func (r *Rule) fields() []string {
 	var names []string
 	for _, match := range fieldUse.FindAllStringSubmatch(r.Rule+" "+r.MessageExpression, -1) {
-		if isCall := match[2] != ""; !isCall {
-			names = append(names, match[1])
+		if isCall, isConsent := match[2] != "", match[5] == "asked"; !isCall && !isConsent {
+			names = append(names, match[1]+match[3]+match[4])
 		}
 	}
 	return unique(names)

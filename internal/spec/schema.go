@@ -2,6 +2,7 @@ package spec
 
 import (
 	"encoding/json"
+	"fmt"
 	"io"
 	"strings"
 )
@@ -36,11 +37,11 @@ func WriteSchema(w io.Writer) error {
 	for name, v := range variables() {
 		property := v.kind.schema.orTemplate()
 		property.Description = v.description() + " It must be " + v.kind.label + "."
-		if text, _ := v.value.(string); !strings.Contains(text, "{{") {
+		if !strings.Contains(fmt.Sprint(v.value), "{") {
 			property.Default = v.value
 		}
-		if v.value == nil && v.derived == "" {
-			property.AnyOf = append(property.AnyOf, schema{Type: []string{"null"}})
+		if v.mayBeEmpty() {
+			property.AnyOf = append(property.AnyOf, schema{Type: []string{"null", "string"}, Pattern: "^$"})
 		}
 		root.Properties[name] = property
 	}

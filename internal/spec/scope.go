@@ -3,6 +3,8 @@ package spec
 import (
 	"errors"
 	"fmt"
+	"regexp"
+	"strings"
 
 	"github.com/etcdspray/etcdspray/inventory"
 )
@@ -26,41 +28,70 @@ func (e *invalidError) Error() string { return e.text }
 
 // get resolves a variable and parses it by its kind. An unset variable gives nil.
 func (s scope) get(name string) (any, error) {
-	value, ok, err := s.vars.Lookup(s.host, name)
+	v, known := variables()[name]
+	def := s.definition(s.host, name)
+	value, ok, err := s.lookup(name, known && def == nil && v.isPlain())
 	if err != nil || !ok {
 		return nil, err
 	}
-	if value.Secret {
-		s.secrets.add(value.Data)
-	}
-	v, known := variables()[name]
 	if !known {
 		return value.Data, nil
 	}
-	return v.parse(value.Data, value.Secret, func() *inventory.Definition { return s.definition(s.host, name) })
+	return v.parse(value.Data, value.Secret, def)
 }
 
-func (v variable) parse(data any, secret bool, definition func() *inventory.Definition) (any, error) {
-	if v.value == nil && v.derived == "" && (data == nil || data == "") {
+// lookup passes the resolver by for a default that is no template. That is most of what a worker reads.
+func (s scope) lookup(name string, isPlainDefault bool) (inventory.Value, bool, error) {
+	if isPlainDefault {
+		data, ok, err := s.aboveInventory(s.host, name)
+		if !ok {
+			data = variables()[name].value
+		}
+		return inventory.Value{Data: data}, data != nil, err
+	}
+	value, ok, err := s.vars.Lookup(s.host, name)
+	if value.Secret {
+		s.secrets.add(value.Data)
+	}
+	return value, ok, err
+}
+
+func (v variable) parse(data any, secret bool, def *inventory.Definition) (any, error) {
+	if v.mayBeEmpty() && (data == nil || data == "") {
 		return nil, nil
 	}
 	parsed, err := v.kind.parse(data)
 	if err == nil {
 		return parsed, nil
 	}
-	def := definition()
 	text := fmt.Sprintf("%s must be %s", v.name, v.kind.label)
-	if shown, ok := scalar(data); data == nil {
-		text += ", but it is empty"
-	} else if _, isNumber := data.(float64); isNumber && def != nil && !secret {
-		text += ", not " + def.Text
-	} else if ok && !secret {
-		text += fmt.Sprintf(", not %.80q", shown)
-	}
-	if !errors.Is(err, errKind) {
-		text += ": " + err.Error()
+	// The cause, too, may quote a part of the value.
+	if !secret && (def == nil || !def.Secret) {
+		text += instead(data, def)
+		if !errors.Is(err, errKind) {
+			text += ": " + err.Error()
+		}
 	}
 	return nil, &invalidError{v.name, def, text}
+}
+
+var credentials = regexp.MustCompile(`(?s)^(\s*\w+://)?.*@|(\?)\S+=.*`)
+
+// instead says what a wrong value is, without the password or the token of a URL.
+func instead(data any, def *inventory.Definition) string {
+	if data == nil {
+		return ", but it is empty"
+	}
+	if _, isNumber := data.(float64); isNumber && def != nil && !strings.Contains(def.Text, "{") {
+		return ", not " + def.Text
+	}
+	if text, ok := scalar(data); ok {
+		if strings.ContainsAny(text, ":/") {
+			text = credentials.ReplaceAllString(text, "$1$2...")
+		}
+		return fmt.Sprintf(", not %.80q", text)
+	}
+	return ""
 }
 
 // into maps variables to where their text goes.

@@ -29,7 +29,7 @@ type Observed struct {
 // New prepares an inventory for offline use.
 func New(loaded *inventory.Inventory) *Source {
 	inv := loaded.Kubespray()
-	return (&Source{loaded: loaded, inv: inv, secrets: &secrets{}, roles: Roles{
+	return (&Source{loaded: loaded, inv: inv, secrets: &secrets{texts: map[string]bool{}}, roles: Roles{
 		Etcd:         inv.Group("etcd"),
 		Bootstrap:    inv.Group("etcd_bootstrap"),
 		ControlPlane: inv.Group("kube_control_plane"),
@@ -53,6 +53,9 @@ func (s *Source) Vars() *inventory.Resolver { return s.vars }
 // aboveInventory gives the values that Kubespray sets as facts, and the defaults that take code.
 func (s *Source) aboveInventory(host, name string) (any, bool, error) {
 	if mapped, ok, err := deprecations.Mapped(s.inv, s.vars, host, name); ok || err != nil {
+		if mapped.Secret {
+			s.secrets.add(mapped.Data)
+		}
 		return mapped.Data, ok, err
 	}
 	value, err := scope{s, host}.derive(name)
@@ -75,7 +78,7 @@ func (s *Source) definition(host, name string) *inventory.Definition {
 }
 
 // NodeName is a host's name in Kubernetes, as far as it is known.
-func (s *Source) NodeName(host string) string { return s.reader(host, &Findings{}).nodeName() }
+func (s *Source) NodeName(host string) string { return s.reader(host, &notes{}).nodeName() }
 
 // HostAt finds the host that the inventory gives an address or a name, or returns "".
 func (s *Source) HostAt(address string) string {
@@ -128,5 +131,14 @@ func (r Roles) permanent(t Type) []string {
 }
 
 func without(hosts, others []string) []string {
-	return slices.DeleteFunc(slices.Clone(hosts), func(host string) bool { return slices.Contains(others, host) })
+	unwanted := setOf(others)
+	return slices.DeleteFunc(slices.Clone(hosts), func(host string) bool { return unwanted[host] })
+}
+
+func setOf(hosts []string) map[string]bool {
+	set := make(map[string]bool, len(hosts))
+	for _, host := range hosts {
+		set[host] = true
+	}
+	return set
 }

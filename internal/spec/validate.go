@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/agnivade/levenshtein"
 
@@ -35,26 +36,43 @@ func (s *Source) Deprecations(opts deprecations.Options) (Findings, error) {
 // Validate builds the cluster and finds all that is wrong with it.
 // The cluster may be used only if no finding is an error.
 func (s *Source) Validate(checks Checks) (*Cluster, Findings) {
-	cluster, found := s.Build(checks.Workers...)
-	if cluster == nil {
-		return nil, found
+	var n notes
+	cluster := s.build(checks.Workers, &n)
+	if cluster != nil {
+		s.checkDefinitions(cluster, &n.found)
+		s.checkEtcdGroup(cluster, &n.found)
+		judge{s, cluster, checks.Transition, &n.found}.judgeAll(checks.Rules)
 	}
-	s.checkDefinitions(cluster, &found)
-	judge{s, cluster, checks.Transition, &found}.judgeAll(checks.Rules)
-	found = slices.DeleteFunc(found, func(f Finding) bool {
-		return slices.ContainsFunc(checks.Stale, func(stale Finding) bool {
-			return stale.Name == f.Name && (f.Rule == "unknown-variable" || f.Rule == "mixed-types" && stale.Severity == deprecations.Error)
-		})
-	})
+	found := s.report(n.found)
+	if slices.ContainsFunc(checks.Stale.Of(deprecations.Error), func(f Finding) bool { return f.Rule == "split-scope" }) {
+		found = slices.DeleteFunc(found, func(f Finding) bool { return f.Rule == "mixed-types" })
+	}
 	return cluster, found.sorted()
 }
 
+// checkEtcdGroup tells of hosts in the group etcd that get no member.
+func (s *Source) checkEtcdGroup(c *Cluster, found *collector) {
+	idle := slices.DeleteFunc(slices.Clone(s.roles.Etcd), func(host string) bool { return c.Main().Member(host) != nil })
+	if len(idle) > 0 {
+		found.add(s.atGroup(finding("idle-etcd-host", deprecations.Warning, "etcd", nil,
+			"with etcd_deployment_type kubeadm the hosts of kube_control_plane run etcd, and other hosts of the group etcd do not"), "etcd"), idle...)
+	}
+}
+
+// atGroup places a finding where the inventory first names a group.
+func (s *Source) atGroup(f Finding, group string) Finding {
+	if mentions := slices.Concat(s.inv.GroupMentions(group), s.inv.GroupMentions("kube_control_plane")); len(mentions) > 0 {
+		f.File, f.Line = mentions[0].File, mentions[0].Line
+	}
+	return f
+}
+
 // checkDefinitions looks at the lines themselves, whether or not this run needs their values.
-func (s *Source) checkDefinitions(c *Cluster, found *Findings) {
+func (s *Source) checkDefinitions(c *Cluster, found *collector) {
 	referenced := s.referencedNames()
 	for _, def := range s.inv.Definitions() {
 		v, known := variables()[def.Name]
-		if !known && (!strings.HasPrefix(def.Name, "etcd_") || referenced()[def.Name]) {
+		if !known && (!strings.HasPrefix(def.Name, "etcd_") || deprecations.Known(def.Name) || referenced()[def.Name]) {
 			continue
 		}
 		hosts := s.hostsDecidedBy(def)
@@ -62,7 +80,7 @@ func (s *Source) checkDefinitions(c *Cluster, found *Findings) {
 			continue
 		}
 		if f, ok := s.checkDefinition(c, def, v, hosts); ok {
-			found.add(f, hosts[0])
+			found.add(f, hosts...)
 		}
 	}
 }
@@ -71,20 +89,23 @@ func (s *Source) checkDefinition(c *Cluster, def *inventory.Definition, v variab
 	if v.name == "" {
 		return unknownVariable(def), true
 	}
-	if why := s.whyNoEffect(c, v, hosts); why != "" {
+	if why := whyNoEffect(c, def, v, hosts); why != "" {
 		severity := deprecations.Info
-		if strings.HasPrefix(v.name, "etcd_") {
+		// Kubespray's samples name a member on every host, workers included.
+		if strings.HasPrefix(v.name, "etcd_") && (v.name != "etcd_member_name" || why != notAMember) {
 			severity = deprecations.Warning
 		}
 		return finding("no-effect", severity, v.name, def, v.name+" has no effect: "+why), true
 	}
 	if data, isLiteral := def.Literal(); isLiteral {
-		if _, err := v.parse(data, def.Secret, func() *inventory.Definition { return def }); err != nil {
+		if _, err := v.parse(data, def.Secret, def); err != nil {
 			return errorFinding(v.name, def, err), true
 		}
 	}
 	return Finding{}, false
 }
+
+const notAMember = "this host runs no etcd member"
 
 // readOffMembers lists the etcd_ variables that other hosts than members read too.
 var readOffMembers = []string{
@@ -92,7 +113,7 @@ var readOffMembers = []string{
 	"etcd_owner", "etcd_cert_group",
 }
 
-func (s *Source) whyNoEffect(c *Cluster, v variable, hosts []string) string {
+func whyNoEffect(c *Cluster, def *inventory.Definition, v variable, hosts []string) string {
 	seenByMember := slices.ContainsFunc(hosts, func(host string) bool { return c.Main().Member(host) != nil })
 	switch {
 	case v.ignored != "":
@@ -101,6 +122,8 @@ func (s *Source) whyNoEffect(c *Cluster, v variable, hosts []string) string {
 		return "it does not apply to etcd_deployment_type " + string(c.Type)
 	case !strings.HasPrefix(v.name, "etcd_") || slices.Contains(readOffMembers, v.name):
 		return ""
+	case !seenByMember && def.Scope == inventory.ScopeHost:
+		return notAMember
 	case !seenByMember:
 		return "this line decides it for no etcd member; move it to group_vars/all/"
 	case strings.HasPrefix(v.name, "etcd_events_") && len(c.Etcd) == 1:
@@ -111,23 +134,20 @@ func (s *Source) whyNoEffect(c *Cluster, v variable, hosts []string) string {
 
 // hostsDecidedBy lists the hosts on which a definition wins.
 func (s *Source) hostsDecidedBy(def *inventory.Definition) []string {
-	return slices.DeleteFunc(slices.Clone(s.inv.HostsOf(def)), func(host string) bool { return s.definition(host, def.Name) != def })
+	return slices.DeleteFunc(s.inv.HostsOf(def), func(host string) bool { return s.definition(host, def.Name) != def })
 }
 
 // referencedNames gives, on demand, the variables that the inventory's own templates use.
 func (s *Source) referencedNames() func() map[string]bool {
-	var names map[string]bool
-	return func() map[string]bool {
-		if names == nil {
-			names = map[string]bool{}
-			for _, def := range s.inv.Definitions() {
-				for _, name := range def.References() {
-					names[name] = true
-				}
+	return sync.OnceValue(func() map[string]bool {
+		names := map[string]bool{}
+		for _, def := range s.inv.Definitions() {
+			for _, name := range def.References() {
+				names[name] = true
 			}
 		}
 		return names
-	}
+	})
 }
 
 func unknownVariable(def *inventory.Definition) Finding {

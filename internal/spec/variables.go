@@ -3,6 +3,7 @@ package spec
 import (
 	"regexp"
 	"slices"
+	"strings"
 	"sync"
 )
 
@@ -14,7 +15,9 @@ type variable struct {
 	value any
 	// derived describes a default that derive computes.
 	derived string
-	doc     string
+	// optional lets the variable be empty although it has a default.
+	optional bool
+	doc      string
 	// flag is the etcd flag that the variable sets.
 	flag string
 	// only lists the types in which the variable has an effect; nil means all.
@@ -53,6 +56,19 @@ var variables = sync.OnceValue(func() map[string]variable {
 })
 
 func (v variable) appliesTo(t Type) bool { return v.only == nil || slices.Contains(v.only, t) }
+
+func (v variable) mayBeEmpty() bool { return v.optional || v.value == nil && v.derived == "" }
+
+// isPlain tells that the default takes no template to work out.
+func (v variable) isPlain() bool {
+	switch value := v.value.(type) {
+	case string:
+		return !strings.Contains(value, "{")
+	case []any:
+		return len(value) == 0
+	}
+	return true
+}
 
 var versionUse = regexp.MustCompile(`\{\{ (\w+_version) \}\}`)
 

@@ -20,9 +20,9 @@ func deploymentVariables() []variable {
 		{name: "etcd_kubeadm_local_endpoint", kind: boolean, value: false, only: kubeadmOnly, doc: "Point each API server at its own host's member only, as kubeadm does."},
 		{name: "etcd_memory_limit", kind: memorySize, value: "{{ '512M' if ansible_memtotal_mb < 4096 else '0' }}", only: dockerOnly, doc: "The container's memory limit; 0 means none."},
 		{name: "etcd_cpu_limit", kind: matching("CPU shares such as 1024 or 300m", `^[0-9]+m?$`), only: dockerOnly, doc: "The container's CPU shares."},
-		{name: "etcd_blkio_weight", kind: integer(10, 1000), value: int64(1000), only: dockerOnly, doc: "The container's block I/O weight."},
-		{name: "bin_dir", kind: directory, value: "/usr/local/bin", doc: "Where programs are installed."},
-		{name: "docker_bin_dir", kind: directory, value: "/usr/bin", doc: "Where the docker client is."},
+		{name: "etcd_blkio_weight", kind: blkioWeight, value: int64(1000), only: dockerOnly, doc: "The container's block I/O weight."},
+		{name: "bin_dir", kind: programDirectory, value: "/usr/local/bin", doc: "Where programs are installed."},
+		{name: "docker_bin_dir", kind: programDirectory, value: "/usr/bin", doc: "Where the docker client is."},
 	}
 }
 
@@ -32,9 +32,9 @@ func addressVariables() []variable {
 		{name: "ipv4_stack", kind: boolean, value: true, doc: "Use IPv4. It is the primary family whenever it is on."},
 		{name: "ipv6_stack", kind: boolean, value: false, doc: "Use IPv6."},
 		{name: "ip", kind: ipAddress, doc: "The IPv4 address to bind. Unset, it is that of the default route, never `ansible_host`."},
-		{name: "ip6", kind: ipAddress, doc: "The same for IPv6."},
+		{name: "ip6", kind: ip6Address, doc: "The same for IPv6."},
 		{name: "access_ip", kind: ipAddress, doc: "The IPv4 address that other hosts dial, if it is not `ip`."},
-		{name: "access_ip6", kind: ipAddress, doc: "The same for IPv6."},
+		{name: "access_ip6", kind: ip6Address, doc: "The same for IPv6."},
 		{name: "etcd_address", kind: ipAddress, value: "{{ main_ip }}", doc: "The address that etcd listens on, beside 127.0.0.1."},
 		{name: "etcd_access_address", kind: hostName, derived: "`main_access_ip`; with type kubeadm, `kube_apiserver_address`", doc: "The address or name in a member's URLs."},
 		{name: "etcd_client_url", kind: memberURL, derived: "`https://<etcd_access_address>:2379`", doc: "The URL that API servers use. It does not move the listener."},
@@ -107,8 +107,9 @@ func backupVariables() []variable {
 
 func ignoredVariables() []variable {
 	const (
-		live  = "lists of members follow the live cluster; set etcd_access_address or the URL variables per host"
-		joins = "templates may refer to it"
+		live   = "lists of members follow the live cluster; set etcd_access_address or the URL variables per host"
+		joins  = "worked out"
+		cached = "downloads go through the controller's cache"
 	)
 	return []variable{
 		{name: "main_ip", kind: ipAddress, derived: joins, ignored: "it is worked out from ip and ip6"},
@@ -121,16 +122,23 @@ func ignoredVariables() []variable {
 		{name: "etcd_events_access_addresses_list", kind: listOf(anyText), value: "{{ etcd_hosts | map('extract', hostvars, 'etcd_events_client_url') | list }}", ignored: live},
 		{name: "etcd_events_access_addresses", kind: anyText, value: "{{ etcd_events_access_addresses_list | join(',') }}", ignored: live},
 		{name: "etcd_events_access_addresses_semicolon", kind: anyText, value: "{{ etcd_events_access_addresses_list | join(';') }}", ignored: live},
-		{name: "etcd_events_peer_addresses", kind: anyText, ignored: live},
+		{name: "etcd_events_peer_addresses", kind: anyText, value: "{% for h in etcd_hosts %}{{ hostvars[h].etcd_member_name }}-events={{ hostvars[h].etcd_events_peer_url }}{{ '' if loop.last else ',' }}{% endfor %}", ignored: live},
 		{name: "etcd_cluster_setup", kind: boolean, value: true, ignored: "use --skip-tags etcd to leave etcd alone"},
 		{name: "etcd_events_cluster_setup", kind: boolean, value: "{{ etcd_events_cluster_enabled }}", ignored: "etcd_events_cluster_enabled decides"},
-		{name: "etcd_metrics_addresses", kind: anyText, ignored: "no Kubernetes objects are made for metrics"},
+		{name: "etcd_metrics_addresses", kind: anyText, value: "{% for h in etcd_hosts %}https://{{ hostvars[h].main_access_ip | ipwrap }}:{{ etcd_metrics_port | default(2381) }}{{ '' if loop.last else ',' }}{% endfor %}", ignored: "no Kubernetes objects are made for metrics"},
 		{name: "etcd_metrics_service_labels", kind: mapping, ignored: "no Kubernetes objects are made for metrics"},
 		{name: "etcd_node_cert_hosts", kind: listOf(anyText), ignored: "kube_network_plugin decides which workers get certificates"},
 		{name: "etcd_retries", kind: atLeast(0), value: int64(4), ignored: "every wait has a deadline, not a count"},
 		{name: "etcd_script_dir", kind: directory, value: "{{ bin_dir }}/etcd-scripts", ignored: "certificates are made without scripts"},
 		{name: "etcd_snapshot", kind: anyText, ignored: "give the file to `etcdspray restore`"},
 		{name: "force_etcd_cert_refresh", kind: boolean, value: true, ignored: "certificates are reissued when they are wrong, or by `etcdspray certs renew`"},
-		{name: "local_release_dir", kind: anyText, value: "/tmp/releases", ignored: "downloads go through the controller's cache"},
+		{name: "retry_stagger", kind: atLeast(0), value: int64(5), ignored: "every wait has a deadline, not a count"},
+		{name: "deploy_container_engine", kind: boolean, ignored: "containerd is installed where a kubelet needs it and has none"},
+		{name: "download_cache_dir", kind: anyText, value: "/tmp/kubespray_cache", ignored: cached},
+		{name: "download_force_cache", kind: boolean, value: false, ignored: cached},
+		{name: "download_localhost", kind: boolean, value: false, ignored: cached},
+		{name: "download_run_once", kind: boolean, value: false, ignored: cached},
+		{name: "skip_downloads", kind: boolean, value: false, ignored: "only what a host lacks is downloaded; --artifacts deploys from a bundle"},
+		{name: "local_release_dir", kind: anyText, value: "/tmp/releases", ignored: cached},
 	}
 }
