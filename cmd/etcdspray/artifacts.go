@@ -2,6 +2,9 @@ package main
 
 import (
 	"fmt"
+	"maps"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -33,17 +36,32 @@ func (a *app) artifactsCommand() *cobra.Command {
 }
 
 func (a *app) artifacts(cmd *cobra.Command, arches []string) ([]artifact.File, []artifact.Image, error) {
-	var clusters []*spec.Cluster
-	for _, arch := range arches {
-		cluster, err := a.offlineCluster(cmd, arch)
-		if err != nil {
-			return nil, nil, err
+	clusters, err := a.offlineClusters(cmd, arches...)
+	if err != nil {
+		return nil, nil, err
+	}
+	limit, err := a.limit()
+	if err != nil {
+		return nil, nil, err
+	}
+	inScope := func(name string) bool { return limit == nil || limit[name] }
+	for _, cluster := range clusters {
+		maps.DeleteFunc(cluster.Hosts, func(name string, _ *spec.Host) bool { return !inScope(name) })
+		for _, f := range cluster.Unknown {
+			if (isDownload(f.Name) || isImage(f.Name)) && slices.ContainsFunc(f.Hosts, inScope) {
+				return nil, nil, badInput(fmt.Errorf("%s; use image_arch, or write the value into the inventory", spec.Describe(f)))
+			}
 		}
-		clusters = append(clusters, cluster)
 	}
 	files, images := spec.Artifacts(clusters...)
 	return files, images, nil
 }
+
+func isDownload(variable string) bool {
+	return strings.HasSuffix(variable, "_download_url") || strings.HasSuffix(variable, "_checksum")
+}
+
+func isImage(variable string) bool { return strings.Contains(variable, "image_") }
 
 func (a *app) printArtifacts(files []artifact.File, images []artifact.Image) error {
 	type entry struct {
@@ -54,15 +72,15 @@ func (a *app) printArtifacts(files []artifact.File, images []artifact.Image) err
 	}
 	listed, table := map[string][]entry{"files": {}, "images": {}}, ui.NewTable("KIND", "SOURCE", "CHECKSUM OR ARCHITECTURE")
 	for _, f := range files {
-		listed["files"] = append(listed["files"], entry{Name: f.Name, URL: f.PublicURL(), Checksum: f.Checksum})
+		listed["files"] = append(listed["files"], entry{Name: f.Name, URL: a.redact(f.PublicURL()), Checksum: f.Checksum})
 		if f.Checksum == "" {
 			f.Checksum = "unknown; set " + f.Variable
 		}
-		table.Row(false, "file", f.PublicURL(), f.Checksum)
+		table.Row(false, "file", a.redact(f.PublicURL()), f.Checksum)
 	}
 	for _, image := range images {
-		listed["images"] = append(listed["images"], entry{Name: image.String(), Arch: image.Arch})
-		table.Row(false, "image", image.String(), image.Arch)
+		listed["images"] = append(listed["images"], entry{Name: a.redact(image.String()), Arch: image.Arch})
+		table.Row(false, "image", a.redact(image.String()), image.Arch)
 	}
 	if a.wantsJSON() {
 		return ui.JSON(a.out, listed)
@@ -89,6 +107,11 @@ func (a *app) pullCommand(arches *[]string) *cobra.Command {
 				return err
 			}
 			defer store.Close()
+			for _, f := range files {
+				if err := store.Check(f); err != nil {
+					return badInput(err)
+				}
+			}
 			bundle, err := store.Pull(cmd.Context(), dir, files, images)
 			if a.console.Clear(); err != nil {
 				return err

@@ -104,6 +104,9 @@ func (a *app) hostsToExplain(host string) ([]string, error) {
 	if host != "" && !slices.Contains(hosts, host) {
 		return nil, badInput(fmt.Errorf("the inventory has no host %s", host))
 	}
+	if len(hosts) == 0 {
+		return nil, badInput(errors.New("the inventory has no host; give one with -i"))
+	}
 	limit, err := a.limit()
 	return slices.DeleteFunc(hosts, func(h string) bool { return host != "" && h != host || limit != nil && !limit[h] }), err
 }

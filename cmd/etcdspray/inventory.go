@@ -22,6 +22,8 @@ func (a *app) inventoryCommand() *cobra.Command {
 				return err
 			}
 			switch {
+			case list && a.settings.Limit != "":
+				return badInput(errors.New("--list prints every host, and takes no --limit"))
 			case list:
 				return badInput(a.inventory.WriteList(a.out))
 			case graph:

@@ -3,6 +3,8 @@ package main
 import (
 	"context"
 	"fmt"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -83,18 +85,29 @@ func (a *app) loadAndWarn(cmd *cobra.Command, r reach) (stale spec.Findings, err
 	return stale, nil
 }
 
-// offlineCluster is the valid cluster that the inventory alone gives, with all its workers.
-func (a *app) offlineCluster(cmd *cobra.Command, arch string) (*spec.Cluster, error) {
+// offlineClusters are the valid clusters that the inventory alone gives, with all their workers: one for each architecture.
+func (a *app) offlineClusters(cmd *cobra.Command, arches ...string) ([]*spec.Cluster, error) {
+	known := []string{"amd64", "arm64", "arm", "ppc64le", "s390x"}
+	if len(arches) == 0 || slices.ContainsFunc(arches, func(arch string) bool { return !slices.Contains(known, arch) }) {
+		return nil, badInput(fmt.Errorf("--arch takes %s", strings.Join(known, ", ")))
+	}
 	stale, err := a.loadAndWarn(cmd, offline)
 	if err != nil {
 		return nil, err
 	}
-	source := a.source.With(spec.Observed{Arch: arch})
-	cluster, found := source.Validate(spec.Checks{Stale: stale, Workers: source.Roles().Workers})
-	for _, f := range found.Of(deprecations.Warning) {
-		a.console.WarnOnce(spec.Describe(f))
+	var clusters []*spec.Cluster
+	for _, arch := range arches {
+		source := a.source.With(spec.Observed{Arch: arch})
+		cluster, found := source.Validate(spec.Checks{Stale: stale, Workers: source.Roles().Workers})
+		for _, f := range found.Of(deprecations.Warning) {
+			a.console.WarnOnce(spec.Describe(f))
+		}
+		if err := slices.Concat(stale, found).Err(); err != nil {
+			return nil, err
+		}
+		clusters = append(clusters, cluster)
 	}
-	return cluster, append(stale, found...).Err()
+	return clusters, nil
 }
 
 // limit gives the hosts that --limit matches, or nil without one.

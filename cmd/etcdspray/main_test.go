@@ -2,20 +2,52 @@ package main
 
 import (
 	"errors"
+	"net"
+	"os"
 	"os/exec"
+	"path/filepath"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/etcdspray/etcdspray/inventory"
 )
 
 func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"etcdspray": main}) }
 
 func TestScripts(t *testing.T) {
+	closed := closedPort(t)
 	testscript.Run(t, testscript.Params{
-		Dir:  "testdata/script",
-		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits},
+		Dir: "testdata/script",
+		Setup: func(env *testscript.Env) error {
+			env.Setenv("CLOSED_PORT", closed)
+			env.Setenv("XDG_CACHE_HOME", filepath.Join(env.WorkDir, ".cache"))
+			return nil
+		},
+		Cmds: map[string]func(*testscript.TestScript, bool, []string){"exits": exits, "vault": vault},
 	})
+}
+
+// closedPort is a loopback port at which nothing listens.
+func closedPort(t *testing.T) string {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer listener.Close()
+	return strconv.Itoa(listener.Addr().(*net.TCPAddr).Port)
+}
+
+// vault runs `vault PASSWORD-FILE FILE`, which encrypts the file.
+func vault(ts *testscript.TestScript, _ bool, args []string) {
+	options := inventory.Options{VaultSecrets: func() ([]inventory.VaultSecret, error) {
+		return []inventory.VaultSecret{{Password: []byte(strings.TrimSpace(ts.ReadFile(args[0])))}}, nil
+	}}
+	sealed, err := options.Encrypt([]byte(ts.ReadFile(args[1])))
+	ts.Check(err)
+	ts.Check(os.WriteFile(ts.MkAbs(args[1]), sealed, 0o600))
 }
 
 // exits runs `exits CODE PROGRAM ARGS...`, and fails on any other exit code.

@@ -6,12 +6,12 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/etcdspray/etcdspray/internal/atomicfile"
 	"github.com/etcdspray/etcdspray/internal/host"
+	"github.com/etcdspray/etcdspray/internal/spec"
 	"github.com/etcdspray/etcdspray/internal/ui"
 	"github.com/etcdspray/etcdspray/internal/workflow"
 )
@@ -26,7 +26,7 @@ It contacts no host, makes no certificate, and masks vaulted values.`,
 		Example: "  etcdspray render -i inventory/mycluster -o rendered",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			cluster, err := a.offlineCluster(cmd, arch)
+			clusters, err := a.offlineClusters(cmd, arch)
 			if err != nil {
 				return err
 			}
@@ -34,7 +34,7 @@ It contacts no host, makes no certificate, and masks vaulted values.`,
 			if err != nil {
 				return err
 			}
-			files, err := workflow.Render(cluster)
+			files, err := a.render(clusters[0])
 			if err != nil {
 				return badInput(err)
 			}
@@ -47,6 +47,28 @@ It contacts no host, makes no certificate, and masks vaulted values.`,
 	cmd.Flags().StringVar(&arch, "arch", "amd64", "the hosts' `architecture`, where image_arch is not set")
 	_ = cmd.MarkFlagRequired("output")
 	return cmd
+}
+
+// render refuses to write a value that only a host could tell.
+func (a *app) render(cluster *spec.Cluster) (map[string][]host.File, error) {
+	hasFiles := func(name string) bool {
+		return cluster.Main().Member(name) != nil || slices.Contains(a.source.Roles().ControlPlane, name)
+	}
+	maps.DeleteFunc(cluster.Hosts, func(name string, _ *spec.Host) bool { return !hasFiles(name) })
+	files, err := workflow.Render(cluster)
+	if err != nil {
+		return nil, err
+	}
+	for _, f := range cluster.Unknown {
+		switch {
+		case !slices.ContainsFunc(f.Hosts, hasFiles) || isDownload(f.Name):
+		case f.Name == "etcd_memory_limit" && f.File == "":
+			a.console.WarnOnce("the default of etcd_memory_limit depends on a host's memory, so these files have no limit")
+		default:
+			return nil, fmt.Errorf("%s; write the value into the inventory, or use `etcdspray plan --diff`", spec.Describe(f))
+		}
+	}
+	return files, nil
 }
 
 func (a *app) writeRendered(dir string, files map[string][]host.File) error {
@@ -66,6 +88,8 @@ func (a *app) writeRendered(dir string, files map[string][]host.File) error {
 	if a.wantsJSON() {
 		return ui.JSON(a.out, map[string][]string{"files": written})
 	}
-	_, err := fmt.Fprintln(a.out, strings.Join(written, "\n"))
-	return err
+	for _, path := range written {
+		fmt.Fprintln(a.out, path)
+	}
+	return nil
 }
