@@ -56,7 +56,7 @@ func TestABundleServesAlone(t *testing.T) {
 	pulls := registry.requests.Load()
 
 	s := newStore(t, Options{Bundle: must(OpenBundle(dir + "/moved"))})
-	holds(t, must(s.Fetch(t.Context(), fileAt(mirror.URL+"/elsewhere", content))), content)
+	holdsContent(t, must(s.Fetch(t.Context(), fileAt(mirror.URL+"/elsewhere", content))))
 	for _, image := range images {
 		tag := must(name.NewTag(image.Name()))
 		loaded := must(tarball.ImageFromPath(must(s.ImageArchive(image)), &tag))

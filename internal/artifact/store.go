@@ -150,12 +150,8 @@ func (s *Store) get(ctx context.Context, f File, w io.Writer) error {
 		return finalError{errors.New("the URL is not valid")}
 	}
 	response, err := (&http.Client{Transport: s.transport}).Do(request)
-	if untrusted, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
-		return finalError{fmt.Errorf("%w; trust the mirror's CA on this machine, or set download_validate_certs to false", untrusted)}
-	}
 	if err != nil {
-		// The wrapper repeats the URL, whose query may hold a token.
-		return errors.Unwrap(err)
+		return requestFailure(err)
 	}
 	defer response.Body.Close()
 	if code := response.StatusCode; code != http.StatusOK {
@@ -166,10 +162,10 @@ func (s *Store) get(ctx context.Context, f File, w io.Writer) error {
 		return finalError{err}
 	}
 
-	digest := digesterLike(f.Checksum)
+	digest, total := digesterLike(f.Checksum), response.ContentLength
 	progress := &counter{report: func(done int64) {
 		stall.Reset(stallTimeout)
-		s.report(f.Name, done, response.ContentLength)
+		s.report(f.Name, done, total)
 	}}
 	if _, err := io.Copy(io.MultiWriter(w, digest, progress), response.Body); err != nil {
 		return err
@@ -178,6 +174,14 @@ func (s *Store) get(ctx context.Context, f File, w io.Writer) error {
 		return finalError{fmt.Errorf("its checksum is %s, not %s; check the mirror and %s", got, f.Checksum, f.Variable)}
 	}
 	return nil
+}
+
+func requestFailure(err error) error {
+	if untrusted, ok := errors.AsType[*tls.CertificateVerificationError](err); ok {
+		return finalError{fmt.Errorf("%w; trust the mirror's CA on this machine, or set download_validate_certs to false", untrusted)}
+	}
+	// The wrapper repeats the URL, whose query may hold a token.
+	return errors.Unwrap(err)
 }
 
 func (s *Store) report(name string, done, total int64) {

@@ -38,10 +38,10 @@ func fails(t *testing.T, err error, want string) {
 	}
 }
 
-func holds(t *testing.T, path, want string) {
+func holdsContent(t *testing.T, path string) {
 	t.Helper()
-	if got := string(must(os.ReadFile(path))); got != want {
-		t.Errorf("%s holds %q, want %q", path, got, want)
+	if got := string(must(os.ReadFile(path))); got != content {
+		t.Errorf("%s holds %q, want %q", path, got, content)
 	}
 }
 
@@ -125,7 +125,7 @@ func TestAFileIsFetchedOnceAndCached(t *testing.T) {
 	s := newStore(t, Options{Progress: func(name string, done, total int64) { progress = fmt.Sprintln(name, done, total) }})
 	var hosts sync.WaitGroup
 	for range 8 {
-		hosts.Go(func() { holds(t, must(s.Fetch(t.Context(), f)), content) })
+		hosts.Go(func() { holdsContent(t, must(s.Fetch(t.Context(), f))) })
 	}
 	hosts.Wait()
 	if progress != "etcd 11 11\n" {
@@ -135,16 +135,16 @@ func TestAFileIsFetchedOnceAndCached(t *testing.T) {
 	m.saw(t, 1)
 
 	write(t, cached, "rotten")
-	holds(t, must(newStore(t, s.Options).Fetch(t.Context(), f)), content)
+	holdsContent(t, must(newStore(t, s.Options).Fetch(t.Context(), f)))
 	m.saw(t, 2)
 
 	f.Checksum = fmt.Sprintf("sha512:%x", sha512.Sum512([]byte(content)))
-	holds(t, must(s.Fetch(t.Context(), f)), content)
+	holdsContent(t, must(s.Fetch(t.Context(), f)))
 }
 
 func TestOnlyPassingFailuresAreRetried(t *testing.T) {
 	m := newMirror(t, status(http.StatusBadGateway), status(http.StatusTooManyRequests), cutShort, serve(content))
-	holds(t, must(newStore(t, Options{Retries: 3}).Fetch(t.Context(), fileAt(m.URL, content))), content)
+	holdsContent(t, must(newStore(t, Options{Retries: 3}).Fetch(t.Context(), fileAt(m.URL, content))))
 
 	for want, c := range map[string]struct {
 		answer   http.HandlerFunc
@@ -196,7 +196,7 @@ func TestMirrorCertificates(t *testing.T) {
 	defer server.Close()
 	_, err := newStore(t, Options{}).Fetch(t.Context(), fileAt(server.URL, content))
 	fails(t, err, "download_validate_certs")
-	holds(t, must(newStore(t, Options{SkipTLSVerify: true}).Fetch(t.Context(), fileAt(server.URL, content))), content)
+	holdsContent(t, must(newStore(t, Options{SkipTLSVerify: true}).Fetch(t.Context(), fileAt(server.URL, content))))
 }
 
 func TestDownloadsGoThroughTheProxy(t *testing.T) {
@@ -214,7 +214,7 @@ func TestDownloadsGoThroughTheProxy(t *testing.T) {
 		}
 		return dial(ctx, network, address)
 	}
-	holds(t, must(s.Fetch(t.Context(), fileAt("http://mirror.invalid", content))), content)
+	holdsContent(t, must(s.Fetch(t.Context(), fileAt("http://mirror.invalid", content))))
 	_, err := s.Fetch(t.Context(), fileAt("http://mirror.invalid", "another"))
 	fails(t, err, "its checksum is")
 }
@@ -257,7 +257,7 @@ func TestUnpackTakesProgramsOnly(t *testing.T) {
 	)
 	s := newStore(t, Options{})
 	dir := must(s.Unpack(t.Context(), fileAt(newMirror(t, serve(body)).URL, body)))
-	holds(t, filepath.Join(dir, "etcd"), content)
+	holdsContent(t, filepath.Join(dir, "etcd"))
 	if got := fmt.Sprint(must(os.ReadDir(dir))); got != "[- etcd - outside]" {
 		t.Errorf("got %s", got)
 	}

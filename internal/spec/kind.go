@@ -26,7 +26,7 @@ type kind struct {
 }
 
 // booleanPattern spells out both cases, since JSON Schema has no flag to ignore them.
-const booleanPattern = `^([Tt]rue|TRUE|[Ff]alse|FALSE|[Yy]es|YES|[Nn]o|NO|[Oo]n|ON|[Oo]ff|OFF|0|1)$`
+const booleanPattern = `^(true|True|TRUE|false|False|FALSE|[Yy]es|YES|[Nn]o|NO|[Oo]n|ON|[Oo]ff|OFF|0|1)$`
 
 var errKind = errors.New("wrong kind")
 

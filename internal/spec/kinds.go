@@ -46,8 +46,8 @@ var (
 		return text, err
 	})
 
-	release     = versionKind(func(Version) error { return nil })
-	etcdRelease = versionKind(func(v Version) error {
+	release     = versionKind("1.34.3", func(Version) error { return nil })
+	etcdRelease = versionKind("3.6.14", func(v Version) error {
 		if v.Major != 3 || v.Minor < oldestEtcdMinor || v.Minor > newestEtcdMinor {
 			return fmt.Errorf("only etcd 3.%d to 3.%d is supported", oldestEtcdMinor, newestEtcdMinor)
 		}
@@ -57,7 +57,7 @@ var (
 	port     = integer(1, 65535)
 	word     = matching("a name of letters, digits, dots, dashes and underscores", `^[A-Za-z0-9_][A-Za-z0-9_.-]*$`)
 	checksum = matching("sha256:<hex> or sha512:<hex>", `^((sha256:)?[0-9a-fA-F]{64}|sha512:[0-9a-fA-F]{128})$`)
-	gate     = matching("Name=true or Name=false", `^\w+=([Tt]rue|[Ff]alse)$`)
+	gate     = matching("Name=true or Name=false", `^\w+=(true|True|false|False)$`)
 
 	// A colon would split a docker volume, and the root is never a directory of ours.
 	directory = textKind("an absolute path without a colon", schema{Type: []string{"string"}, Pattern: `^/[^:]+$`}, func(text string) (any, error) {
@@ -112,8 +112,8 @@ var (
 	})
 )
 
-func versionKind(supported func(Version) error) kind {
-	k := textKind("a full version such as 1.34.3", schema{Type: []string{"string"}, Pattern: versionPattern.String()}, func(text string) (any, error) {
+func versionKind(example string, supported func(Version) error) kind {
+	k := textKind("a full version such as "+example, schema{Type: []string{"string"}, Pattern: versionPattern.String()}, func(text string) (any, error) {
 		v, err := ParseVersion(text)
 		if err != nil {
 			return nil, errKind

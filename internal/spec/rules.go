@@ -113,8 +113,11 @@ var yamlLine = regexp.MustCompile(`line (\d+): (.*?)( in type .*)?(\n|$)`)
 
 func yamlFault(path string, err error) error {
 	pos, cause := inventory.Position{File: path}, err.Error()
-	if errors.Is(err, io.EOF) {
+	switch {
+	case errors.Is(err, io.EOF):
 		cause = "the file is empty"
+	case strings.HasPrefix(cause, "yaml: found character"): // The parser gives no number for the first line.
+		pos.Line = 1
 	}
 	if match := yamlLine.FindStringSubmatch(cause); match != nil {
 		pos.Line, cause = numberOr(match[1], 0), match[2]

@@ -97,6 +97,7 @@ func TestRuleFileErrors(t *testing.T) {
 	const first = "rules:\n- {id: a, rule: 'true', message: m}\n"
 	for text, want := range map[string]string{
 		"":                       "team.yaml: not a list of rules under the key rules: the file is empty",
+		"```yaml":                "team.yaml:1: not a list of rules",
 		"- id: a":                "team.yaml:1: not a list of rules under the key rules",
 		first + "- {id: b":       "not a list of rules",
 		first + "- {rul: x}":     "team.yaml:3: not a list of rules under the key rules: field rul not found",

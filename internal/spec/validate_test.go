@@ -13,7 +13,7 @@ func TestFindings(t *testing.T) {
 	for archive, want := range map[string]string{
 		"":                              "",
 		"kube_version: 1.30":            "error invalid-value all.yml:1: kube_version must be a full version such as 1.34.3, not 1.30: YAML reads it as a number, in which 1.30 is 1.3; add the patch level",
-		"etcd_version: v2.3.8":          `error invalid-value all.yml:1: etcd_version must be a full version such as 1.34.3, not "v2.3.8": only etcd 3.4 to 3.7 is supported`,
+		"etcd_version: v2.3.8":          `error invalid-value all.yml:1: etcd_version must be a full version such as 3.6.14, not "v2.3.8": only etcd 3.4 to 3.7 is supported`,
 		"etcd_deployment_type: rkt":     `error invalid-value all.yml:1: etcd_deployment_type must be one of host, docker, kubeadm, not "rkt"`,
 		"etcd_data_dir:":                "error invalid-value all.yml:1: etcd_data_dir must be an absolute path without a colon, but it is empty",
 		"etcd_metrics_port:":            "",

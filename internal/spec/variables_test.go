@@ -164,7 +164,7 @@ func namesInCode() map[string]bool {
 
 func TestCodeAndTableAgree(t *testing.T) {
 	read := namesInCode()
-	for _, suffix := range strings.Fields("data_dir access_address peer_url client_url additional_peer_urls additional_client_urls") {
+	for suffix := range strings.FieldsSeq("data_dir access_address peer_url client_url additional_peer_urls additional_client_urls") {
 		delete(read, suffix)
 		read[MainService.variable(suffix)], read[EventsService.variable(suffix)] = true, true
 	}
