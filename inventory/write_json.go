@@ -16,8 +16,12 @@ const (
 
 // WriteList writes what ansible-inventory --list prints. As there, templates are
 // not evaluated, a !vault stays encrypted, and encrypted files show in the clear.
-func (inv *Inventory) WriteList(w io.Writer) error {
-	l := &listWriter{inv: inv, w: w, Encoder: pyjson.Encoder{MarkUnsafe: true}, shared: map[*Definition][]byte{}}
+// Given hosts, as from Match, it leaves the others out.
+func (inv *Inventory) WriteList(w io.Writer, hosts ...string) error {
+	l := &listWriter{inv: inv, w: w, Encoder: pyjson.Encoder{MarkUnsafe: true}, shared: map[*Definition][]byte{}, only: map[string]bool{}}
+	for _, host := range hosts {
+		l.only[host] = true
+	}
 	keys := append(slices.Collect(maps.Keys(inv.groups)), metaKey)
 	slices.Sort(keys)
 	l.Open('{')
@@ -58,6 +62,7 @@ type listWriter struct {
 	pyjson.Encoder
 	inv    *Inventory
 	w      io.Writer
+	only   map[string]bool        // empty means every host
 	shared map[*Definition][]byte // a group's variable is encoded once for all its hosts
 
 	// The last host's group layers and what wins in them, which the next host mostly shares.
@@ -65,8 +70,10 @@ type listWriter struct {
 	groupWinners []*Definition
 }
 
+func (l *listWriter) leavesOut(host string) bool { return len(l.only) > 0 && !l.only[host] }
+
 func (l *listWriter) group(g *group) {
-	hosts := g.hosts
+	hosts := slices.DeleteFunc(slices.Clone(g.hosts), l.leavesOut)
 	if g.name == source.All {
 		hosts = nil
 	}
@@ -91,7 +98,7 @@ func (l *listWriter) meta() error {
 	l.Open('{')
 	l.Key("hostvars")
 	l.Open('{')
-	for _, host := range slices.Sorted(maps.Keys(l.inv.hosts)) {
+	for _, host := range slices.DeleteFunc(slices.Sorted(maps.Keys(l.inv.hosts)), l.leavesOut) {
 		l.host(host)
 		if len(l.Out) >= flushSize {
 			if _, err := l.w.Write(l.Out); err != nil {

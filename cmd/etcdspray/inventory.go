@@ -23,7 +23,11 @@ func (a *app) inventoryCommand() *cobra.Command {
 			}
 			switch {
 			case list && a.settings.Limit != "":
-				return badInput(errors.New("--list prints every host, and takes no --limit"))
+				hosts, err := a.match(a.inventory)
+				if err != nil {
+					return err
+				}
+				return badInput(a.inventory.WriteList(a.out, hosts...))
 			case list:
 				return badInput(a.inventory.WriteList(a.out))
 			case graph:

@@ -115,7 +115,15 @@ func (a *app) limit() (map[string]bool, error) {
 	if a.settings.Limit == "" {
 		return nil, nil
 	}
-	inv := a.source.Inventory()
+	hosts, err := a.match(a.source.Inventory())
+	matched := map[string]bool{}
+	for _, host := range hosts {
+		matched[host] = true
+	}
+	return matched, err
+}
+
+func (a *app) match(inv *inventory.Inventory) ([]string, error) {
 	hosts, err := inv.Match(a.settings.Limit)
 	if err == nil && len(hosts) == 0 {
 		err = fmt.Errorf("--limit %s matches no host", a.settings.Limit)
@@ -126,11 +134,7 @@ func (a *app) limit() (map[string]bool, error) {
 	for _, term := range inv.Unmatched(a.settings.Limit) {
 		a.console.Warnf("%s in --limit is no host and no group", term)
 	}
-	matched := map[string]bool{}
-	for _, host := range hosts {
-		matched[host] = true
-	}
-	return matched, nil
+	return hosts, nil
 }
 
 func loadRules(files []string) ([]*spec.Rule, error) {

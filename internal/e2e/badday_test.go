@@ -217,4 +217,10 @@ func takeScheduledBackups(c *cluster) {
 	c.ok("apply")
 	c.equal("what is left", c.on(h, "ls /etc/systemd/system/etcd-backup* 2>/dev/null || ls -A "+dir), kept)
 	c.settled()
+
+	// This inventory has no ip, so the address of a host that is down is unknown.
+	c.check(h.Kill(c.Context()))
+	c.ok("plan -T 2", "No changes")
+	c.exits(3, "status -T 2", "is unreachable")
+	c.exits(1, "plan -T 2 --prune", "cannot tell which member")
 }

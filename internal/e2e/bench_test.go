@@ -5,6 +5,7 @@ package e2e
 import (
 	"fmt"
 	"io"
+	"maps"
 	"net"
 	"os"
 	"path/filepath"
@@ -81,6 +82,11 @@ func (c *cluster) time(runs int, apply func(), afterIdle func()) timings {
 func BenchmarkSpeed(b *testing.B) {
 	const runs = 5
 	c := benchCluster(b, lab.Hosts(3, lab.Python))
+	metrics := map[string]time.Duration{}
+	if checkout := os.Getenv("KUBESPRAY"); checkout != "" {
+		theirs := c.timeKubespray(checkout)
+		metrics["kubespray-fresh"], metrics["kubespray-idle"], metrics["kubespray-retune"] = theirs.fresh, theirs.idle, theirs.retune
+	}
 	ours := c.time(runs, func() { c.quietly("apply") }, func() {})
 	login := median(runs, nothing, func() {
 		var logins sync.WaitGroup
@@ -94,13 +100,9 @@ func BenchmarkSpeed(b *testing.B) {
 			c.ssh(h, "sudo systemctl restart etcd")
 		}
 	})
-	metrics := map[string]time.Duration{"fresh": ours.fresh, "idle": ours.idle, "retune": ours.retune, "floor-login": login, "floor-restarts": restarts}
+	maps.Copy(metrics, map[string]time.Duration{"fresh": ours.fresh, "idle": ours.idle, "retune": ours.retune, "floor-login": login, "floor-restarts": restarts})
 	c.check(c.hosts[0].Disconnect(c.Context()))
 	metrics["status-with-a-host-down"] = median(1, nothing, func() { c.capture(c.command("status")) })
-	if checkout := os.Getenv("KUBESPRAY"); checkout != "" {
-		theirs := c.timeKubespray(checkout)
-		metrics["kubespray-fresh"], metrics["kubespray-idle"], metrics["kubespray-retune"] = theirs.fresh, theirs.idle, theirs.retune
-	}
 	b.ReportMetric(0, "ns/op")
 	for name, d := range metrics {
 		b.ReportMetric(d.Seconds(), "s/"+name)
@@ -123,6 +125,7 @@ func (c *cluster) timeKubespray(checkout string) timings {
 	collections, _ := filepath.Glob(tools + "/ansible/lib/python3.*/site-packages")
 	kubespray := func() {
 		c.save()
+		c.check(os.RemoveAll(c.path("facts")))
 		cmd := c.lab.Command(c.Context(), tools+"/ansible-for-kubespray/bin/ansible-playbook", "-i", "inventory/hosts.ini", "-b", "--private-key", c.lab.KeyFile(), "--skip-tags", "bootstrap_os,system-packages", "etcd.yml")
 		cmd.Dir = c.dir
 		cmd.Env = append(cmd.Env, "ANSIBLE_CONFIG="+checkout+"/ansible.cfg", "ANSIBLE_ROLES_PATH="+checkout+"/roles", "ANSIBLE_CACHE_PLUGIN_CONNECTION="+c.path("facts"),
@@ -135,7 +138,9 @@ func (c *cluster) timeKubespray(checkout string) timings {
 	theirs := c.time(setting("KUBESPRAY_RUNS", 1), kubespray, func() {
 		id = c.members(mainPort, c.hosts...).Header.ClusterID
 		c.etcdctl(mainPort, c.hosts, "put", "state", "kept")
-		c.settled()
+		changes := c.changes("apply")
+		c.Logf("etcdspray's changes to what Kubespray built: %v", changes)
+		c.equal("restarts", slices.ContainsFunc(changes, func(ch change) bool { return ch.Disruptive }), false)
 		c.vars["etcd_max_wals"] = "7"
 		c.quietly("apply")
 		c.runs("max-wals", "7", c.hosts...)
@@ -143,6 +148,7 @@ func (c *cluster) timeKubespray(checkout string) timings {
 	c.hasVoters(c.hosts...)
 	c.equal("cluster ID", c.members(mainPort, c.hosts...).Header.ClusterID, id)
 	c.equal("state", c.value(mainPort, "state", c.hosts...), "kept")
+	delete(c.vars, "etcd_max_wals")
 	return theirs
 }
 

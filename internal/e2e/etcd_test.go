@@ -28,6 +28,7 @@ func TestLongEtcd(t *testing.T) {
 	scenarios := []scenario{
 		{"migrate", lab.Hosts(3, lab.Docker|lab.Kubernetes), migrateEveryWay},
 		{"v2-store", lab.Hosts(1, lab.Bare), refuseV2Data},
+		{"back-to-3.4", lab.Hosts(1, lab.Bare), goBackTo34},
 		{"interruptions", lab.Hosts(3, lab.Bare), finishInterruptedRuns},
 		{"strangers", lab.Hosts(3, lab.Bare), stopAtStrangers},
 		{"addresses", lab.Hosts(3, lab.Bare), keepAddressesApart},

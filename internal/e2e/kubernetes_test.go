@@ -269,8 +269,8 @@ imageGCHighThresholdPercent: 100`)
 	c.setType("kubeadm")
 	c.vars["quay_image_repo"] = lab.RegistryAddress
 	c.ok("migrate --allow-downtime")
-	c.contains(configMap(), "local:")
 	c.hasObject(h, "rotated")
+	c.contains(configMap(), "local:")
 	c.equal("cluster ID", c.members(mainPort, h).Header.ClusterID, id)
 	c.settled()
 }

@@ -120,12 +120,28 @@ func upgradeAndDowngrade(c *cluster) {
 	c.settled()
 }
 
+// goBackTo34 has no online way, so it restores the snapshot that the upgrade took.
+func goBackTo34(c *cluster) {
+	h := c.hosts[0]
+	c.setEtcd(h)
+	c.useVersions("3.4.23", "")
+	c.ok("apply")
+	c.etcdctl(mainPort, c.hosts, "put", "state", "old")
+	c.useVersions("3.5.36", "")
+	c.ok("apply --allow-downtime")
+	c.useVersions("3.4.23", "")
+	c.untouched(func() { c.exits(2, "apply --allow-downtime --allow-downgrade", "etcdspray restore") })
+	c.ok("restore --yes --allow-downgrade "+h.Root+c.on(h, "ls /var/backups/etcd-*/snapshot.db"), "cannot bump the revision")
+	c.equal("version and state", c.statuses(mainPort, h)[0].Status.Version+" "+c.value(mainPort, "state", h), "3.4.23 old")
+	c.settled()
+}
+
 // refuseV2Data keeps a member on 3.5 while its v2 store has keys, and then drops the setting that 3.6 lacks.
 func refuseV2Data(c *cluster) {
 	h := c.hosts[0]
 	c.setEtcd(h)
 	c.useVersions("3.5.36", "")
-	c.vars["etcd_extra_vars"], c.vars["etcd_snapshot_count"] = "{ETCD_ENABLE_V2: true}", "1"
+	c.vars["etcd_extra_vars"] = "{ETCD_ENABLE_V2: true}"
 	c.ok("apply")
 	v2 := fmt.Sprintf("cd /etc/ssl/etcd/ssl; ETCDCTL_API=2 etcdctl --endpoints https://127.0.0.1:2379 --ca-file ca.pem --cert-file admin-%s.pem --key-file admin-%[1]s-key.pem ", h.Name)
 	c.on(h, v2+"set old value")
@@ -133,7 +149,7 @@ func refuseV2Data(c *cluster) {
 	c.exits(1, "apply --allow-downtime", "v2 data", "was rolled back")
 	c.equal("the v2 key", c.on(h, v2+"get old"), "value")
 
-	c.on(h, v2+"rm old; for i in 1 2 3 4; do etcdctl.sh put next snapshot; done")
+	c.on(h, v2+"rm old")
 	c.ok("apply --allow-downtime", "ETCD_ENABLE_V2")
 	c.equal("version", c.statuses(mainPort, h)[0].Status.Version, lab.DefaultEtcd)
 	c.on(h, "! grep V2 /etc/etcd.env")

@@ -170,8 +170,8 @@ rules:
   - id: downgrade-to-3.4
     etcd: "<3.5.0"
     variables: [etcd_version]
-    rule: minor(oldSelf.etcd_version) != 5 || oldSelf.cluster_minor == 4 || version(self.etcd_version) >= version('3.4.32')
-    message: only etcd 3.4.32 and later can take over from 3.5
+    rule: minor(oldSelf.etcd_version) != 5 || oldSelf.cluster_minor == 4 || 'restore' in asked
+    message: etcd 3.5 has no downgrade command; go back with `etcdspray restore` and the snapshot from before the upgrade
 
   - id: type-change
     variables: [etcd_deployment_type]

@@ -82,7 +82,7 @@ func transitionRuleCases() []ruleCase {
 			live: host("3.6.14"), consent: "downgrade", bad: "etcd_version: 3.6.13", good: "kube_version: 1.30.0",
 			want: "error downgrade all.yml:1: etcd_version 3.6.13 is below the running 3.6.14",
 		},
-		{live: host("3.5.33"), asked: "downgrade", bad: "etcd_version: 3.4.31", good: "etcd_version: 3.4.32", want: "error downgrade-to-3.4 all.yml:1:"},
+		{live: host("3.5.33"), asked: "downgrade", bad: "etcd_version: 3.4.45", good: "etcd_version: 3.5.32", want: "error downgrade-to-3.4 all.yml:1:"},
 		{
 			live: runningThree(TypeDocker, "3.6.14"), consent: "migrate", bad: "etcd_deployment_type: host",
 			want: "error type-change all.yml:1: the cluster runs as docker, and the inventory says host",

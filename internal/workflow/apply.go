@@ -28,7 +28,9 @@ type Change struct {
 
 func (c Change) transition() spec.Transition {
 	t := spec.Transition{Replaced: c.Replace, Asked: []string{}}
-	for consent, given := range map[string]bool{"prune": c.Prune || c.isTargeted(), "migrate": c.Migrate, "downgrade": c.AllowDowngrade} {
+	for consent, given := range map[string]bool{
+		"prune": c.Prune || c.isTargeted(), "migrate": c.Migrate, "downgrade": c.AllowDowngrade, "restore": c.recovering,
+	} {
 		if given {
 			t.Asked = append(t.Asked, consent)
 		}
@@ -135,7 +137,7 @@ func (p *planning) propose(result etcd.Result) Proposal {
 }
 
 func (p *planning) kubeletForEtcd(h *host.Host) ([]tasks.Task, error) {
-	if node.HasJoined(h) {
+	if node.RunsPods(h) {
 		return nil, nil
 	}
 	return p.prepare(h, node.Needs{StaticPods: true, Kubernetes: slices.Contains(p.newcomers, h)})

@@ -126,9 +126,16 @@ func (p *Planner) configMapTasks(storage spec.Storage, started, rolled bool) ([]
 			return []tasks.Task{task}, nil
 		}
 		if rolled || p.state.readyAPI() == nil {
-			p.warnf("the kubeadm-config ConfigMap cannot be read, so it may be stale; apply again once an API server is ready")
+			p.warnf("the kubeadm-config ConfigMap cannot be read, so it may stay stale; see `etcdspray status` once an API server is ready")
 		}
-		return nil, nil
+		if !rolled || !slices.ContainsFunc(p.state.established(), (*server).isRunning) {
+			return nil, nil
+		}
+		// The restart may bring the API back. If it does not, etcd's repair goes on all the same.
+		return []tasks.Task{s.host.Task("try to "+task.Name, func(ctx context.Context) error {
+			_ = task.Do(ctx)
+			return context.Cause(ctx)
+		})}, nil
 	}
 	edited, err := edit.apply(p.clusterConfig)
 	if err != nil {

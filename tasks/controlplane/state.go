@@ -67,11 +67,7 @@ func Observe(ctx context.Context, hosts []*host.Host) (*State, error) {
 		s.servers[i] = &server{host: h, pod: host.Pod{Host: h, Name: apiServer, Program: apiServer}}
 		errs[i] = s.servers[i].observe(ctx)
 	})
-	if api := s.readyAPI(); api != nil {
-		if configMap, err := api.configMap(ctx); err == nil {
-			s.clusterConfig = configMap.clusterConfig()
-		}
-	}
+	s.readClusterConfig(ctx)
 	return s, errors.Join(errs...)
 }
 
@@ -89,9 +85,28 @@ func (s *server) observe(ctx context.Context) (err error) {
 		err = s.host.Look(ctx, host.Query{Files: files})
 	}
 	s.api = newAPIClient(s.host, s.manifest)
-	s.ready = len(s.host.Processes(apiServer)) > 0 && s.api.ready(ctx) == nil
+	s.ready = s.isRunning() && s.api.ready(ctx) == nil
 	return err
 }
+
+// readClusterConfig tries a server that is not ready too, briefly: after a pause of etcd, it serves well before it says so.
+func (s *State) readClusterConfig(ctx context.Context) {
+	api := s.readyAPI()
+	if i := slices.IndexFunc(s.established(), (*server).isRunning); api == nil && i >= 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, lookTimeout/2)
+		defer cancel()
+		api = s.established()[i].api
+	}
+	if api == nil {
+		return
+	}
+	if configMap, err := api.configMap(ctx); err == nil {
+		s.clusterConfig = configMap.clusterConfig()
+	}
+}
+
+func (s *server) isRunning() bool { return len(s.host.Processes(apiServer)) > 0 }
 
 func (s *State) readyAPI() *apiClient {
 	if i := slices.IndexFunc(s.servers, func(s *server) bool { return s.ready }); i >= 0 {

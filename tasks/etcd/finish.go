@@ -15,6 +15,13 @@ import (
 // finish lists what a voter's host needs beyond a running member. None of it restarts anything.
 func (r *rollout) finish(x *seat) ([]tasks.Task, error) {
 	o := r.occupants[x]
+	// A command for one member tells the others of the new list, unless that would slip other changes into their files.
+	if !x.usable {
+		if r.findDrift(o, &seat{}); o.drift != nil {
+			return nil, nil
+		}
+		return r.refresh(x)
+	}
 	all, err := r.refresh(x)
 	if err != nil {
 		return nil, err

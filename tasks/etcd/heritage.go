@@ -28,7 +28,10 @@ func (c *cluster) inherit(s *site, m *spec.Member) []string {
 
 // define gives the definition that a member should have on a site.
 func (c *cluster) define(s *site, m *spec.Member, start spec.Start) *definition {
-	kept := c.inherit(s, m)
+	return s.defineKeeping(m, start, c.inherit(s, m))
+}
+
+func (s *site) defineKeeping(m *spec.Member, start spec.Start, kept []string) *definition {
 	r, files := s.runtime(m.Host.Type), map[string][]byte{}
 	for i, f := range r.files(m, start) {
 		if i == 0 && len(kept) > 0 {

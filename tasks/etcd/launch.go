@@ -46,7 +46,7 @@ func (r *rollout) newLaunch(x *seat, start spec.Start) (*launch, error) {
 		r.setup = append(r.setup, staging...)
 	}
 	l := &launch{site: s, definition: r.define(s, m, start), patience: startPatience}
-	l.endpoint = &endpoint{s.host, spec.LocalAddress(m.Settings), r.trust.clientConfig(s), lookTimeout}
+	l.endpoint = &endpoint{s.host, spec.LocalAddress(m.Settings), r.trust.futureConfig(s), lookTimeout}
 	r.planned[x], r.live.endpoints[x.name] = l.definition, l.endpoint
 	return l, nil
 }
@@ -88,15 +88,15 @@ func (l *launch) clearing(old *definition, whileStopped tasks.Action) tasks.Acti
 }
 
 func (l *launch) start(ctx context.Context) error {
-	files := slices.DeleteFunc(slices.Clone(l.definition.files), func(f host.File) bool { return f.Content == nil })
-	if err := l.site.host.Write(files...)(ctx); err != nil {
-		return err
-	}
 	// A member compares hashes with its peers before it answers them. Two that do so
 	// at the same moment wait for each other until etcd's request timeout.
 	if l.turn != nil {
 		l.turn.Lock()
 		defer l.turn.Unlock()
+	}
+	files := slices.DeleteFunc(slices.Clone(l.definition.files), func(f host.File) bool { return f.Content == nil })
+	if err := l.site.host.Write(files...)(ctx); err != nil {
+		return err
 	}
 	var err error
 	if l.crashed, err = l.runtime().start(ctx, l.definition.version); err == nil && l.turn != nil {

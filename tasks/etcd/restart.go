@@ -30,7 +30,7 @@ func (r *rollout) planRestart(x *seat) error {
 	task := s.host.Task(restartName(o),
 		s.host.Run(host.Touch(s.restartMarker())+keep),
 		readdress,
-		l.clearing(old, s.checkV2Store(m)),
+		l.clearing(old, r.checkV2Store(s, m)),
 		l.start,
 	)
 	task.Disruptive, task.Diff = s.running != nil, s.host.Diff(l.definition.files...)

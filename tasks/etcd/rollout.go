@@ -105,7 +105,7 @@ func (r *rollout) planRest() ([]tasks.Task, error) {
 		if x.usable && !x.isVoter() && r.wiped(x) {
 			finishing = append(finishing, r.departure(o.site)...)
 		}
-		if !x.usable || !x.isVoter() || o.want == nil || r.CertificatesOnly {
+		if !x.isVoter() || o.want == nil || !o.site.host.Usable() || r.Frozen || r.CertificatesOnly {
 			continue
 		}
 		more, err := r.finish(x)

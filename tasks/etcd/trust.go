@@ -139,6 +139,14 @@ func (t trust) clientConfig(s *site) *tls.Config {
 	return pki.TunnelConfig(t.passingClient(), servers)
 }
 
+// futureConfig is clientConfig for the member that a plan starts, whose host may have been under another CA.
+func (t trust) futureConfig(s *site) *tls.Config {
+	if own := s.trusted(); own != nil && !shareCertificate(own, t.all()) {
+		return pki.TunnelConfig(t.passingClient(), t.all())
+	}
+	return t.clientConfig(s)
+}
+
 // passingClient lives in memory only. It is empty if there is no key to sign it with.
 func (t trust) passingClient() pki.Pair {
 	if t.signer == nil {

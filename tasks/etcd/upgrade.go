@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"path"
 	"slices"
 	"strings"
@@ -43,7 +44,7 @@ func (r *rollout) planSafeguards(o *occupant) error {
 	}
 	r.Plan.Add(snapshot)
 	if want.Version.Minor < r.oldestVersion().Minor {
-		return r.planDowngrade(s.host, want.Version)
+		r.planDowngrade(s.host, want.Version)
 	}
 	return nil
 }
@@ -101,25 +102,44 @@ func (l *live) checkAuthIsOff(ctx context.Context) error {
 
 // checkV2Store runs on a stopped 3.5 member that is to start as 3.6, which refuses data from the v2 API.
 // Without a 3.5 etcdutl, that refusal is the check, and the member is rolled back all the same.
-func (s *site) checkV2Store(m *spec.Member) tasks.Action {
+func (r *rollout) checkV2Store(s *site, m *spec.Member) tasks.Action {
 	tools := installedVersion(s.host, "etcdctl")
 	if s.version().Minor != 5 || m.Host.Version.Minor != 6 || tools.Minor != 5 || tools.Patch < 18 || !s.host.Exists(s.host.Paths.Program("etcdutl")) {
 		return nil
 	}
-	return s.host.Run(host.Sh(`etcdutl check v2store --data-dir %s >&2 || {
-  echo "etcd 3.6 refuses this member's v2 data. Delete the v2 keys; then apply etcd_snapshot_count: 1 once on 3.5, to drop them from the log" >&2
-  exit 1
-}`, s.dataDir))
+	check := s.host.Run(host.Sh("etcdutl check v2store --data-dir %s >&2", s.dataDir))
+	flush := r.flushLog(s, m)
+	return func(ctx context.Context) error {
+		err := check(ctx)
+		// Even 3.4's health checks leave v2 records in the log, and those are harmless.
+		if err != nil && strings.Contains(err.Error(), "WAL") {
+			err = tasks.Sequence(flush, check)(ctx)
+		}
+		if err != nil {
+			return fmt.Errorf("etcd 3.6 refuses this member's v2 data; migrate or delete the v2 keys: %w", err)
+		}
+		return nil
+	}
+}
+
+// flushLog runs the member at its old version for a moment, taking a Raft snapshot at once, which ends the log's old part.
+func (r *rollout) flushLog(s *site, m *spec.Member) tasks.Action {
+	old, oldHost := *m, *m.Host
+	oldHost.Version, oldHost.Image = s.version(), s.defined.image
+	old.Host, old.Settings = &oldHost, maps.Clone(m.Settings)
+	old.Settings["snapshot-count"] = "1"
+	d := s.defineKeeping(&old, r.joining(), r.inherit(s, m))
+	// The binary in place is the one to run, so none is to be swapped in.
+	d.version = spec.Version{}
+	l := &launch{site: s, definition: d, endpoint: s.endpoint, patience: startPatience}
+	return tasks.Sequence(l.start, l.await, l.runtime().stop)
 }
 
 // planDowngrade has the members write their data in the older format, before any of them is replaced.
-func (r *rollout) planDowngrade(h *host.Host, to spec.Version) error {
-	if to.Minor < 5 {
-		return errors.New("etcd 3.5 has no online downgrade; restore a snapshot that 3.4 took")
-	}
+func (r *rollout) planDowngrade(h *host.Host, to spec.Version) {
 	minor := fmt.Sprintf("%d.%d", to.Major, to.Minor)
 	if r.find(func(m *member) bool { return m.status != nil && !m.status.storesAs(minor) }) == nil {
-		return nil
+		return
 	}
 	task := h.Task("enable the downgrade of "+r.service.Name+" to "+minor, func(ctx context.Context) error {
 		return r.live.change(ctx, changePatience, func(ctx context.Context, etcd api, ms membership) error {
@@ -138,7 +158,6 @@ func (r *rollout) planDowngrade(h *host.Host, to spec.Version) error {
 		return tasks.Until(ctx, startPatience, func(ctx context.Context) error { return storesAs(r.live.look(ctx), minor) })
 	}
 	r.Plan.Add(task)
-	return nil
 }
 
 func (s *status) storesAs(minor string) bool { return strings.HasPrefix(s.StorageVersion, minor+".") }

@@ -22,6 +22,7 @@ const (
 	sysctlFile       = "/etc/sysctl.d/90-kubernetes.conf"
 	kubeletFlags     = "/var/lib/kubelet/kubeadm-flags.env"
 	kubeletLogin     = "/etc/kubernetes/kubelet.conf"
+	kubeletLink      = "/etc/systemd/system/multi-user.target.wants/kubelet.service"
 	standaloneConfig = "/var/lib/kubelet/standalone.yaml"
 )
 
@@ -34,7 +35,7 @@ func unitFile(name string) string { return "/etc/systemd/system/" + name + ".ser
 func Query() host.Query {
 	q := host.Query{
 		Files: []string{containerdConfig, modulesFile, sysctlFile, kubeletFlags, standaloneConfig, unitFile("containerd"), unitFile("kubelet")},
-		Exist: []string{kubeletLogin, path.Join(cniDir, "loopback")},
+		Exist: []string{kubeletLogin, kubeletLink, path.Join(cniDir, "loopback")},
 		Scripts: map[string]string{
 			"programs": `for p in ` + host.Words(programs...) + `; do command -v "$p" >/dev/null && echo "$p"; done`,
 			"swap":     "tail -n +2 /proc/swaps",
@@ -199,6 +200,9 @@ func kubelet(h *host.Host, want *spec.Host, needs Needs) tasks.Task {
 	files = append(files, host.File{Path: standaloneConfig, Mode: 0o644, Content: config}, host.File{Path: kubeletFlags, Mode: 0o644, Content: flags})
 	return h.WriteTask("start the kubelet for static pods", h.Changed(files...), h.Run(script+"systemctl restart kubelet"))
 }
+
+// RunsPods reports whether the host's kubelet is set up for static pods, in a cluster or alone.
+func RunsPods(h *host.Host) bool { return HasJoined(h) || IsStandalone(h) && h.Exists(kubeletLink) }
 
 // IsStandalone reports whether the host's kubelet runs for etcd alone.
 func IsStandalone(h *host.Host) bool { return templates.IsOurs(h.Files[kubeletFlags]) }
