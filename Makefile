@@ -1,9 +1,10 @@
-# The first use finds a Go that is new enough for go.mod, or fetches one.
-GO = $(eval GO := $(shell scripts/ensure-go))$(GO)
-WITH_GO = env "PATH=$(dir $(GO)):$(CURDIR)/.tools/bin:$(PATH)"
-WITH_ANSIBLE = env "PATH=$(CURDIR)/.tools/ansible/bin:$(dir $(GO)):$(PATH)"
+SHELL := /bin/bash
+# ensure-go finds a Go that is new enough for go.mod, or fetches one.
+export PATH := $(dir $(shell scripts/ensure-go)):$(CURDIR)/.tools/bin:$(PATH)
+
 # The lab needs root.
-AS_ROOT = $(if $(filter 0,$(shell id -u)),,sudo --preserve-env=LAB_KUBERNETES_SOURCE,KUBESPRAY,KUBESPRAY_RUNS,SEED,TRIALS) $(WITH_GO)
+AS_ROOT = $(if $(filter 0,$(shell id -u)),,sudo --preserve-env=LAB_KUBERNETES_SOURCE,ETCDSPRAY,KUBESPRAY,KUBESPRAY_RUNS,SEED,TRIALS env "PATH=$$PATH")
+WITH_ANSIBLE = PATH="$$PWD/.tools/ansible/bin:$$PATH"
 E2E = $(AS_ROOT) go test -tags e2e -count 1 -parallel 100 -v
 
 TYPE ?= host
@@ -12,7 +13,7 @@ RUN ?= .
 .PHONY: build demo demo-down test differential e2e e2e-long chaos bench lint dist
 
 build:
-	$(WITH_GO) go build -o bin/ ./cmd/etcdspray ./cmd/lab
+	go build -o bin/ ./cmd/etcdspray ./cmd/lab
 
 demo: build
 	@$(AS_ROOT) scripts/demo $(TYPE)
@@ -21,7 +22,7 @@ demo-down: build
 	$(AS_ROOT) bin/lab down
 
 test:
-	$(WITH_GO) go test ./...
+	go test ./...
 
 differential:
 	scripts/ensure-tool ansible
@@ -37,16 +38,15 @@ chaos:
 	export TRIALS=$${TRIALS:-30}; $(E2E) -timeout 120m -run '^TestChaos/$(RUN)' ./internal/e2e
 
 bench:
-	scripts/ensure-tool ansible
-	$(WITH_ANSIBLE) go test -tags differential -run '^$$' -bench . ./inventory ./internal/spec </dev/null
-	$(if $(KUBESPRAY),scripts/ensure-tool ansible-for-kubespray)
+	scripts/ensure-tool $(if $(KUBESPRAY),ansible-for-kubespray,ansible)
+	$(WITH_ANSIBLE) go test -tags differential -run '^$$' -bench '$(RUN)' ./inventory ./internal/spec </dev/null
 	$(E2E) -timeout 90m -run '^$$' -bench '$(RUN)' -benchtime 1x ./internal/e2e
 
 lint:
-	$(WITH_GO) scripts/ensure-tool golangci-lint
-	$(WITH_GO) go build ./...
-	$(WITH_GO) go vet -tags e2e,differential ./...
-	$(WITH_GO) golangci-lint run ./...
+	scripts/ensure-tool golangci-lint
+	go build ./...
+	go vet -tags e2e,differential ./...
+	golangci-lint run ./...
 
 dist:
-	$(WITH_GO) scripts/dist
+	scripts/dist

@@ -236,11 +236,11 @@ func BenchmarkManyHosts(b *testing.B) {
 	c.groups["kube_control_plane"], c.vars["kube_network_plugin"] = c.hosts[:1], "cilium"
 	b.ReportMetric(0, "ns/op")
 	for _, n := range []int{50, 500} {
-		workers := "[kube_node]\n"
+		workers := []string{"[kube_node]"}
 		for i := range n {
-			workers += fmt.Sprintf("w%d ansible_user=root ansible_host=%s ip=10.78.%d.%d\n", i, c.hosts[i%3].IP, i/250, 1+i%250)
+			workers = append(workers, fmt.Sprintf("w%d ansible_user=root ansible_host=%s ip=%[2]s", i, c.hosts[i%3].IP))
 		}
-		c.write("inventory/workers.ini", workers)
+		c.write("inventory/workers.ini", strings.Join(workers, "\n"))
 		var peakKiB int64
 		took := median(1, nothing, func() { peakKiB = c.quietly("plan", "--tags", "etcd").SysUsage().(*syscall.Rusage).Maxrss })
 		b.ReportMetric(took.Seconds(), fmt.Sprint("s/", n, "-hosts"))

@@ -53,13 +53,14 @@ func ipv6ThroughBastion(c *cluster) {
 	c.check(err)
 	_, err = fmt.Fprintf(knownHosts, "[%s]:2222 %s\n", bastion.IP, c.on(bastion, "cat /etc/ssh/ssh_host_ed25519_key.pub"))
 	c.check(errors.Join(err, knownHosts.Close()))
-	inventory := fmt.Sprintf("bastion ansible_host=%s ansible_port=2222 ansible_user=root ansible_ssh_private_key_file=%s\n[etcd]\n", bastion.IP, c.lab.KeyFile())
+	var inventory strings.Builder
+	fmt.Fprintf(&inventory, "bastion ansible_host=%s ansible_port=2222 ansible_user=root ansible_ssh_private_key_file=%s\n[etcd]\n", bastion.IP, c.lab.KeyFile())
 	for _, h := range members {
 		c.on(h, fmt.Sprintf(`echo 'AllowTcpForwarding no' >/etc/ssh/sshd_config.d/forward.conf; systemctl restart ssh
 ip -4 address flush dev eth0; ip -6 route add blackhole %s/128`, lab.ControllerIPv6))
-		inventory += fmt.Sprintf("%s ansible_host=%s ip6=%[2]s ansible_user=deploy\n", h.Name, h.IPv6)
+		fmt.Fprintf(&inventory, "%s ansible_host=%s ip6=%[2]s ansible_user=deploy\n", h.Name, h.IPv6)
 	}
-	c.write("inventory/hosts.ini", inventory)
+	c.write("inventory/hosts.ini", inventory.String())
 	c.vars["ipv4_stack"], c.vars["ipv6_stack"] = "false", "true"
 	c.ok("apply")
 	c.equal("healthy members", c.on(members[0], `etcdctl.sh endpoint health --cluster 2>&1 | grep -c '^https://\[fd77::[0-9]*\]:2379 is healthy'`), "3")

@@ -44,11 +44,11 @@ func (s *Session) converge(ctx context.Context, next round) error {
 }
 
 // tolerance lets a dry run answer with hosts down, where a real one would stop.
-func (s *Session) tolerance(real tolerance) tolerance {
+func (s *Session) tolerance(strict tolerance) tolerance {
 	if s.Holder == "" {
-		return max(real, allowDown)
+		return max(strict, allowDown)
 	}
-	return real
+	return strict
 }
 
 func (s *Session) propose(v *view, result etcd.Result) Proposal {

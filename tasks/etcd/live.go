@@ -58,14 +58,6 @@ func (l *live) guard(id uint64, leaving bool) tasks.Action {
 	}
 }
 
-// staysWithoutQuorum keeps a passing election from being taken for an outage, in which members may restart together.
-func (l *live) staysWithoutQuorum(ctx context.Context) error {
-	if l.guard(0, false)(ctx) == nil {
-		return errors.New("the cluster has quorum again; run the command again")
-	}
-	return context.Cause(ctx)
-}
-
 // allHealthy refuses to go on unless every voter is healthy.
 func (l *live) allHealthy(ctx context.Context) error {
 	return tasks.Until(ctx, guardPatience, func(ctx context.Context) error {

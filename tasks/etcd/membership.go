@@ -67,6 +67,13 @@ func (ms membership) count(without *member) (voters, healthy int) {
 	return voters, healthy
 }
 
+// mayBeElecting reports that there is no quorum, although enough voters answer for one.
+func (ms membership) mayBeElecting() bool {
+	voters, healthy := ms.count(nil)
+	answering := slices.DeleteFunc(slices.Clone(ms.members), func(m *member) bool { return m.IsLearner || m.status == nil })
+	return healthy < quorum(voters) && len(answering) >= quorum(voters)
+}
+
 func quorum(voters int) int { return voters/2 + 1 }
 
 // survey asks every endpoint at once, and then the members that are on none of them.

@@ -53,7 +53,7 @@ func (r *rollout) planStart(x *seat) error {
 // planRevive starts the members of a cluster without quorum. Versions and types wait until it has one again.
 func (r *rollout) planRevive(seats []*seat, certified bool) error {
 	var starts []tasks.Task
-	idle, busy, turn := true, false, &sync.Mutex{}
+	idle, turn := true, &sync.Mutex{}
 	for _, x := range seats {
 		o := r.occupants[x]
 		s := o.site
@@ -73,15 +73,11 @@ func (r *rollout) planRevive(seats []*seat, certified bool) error {
 		l.turn = turn
 		task := s.host.Task("start "+r.service.Name, l.clearing(s.defined, nil), s.host.Remove(s.restartMarker()), l.start)
 		task.Diff, task.Verify, task.Disruptive = s.host.Diff(l.definition.files...), l.await, s.running != nil
-		busy = busy || s.running != nil
 		starts, idle = append(starts, task), false
 	}
 	if idle && !certified {
 		return fmt.Errorf("%s has no quorum, although %s run as they should; check that they reach each other's peer ports, and see `etcdspray status`",
 			r.service.Name, strings.Join(names(seats), ", "))
-	}
-	if busy {
-		r.Plan.Add(tasks.Task{Host: seats[0].name, Name: "make sure that " + r.service.Name + " has no quorum", Do: r.live.staysWithoutQuorum})
 	}
 	r.Plan.AddOutage(starts...)
 	r.Then = "what else there is to do shows once " + r.service.Name + " has quorum"

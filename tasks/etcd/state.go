@@ -52,7 +52,7 @@ func Observe(ctx context.Context, hosts []*host.Host, hurry time.Duration) (*Sta
 		return nil, err
 	}
 	s.trust = findTrust(s)
-	tasks.Each(0, s.clusters, func(_ int, c *cluster) { c.observe(ctx, s.trust, min(lookTimeout, cmp.Or(hurry, lookTimeout))) })
+	tasks.Each(0, s.clusters, func(_ int, c *cluster) { c.observe(ctx, s.trust, hurry) })
 	return s, context.Cause(ctx)
 }
 
@@ -99,7 +99,8 @@ func (c *cluster) exists() bool {
 	return len(c.members) > 0 || slices.ContainsFunc(c.sites, (*site).isLive)
 }
 
-func (c *cluster) observe(ctx context.Context, t trust, patience time.Duration) {
+func (c *cluster) observe(ctx context.Context, t trust, hurry time.Duration) {
+	patience := min(lookTimeout, cmp.Or(hurry, lookTimeout))
 	var asked []*site
 	var endpoints []*endpoint
 	for _, s := range c.sites {
@@ -109,7 +110,13 @@ func (c *cluster) observe(ctx context.Context, t trust, patience time.Duration) 
 		}
 	}
 	var answers []*status
-	c.membership, answers = survey(ctx, endpoints, 0)
+	// An election is not an outage, so it is waited out by all who have the time.
+	_ = tasks.Until(ctx, guardPatience, func(ctx context.Context) error {
+		if c.membership, answers = survey(ctx, endpoints, 0); hurry == 0 && c.mayBeElecting() {
+			return errors.New("no leader")
+		}
+		return nil
+	})
 	if len(c.members) == 0 {
 		c.membership, _ = survey(ctx, c.neighbours(asked), 0)
 	}
