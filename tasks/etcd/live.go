@@ -68,6 +68,19 @@ func (l *live) allHealthy(ctx context.Context) error {
 	})
 }
 
+// await waits until the member with these peer URLs answers, and meets a condition.
+func (l *live) await(peerURLs []string, patience time.Duration, condition func(*member) error) tasks.Action {
+	return func(ctx context.Context) error {
+		return tasks.Until(ctx, patience, func(ctx context.Context) error {
+			m := l.look(ctx).byPeerURL(peerURLs)
+			if m == nil || m.status == nil {
+				return errors.New("it does not answer; see `etcdspray status`")
+			}
+			return condition(m)
+		})
+	}
+}
+
 // passing lists the refusals that etcd takes back by itself. It counts a peer only after five seconds of connection.
 var passing = []error{
 	rpctypes.ErrUnhealthy, rpctypes.ErrMemberLearnerNotReady, rpctypes.ErrNoLeader, rpctypes.ErrLeaderChanged,

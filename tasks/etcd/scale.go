@@ -2,7 +2,6 @@ package etcd
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	pb "go.etcd.io/etcd/api/v3/etcdserverpb"
@@ -32,25 +31,22 @@ const catchUpPatience = 15 * time.Minute
 
 func (r *rollout) planPromote(x *seat) {
 	m := r.occupants[x].want
-	awaitVoter := func(promote bool) tasks.Action {
-		return func(ctx context.Context) error {
-			return r.live.change(ctx, catchUpPatience, func(ctx context.Context, etcd api, ms membership) error {
-				switch joiner := ms.byPeerURL(m.PeerURLs); {
-				case joiner == nil:
-					return tasks.Hopeless(errors.New("no member has the peer URL " + m.PeerURLs[0]))
-				case joiner.status == nil:
-					return tasks.Hopeless(errors.New("it has stopped answering; see `etcdspray status`"))
-				case promote && joiner.IsLearner:
-					_, err := etcd.MemberPromote(ctx, &pb.MemberPromoteRequest{ID: joiner.ID})
-					return err
-				case !promote:
-					return joiner.status.unhealthy
-				}
+	// A learner that an earlier run started may not serve yet.
+	answers := r.live.await(m.PeerURLs, firstStartPatience, func(*member) error { return nil })
+	promote := func(ctx context.Context) error {
+		return r.live.change(ctx, catchUpPatience, func(ctx context.Context, etcd api, ms membership) error {
+			joiner := ms.byPeerURL(m.PeerURLs)
+			if joiner == nil || !joiner.IsLearner {
 				return nil
-			})
-		}
+			}
+			_, err := etcd.MemberPromote(ctx, &pb.MemberPromoteRequest{ID: joiner.ID})
+			return err
+		})
 	}
-	r.Plan.Add(tasks.Task{Host: x.name, Name: "promote " + m.Name + " to a voter", Do: awaitVoter(true), Verify: awaitVoter(false)})
+	r.Plan.Add(tasks.Task{
+		Host: x.name, Name: "promote " + m.Name + " to a voter", Do: tasks.Sequence(answers, promote),
+		Verify: r.live.await(m.PeerURLs, firstStartPatience, func(voter *member) error { return voter.status.unhealthy }),
+	})
 }
 
 func (r *rollout) planRemove(x *seat) {
