@@ -84,13 +84,13 @@ func (s *State) PlanRestore(want *spec.Cluster, opts Options, service spec.Servi
 	var unpack []tasks.Task
 	for _, x := range r.targets {
 		o := r.occupants[x]
+		script := scratchScript(o.want, 3*b.Size) + `cat >"$work/snapshot.db"` + "\n" + r.unpackScript(o.want, b.Revision)
 		task := o.site.host.Task("restore the snapshot beside the data of "+o.want.Name, func(ctx context.Context) error {
 			f, err := os.Open(b.File)
 			if err != nil {
 				return err
 			}
 			defer f.Close()
-			script := scratchScript(o.want, 3*b.Size) + `cat >"$work/snapshot.db"` + "\n" + r.unpackScript(o.want, b.Revision)
 			return o.site.host.Exec(ctx, remote.Command{Script: script, Stdin: f})
 		})
 		unpack = append(unpack, task)
