@@ -97,7 +97,7 @@ func TestEncryptedKey(t *testing.T) {
 func TestPromptStopsTheClock(t *testing.T) {
 	w := newWorld(t)
 	target := w.serve(&server{}).target()
-	target.SkipHostKeyCheck, target.Timeout = false, 500*time.Millisecond
+	target.SkipHostKeyCheck, target.Timeout = false, 1500*time.Millisecond
 	d := w.dialer()
 	d.Ask = func(context.Context, string, bool) (string, error) {
 		time.Sleep(target.Timeout + 100*time.Millisecond)

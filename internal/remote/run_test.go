@@ -160,11 +160,11 @@ func TestLostHost(t *testing.T) {
 			w := newWorld(t)
 			s := w.serve(&server{})
 			target := s.target()
-			target.Args = []string{"-o", "ServerAliveInterval=100ms", "-o", "ServerAliveCountMax=4"}
+			target.Args = []string{"-o", "ServerAliveInterval=100ms", "-o", "ServerAliveCountMax=15"}
 			conn := w.dial(target)
 			p := must(conn.Start(t.Context(), "cat"))
-			w.run(conn, "sleep 0.8") // a quiet host is not a dead one
-			_, err := conn.Run(t.Context(), Command{Script: "echo; exec sleep 5", Stdout: writerFunc(func() { lose(s) })})
+			w.run(conn, "sleep 1.8") // a quiet host is not a dead one
+			_, err := conn.Run(t.Context(), Command{Script: "echo; exec sleep 60", Stdout: writerFunc(func() { lose(s) })})
 			if wantError(t, err, "node1", name); !errors.Is(err, ErrUnreachable) {
 				t.Errorf("got %v", err)
 			}

@@ -41,6 +41,9 @@ type server struct {
 	mu       sync.Mutex
 	commands []string
 	conns    []net.Conn
+	children []*localSession
+	stopped  bool
+	working  sync.WaitGroup // commands and SFTP sessions
 }
 
 // world is a user's machine: a home with a key, and no agent.
@@ -169,7 +172,7 @@ func (w *world) serve(s *server) *server {
 		s.config.AddHostKey(key)
 	}
 	s.addr = listen(w, s.handle)
-	w.Cleanup(s.cut)
+	w.Cleanup(s.stop)
 	return s
 }
 
@@ -186,6 +189,18 @@ func (s *server) cut() {
 	for _, conn := range s.conns {
 		conn.Close()
 	}
+}
+
+// stop leaves nothing running that could still write into the test's folder while that is removed.
+func (s *server) stop() {
+	s.cut()
+	s.mu.Lock()
+	s.stopped = true
+	for _, child := range s.children {
+		child.abort()
+	}
+	s.mu.Unlock()
+	s.working.Wait()
 }
 
 type freezable struct {
@@ -282,7 +297,7 @@ func (s *server) session(request ssh.NewChannel, ended func()) {
 			s.exec(channel, argument.Text, finish)
 		case r.Type == "subsystem" && !s.noSFTP:
 			_ = r.Reply(true, nil)
-			go s.serveSFTP(channel, finish)
+			s.serveSFTP(channel, finish)
 		default:
 			_ = r.Reply(false, nil) // also to signals, like sshd for root
 		}
@@ -290,26 +305,37 @@ func (s *server) session(request ssh.NewChannel, ended func()) {
 }
 
 func (s *server) serveSFTP(channel ssh.Channel, finish func()) {
-	defer finish()
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.stopped {
+		return
+	}
 	s.sftpSessions.Add(1)
-	_, _ = channel.Write(must(exec.Command("/bin/sh", "-c", s.rc).Output()))
-	_ = must(sftp.NewServer(channel)).Serve()
+	s.working.Go(func() {
+		defer finish()
+		_, _ = channel.Write(must(exec.Command("/bin/sh", "-c", s.rc).Output()))
+		_ = must(sftp.NewServer(channel)).Serve()
+	})
 }
 
 func (s *server) exec(channel ssh.Channel, command string, finish func()) {
-	s.execced.Add(1)
 	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.stopped {
+		return
+	}
+	s.execced.Add(1)
 	s.commands = append(s.commands, command)
-	s.mu.Unlock()
 	cmd := exec.Command("/bin/sh", "-c", s.rc+"\n"+command)
 	cmd.Env = []string{"PATH=" + strings.TrimPrefix(s.path+":/usr/bin:/bin", ":")}
 	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	child := must(startLocal(cmd))
+	s.children = append(s.children, child)
 	go func() {
 		_, _ = io.Copy(child, channel)
 		_ = child.CloseWrite()
 	}()
-	go func() {
+	s.working.Go(func() {
 		defer finish()
 		var outputs sync.WaitGroup
 		outputs.Go(func() { pump(channel, child) })
@@ -321,7 +347,7 @@ func (s *server) exec(channel ssh.Channel, command string, finish func()) {
 		} else {
 			_, _ = channel.SendRequest("exit-status", false, ssh.Marshal(struct{ Status uint32 }{uint32(status)}))
 		}
-	}()
+	})
 }
 
 // fakeSudo returns a folder with a sudo that speaks like the real one, changes
