@@ -1,8 +1,8 @@
 package inventory
 
 import (
-	"runtime"
 	"sync"
+	"sync/atomic"
 
 	"github.com/etcdspray/etcdspray/inventory/internal/jinja"
 	"github.com/etcdspray/etcdspray/inventory/internal/tree"
@@ -38,9 +38,10 @@ type Resolver struct {
 	defaults map[string]*tree.Node
 	facts    func(host, name string) (any, bool, error)
 
-	groups  func() *Map
-	results sync.Map // leafKey to outcome
-	parsed  sync.Map // Eval's templates to *tree.Node
+	groups    func() *Map
+	results   sync.Map     // leafKey to outcome
+	parsed    sync.Map     // Eval's templates to *tree.Node
+	openFacts atomic.Int32 // calls of facts that have not returned
 }
 
 // Resolver returns a resolver for the inventory's variables and the given layers.
@@ -85,16 +86,11 @@ func (r *Resolver) Eval(host, template string) (any, error) {
 	return data, err
 }
 
-// maxStackFrames is far beyond what any chain of variables within the limits needs.
-const maxStackFrames = 20_000
-
 func (r *Resolver) begin(host, name string) (*frame, error) {
 	if _, ok := r.inv.layers[host]; !ok {
 		return nil, errorAt(Position{}, "the inventory has no host %q", host)
 	}
-	// A callback from Facts starts a new chain of frames, so only the stack
-	// shows a cycle that runs through it.
-	if r.facts != nil && runtime.Callers(maxStackFrames, make([]uintptr, 1)) > 0 {
+	if r.inFactCycle() {
 		return nil, &Error{Err: &cycleError{names: []string{name, "a fact derived from it", name}}}
 	}
 	return &frame{request: &request{Resolver: r}}, r.inv.err

@@ -123,6 +123,31 @@ file: "{{ lookup('file', 'absent') }}"
 	}
 }
 
+func TestConcurrentFactsAreNoCycle(t *testing.T) {
+	const callers = 200
+	var allInside, done sync.WaitGroup
+	allInside.Add(callers)
+	var r *inventory.Resolver
+	r = load(t, withVars+"ip: 10.0.0.1\n").Resolver(inventory.Layers{
+		Facts: func(host, name string) (any, bool, error) {
+			if name != "main_ip" {
+				return nil, false, nil
+			}
+			allInside.Done()
+			allInside.Wait()
+			value, ok, err := r.Lookup(host, "ip")
+			return value.Data, ok, err
+		},
+	})
+	for range callers {
+		done.Go(func() {
+			value, _, err := r.Lookup("h", "main_ip")
+			equal(t, "main_ip", fmt.Sprint(value.Data, " ", err), "10.0.0.1 <nil>")
+		})
+	}
+	done.Wait()
+}
+
 func TestSecretsPassThroughReferences(t *testing.T) {
 	inv := load(t, withVars+"inline: "+inlineSecret(t)+`
 plain: "{{ 1 }}"

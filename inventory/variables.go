@@ -1,7 +1,6 @@
 package inventory
 
 import (
-	"errors"
 	"maps"
 	"os"
 	"path/filepath"
@@ -42,21 +41,6 @@ func (f *frame) find(host, name string, withDefaults bool) (v variable, ok bool,
 		return v, false, nil
 	}
 	return v, true, nil
-}
-
-// fact asks nothing more once it has met a cycle, which each question would go round again.
-func (r *request) fact(host, name string) (any, bool, error) {
-	if r.factCycle != nil {
-		return nil, false, r.factCycle
-	}
-	data, ok, err := r.facts(host, name)
-	if err == nil {
-		return data, ok, nil
-	}
-	if _, inCycle := errors.AsType[*cycleError](err); inCycle {
-		r.factCycle = factError{err}
-	}
-	return nil, false, factError{err}
 }
 
 // playVariable returns those of Ansible's own variables that nothing overrides.
@@ -214,7 +198,7 @@ func dropOmitted(data any) (any, bool) {
 		}
 		return kept, true
 	case *Map:
-		kept := NewMap()
+		kept := jinja.NewDict()
 		for key, value := range data.All() {
 			if value, ok := dropOmitted(value); ok {
 				kept.Set(key, value)
