@@ -87,8 +87,11 @@ func (c testCase) ansible(t testing.TB, program string, args ...string) string {
 		}
 	}
 	// Now and then ansible-playbook waits for ever for a worker that has gone.
-	for range 3 {
-		out, err := runAnsible(t.Context(), home, program, args)
+	// It may also just be slow, on a busy machine, so each attempt gets longer.
+	for _, patience := range []time.Duration{30 * time.Second, 2 * time.Minute, 5 * time.Minute} {
+		ctx, cancel := context.WithTimeout(t.Context(), patience)
+		out, err := runAnsible(ctx, home, program, args)
+		cancel()
 		if !errors.Is(err, context.DeadlineExceeded) {
 			check(t, err)
 			return out
@@ -100,8 +103,6 @@ func (c testCase) ansible(t testing.TB, program string, args ...string) string {
 }
 
 func runAnsible(ctx context.Context, home, program string, args []string) (string, error) {
-	ctx, cancel := context.WithTimeout(ctx, 30*time.Second)
-	defer cancel()
 	var stderr strings.Builder
 	cmd := exec.CommandContext(ctx, program, args...)
 	cmd.Dir, cmd.Stderr, cmd.WaitDelay = home, &stderr, 5*time.Second
