@@ -162,10 +162,6 @@ func (c *checker) report(found *issue) {
 	c.issues = append(c.issues, found)
 }
 
-func (c *checker) silenced(f Finding) bool {
-	return slices.Contains(c.Ignore, f.Rule) || slices.Contains(c.Ignore, f.Name) || c.sources.silences(f)
-}
-
 // effect says what the target release does with subject.
 func (c *checker) effect(rule *rules.Rule, subject string) string {
 	effect := rule.EffectIn(c.target)

@@ -9,7 +9,7 @@ import (
 )
 
 // A Position is a line of a file. File is spelled as the user spelled it, or is
-// "-e". Line is 0 for a whole file and for what has no lines.
+// "-e" or "-i". Line is 0 for a whole file and for what has no lines.
 type Position struct {
 	File string
 	Line int

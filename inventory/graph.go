@@ -62,6 +62,8 @@ func (g *graph) clone() *graph {
 	return &c
 }
 
+func (g *graph) hasGroup(name string) bool { return g.groups[name] != nil }
+
 // ensureGroup returns the group, which it creates if need be.
 func (g *graph) ensureGroup(name string) *group {
 	if g.groups[name] == nil {

@@ -12,7 +12,15 @@ import (
 	"github.com/etcdspray/etcdspray/inventory/internal/source"
 )
 
-// Map is a mapping that keeps the order of its keys.
+// Map is a mapping that keeps the order of its keys, which need not be strings.
+// The zero Map is empty, and a nil *Map can be read. Its methods are:
+//
+//	Len() int
+//	Get(key any) (any, bool)
+//	Set(key, value any)
+//	Keys() []any
+//	All() iter.Seq2[any, any]
+//	MarshalJSON() ([]byte, error)
 type Map = jinja.Dict
 
 // NewMap returns an empty Map.
@@ -42,18 +50,15 @@ func (inv *Inventory) Hosts() []string { return inv.Group(source.All) }
 // Group returns the hosts of a group and of its descendants, as groups[name]
 // has them. It returns nil only if there is no such group.
 func (inv *Inventory) Group(name string) []string {
-	if !inv.HasGroup(name) {
+	if !inv.hasGroup(name) {
 		return nil
 	}
 	return slices.Clone(inv.members[name]())
 }
 
-// HasGroup reports whether the group exists, even if it is empty.
-func (inv *Inventory) HasGroup(name string) bool { return inv.groups[name] != nil }
-
 // GroupMentions returns the lines on which the sources name a group.
 func (inv *Inventory) GroupMentions(name string) []Position {
-	if !inv.HasGroup(name) {
+	if !inv.hasGroup(name) {
 		return nil
 	}
 	return slices.Clone(inv.groups[name].mentions)

@@ -106,8 +106,8 @@ m1
 
 	view := inv.Kubespray()
 	equal(t, "the successor", view.Group("kube_control_plane"), []string{"m2", "m1"})
-	equal(t, "a group without hosts is made", view.HasGroup("kube_node"), false)
-	equal(t, "the original has changed", inv.HasGroup("kube_control_plane"), false)
+	equal(t, "a group without hosts is made", view.Group("kube_node") != nil, false)
+	equal(t, "the original has changed", inv.Group("kube_control_plane") != nil, false)
 	equal(t, "the view of the view is the view", view.Kubespray() == view, true)
 	wantError(t, inv.WriteGraph(io.Discard, "absent", false), "", `no group "absent"`)
 	wantError(t, inv.WriteHost(io.Discard, "m*"), "", "matches 2 hosts")

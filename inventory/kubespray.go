@@ -57,7 +57,7 @@ func (g *graph) groupBy(name string, hosts []string) {
 func (g *graph) memberSet(groups ...string) map[string]bool {
 	set := map[string]bool{}
 	for _, name := range groups {
-		if g.groups[name] != nil {
+		if g.hasGroup(name) {
 			for _, host := range g.hostsBelow(name) {
 				set[host] = true
 			}

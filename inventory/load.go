@@ -214,7 +214,7 @@ func (l *loader) parseFile(path string) (parsed *source.Source, from origin, str
 		parsed, err = source.ParseYAML(src)
 	default:
 		from.format = FormatINI
-		parsed, err = source.ParseINI(src, l.HasGroup)
+		parsed, err = source.ParseINI(src, l.hasGroup)
 	}
 	if err != nil && strings.HasPrefix(src, "#!") {
 		return nil, from, true, errors.New("this script is not executable; if it is an inventory script, run chmod +x on it")

@@ -56,7 +56,7 @@ func (b *builder) execute(s source.Statement) error {
 	case s.Verb == source.AddGroup:
 		b.ensureGroup(s.Group)
 		b.mentioned[s.Group] = append(b.mentioned[s.Group], pos)
-	case s.Verb == source.AddChild && b.HasGroup(s.Child):
+	case s.Verb == source.AddChild && b.hasGroup(s.Child):
 		b.addChild(s.Group, s.Child, pos)
 		b.mentioned[s.Child] = append(b.mentioned[s.Child], pos)
 	case s.Verb == source.AddChild:

@@ -43,7 +43,7 @@ func (f varsFile) read(r *reader, decrypt bool) *varsFile {
 
 func (inv *Inventory) exists(scope Scope, name string) bool {
 	if scope == ScopeGroup {
-		return inv.HasGroup(name)
+		return inv.hasGroup(name)
 	}
 	return inv.hosts[name] != nil || name == implicitHost
 }

@@ -64,7 +64,7 @@ func writer(format string) (func(*report, io.Writer) error, error) {
 		return (*report).writeText, nil
 	case "json":
 		return (*report).writeJSON, nil
-	case "markdown", "md":
+	case "markdown":
 		return (*report).writeMarkdown, nil
 	case "sarif":
 		return (*report).writeSARIF, nil

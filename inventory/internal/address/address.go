@@ -13,8 +13,8 @@ import (
 // MaxHosts is the most hosts that an inventory may have.
 const MaxHosts = 100_000
 
-// MaxLength is the longest that a host may be written.
-const MaxLength = 1024
+// maxLength is the longest that a host may be written.
+const maxLength = 1024
 
 // ErrTooMany reports an inventory or a range past MaxHosts.
 var ErrTooMany = fmt.Errorf("more hosts than the limit of %d", MaxHosts)
@@ -60,8 +60,8 @@ func isName(s string) bool {
 
 // Expand returns the hosts that s stands for, and their port.
 func Expand(s string) (hosts []string, port int, err error) {
-	if len(s) > MaxLength {
-		return nil, 0, fmt.Errorf("a host name is longer than the limit of %d bytes", MaxLength)
+	if len(s) > maxLength {
+		return nil, 0, fmt.Errorf("a host name is longer than the limit of %d bytes", maxLength)
 	}
 	rest := s
 	if strings.Contains(s, ":") {

@@ -8,6 +8,8 @@ import (
 
 // Dict is a dictionary that keeps its keys in the order they were added. As in Python, 1, 1.0 and true
 // are the same key. The zero Dict is empty, and a nil *Dict can be read.
+//
+// It is inventory.Map, so its exported methods are released API.
 type Dict struct {
 	entries []entry
 	index   map[any]int // nil while searching entries is faster
@@ -51,16 +53,15 @@ func (d *Dict) Set(key, value any) {
 	}
 }
 
-// Delete removes key, if it exists.
-func (d *Dict) Delete(key any) {
+func (d *Dict) remove(key any) {
 	if i := d.find(key); i >= 0 {
 		d.entries = slices.Delete(d.entries, i, i+1)
 		d.reindex()
 	}
 }
 
-// Clone returns a shallow copy.
-func (d *Dict) Clone() *Dict {
+// clone returns a shallow copy.
+func (d *Dict) clone() *Dict {
 	if d == nil {
 		return NewDict()
 	}

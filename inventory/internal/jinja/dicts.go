@@ -101,12 +101,12 @@ func (c *call) merge(low, high any) *Dict {
 	if !slices.Contains([]string{"replace", "keep", "append", "prepend", "append_rp", "prepend_rp"}, mode) {
 		panic(c.failed("there is no list_merge %s", c.mention(mode)))
 	}
-	result, over := c.dict(low).Clone(), c.dict(high)
+	result, over := c.dict(low).clone(), c.dict(high)
 	if over.Len() == 0 && result.Len() > 0 {
 		return c.dict(low) // not a copy, as a later update() can tell
 	}
 	if c.equalDicts(result, over) {
-		return over.Clone()
+		return over.clone()
 	}
 	for key, value := range over.All() {
 		if old, ok := c.get(result, key); ok && isMapping(old) && isMapping(value) && c.flag("recursive") {

@@ -64,13 +64,13 @@ func (x *exporter) mapping(d *Dict) *Dict {
 	defer x.leave()
 	plain := d
 	if d == nil || d.owner != borrowed {
-		plain = d.Clone()
+		plain = d.clone()
 	}
 	for key, value := range d.All() {
 		x.value(key)
 		if value, changed := x.value(value); changed {
 			if plain == d {
-				plain = d.Clone()
+				plain = d.clone()
 			}
 			plain.Set(key, value)
 		}

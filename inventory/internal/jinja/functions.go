@@ -47,8 +47,8 @@ func lookup(c *call, wantList bool) any {
 	plugin = strings.TrimPrefix(strings.TrimPrefix(plugin, "ansible.builtin."), "ansible.legacy.")
 	wantList = wantList || c.flag("wantlist")
 	options := c.keywordDict()
-	options.Delete("wantlist")
-	options.Delete("errors")
+	options.remove("wantlist")
+	options.remove("errors")
 
 	results, err := c.env.Lookup(plugin, c.export(c.args[1:]).([]any), c.export(options).(*Dict))
 	switch {

@@ -180,9 +180,9 @@ func TestDict(t *testing.T) {
 		d.Set(int64(1), "int")
 		d.Set(nil, []any{math.Inf(1), "é"})
 		d.Set(true, "bool")
-		clone := d.Clone()
+		clone := d.clone()
 		for i := range filler {
-			d.Delete(Text(int64(i)))
+			d.remove(Text(int64(i)))
 		}
 		if v, ok := clone.Get(1.0); !ok || v != "bool" || clone.Len() != filler+3 {
 			t.Errorf("the clone has %d keys, and 1.0 is %v", clone.Len(), v)

@@ -84,7 +84,7 @@ func dictMethods() table {
 			}
 			return c.arg("default")
 		}),
-		"copy":       define("", func(c *call) any { return c.dict(c.value).Clone() }),
+		"copy":       define("", func(c *call) any { return c.dict(c.value).clone() }),
 		"pop":        define("key default? /", popKey),
 		"setdefault": define("key default? /", setDefault),
 		"update":     changing("* **", func(c *call) { c.update(c.mutableDict()) }),
@@ -138,7 +138,7 @@ func popKey(c *call) any {
 	value, ok := d.Get(key)
 	if ok {
 		c.step(d.Len())
-		d.Delete(key)
+		d.remove(key)
 		return value
 	}
 	if value, ok = c.given("default"); !ok {

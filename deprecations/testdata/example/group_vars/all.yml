@@ -1,0 +1,1 @@
+kube_version: v1.30.4

@@ -1,0 +1,1 @@
+client_url: "https://{{ ip }}:{{ client_port }}"
