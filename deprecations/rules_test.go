@@ -88,6 +88,8 @@ releases. *Today* is what Kubespray's master branch does with the old form.
 			today := string(r.EffectIn(rules.Next))
 			if r.Since() == 0 || r.Kind == rules.Default {
 				today = ""
+			} else if r.RefusedIn != 0 {
+				today += fmt.Sprintf("; %s refused it", r.RefusedIn)
 			}
 			row := fmt.Sprintf("| `%s` | %s | %s | %s | %s | %s | %s |\n",
 				r.ID, oldForm(r), cmp.Or(quoted(r.To), r.New), release(r.Deprecated), release(r.Removed), today, r.Advice)

@@ -14,7 +14,7 @@ rules:
     to: kubelet_fail_swap_on
     removed: v2.22
     harmless: {disable_swap: "true"}
-    advice: The value means the same.
+    advice: Rename it, and keep the value.
 
   - id: kubelet-node-settings
     kind: rename
