@@ -59,7 +59,7 @@ func Save(path string, keys []byte, take func(io.Writer) (Origin, error)) (Backu
 		if b.Origin, err = take(f); err != nil {
 			return err
 		}
-		if b.Snapshot, err = Inspect(f.Name()); err != nil {
+		if b.Snapshot, err = inspect(f.Name()); err != nil {
 			return fmt.Errorf("the snapshot from %s is not kept: %w", b.Member, err)
 		}
 		return nil
@@ -79,7 +79,7 @@ func Save(path string, keys []byte, take func(io.Writer) (Origin, error)) (Backu
 
 // Verify checks a snapshot, and that it is the one which its metadata describes, if it has any.
 func Verify(path string) (Backup, error) {
-	snapshot, err := Inspect(path)
+	snapshot, err := inspect(path)
 	if err != nil {
 		return Backup{}, fmt.Errorf("%s: %w", path, err)
 	}

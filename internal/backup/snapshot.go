@@ -25,8 +25,8 @@ type Snapshot struct {
 	ClusterVersion string `json:"cluster_version"`
 }
 
-// Inspect verifies a snapshot against the hash that etcd has put at its end.
-func Inspect(path string) (Snapshot, error) {
+// inspect verifies a snapshot against the hash that etcd has put at its end.
+func inspect(path string) (Snapshot, error) {
 	s, err := checkHash(path)
 	if err == nil {
 		err = s.readDatabase(path)

@@ -161,15 +161,6 @@ func SignedBy(chain, cas []*x509.Certificate) bool {
 	return slices.ContainsFunc(cas, signs) || len(chain) > 1 && signs(chain[1]) && SignedBy(chain[1:], cas)
 }
 
-// Names lists a certificate's DNS names and addresses.
-func Names(cert *x509.Certificate) []string {
-	names := slices.Clone(cert.DNSNames)
-	for _, ip := range cert.IPAddresses {
-		names = append(names, ip.String())
-	}
-	return names
-}
-
 // MissingNames lists the names for which a certificate is not valid.
 func MissingNames(cert *x509.Certificate, names []string) []string {
 	return slices.DeleteFunc(slices.Clone(names), func(name string) bool {

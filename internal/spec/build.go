@@ -91,7 +91,7 @@ func (r reader) readEtcdHost(h *Host) {
 	}
 	h.Backup = Backup{Keep: r.number("etcd_backup_retention_count"), Hook: r.text("etcd_backup_hook")}
 	if schedule := r.text("etcd_backup_schedule"); schedule != "" {
-		h.Backup.Schedule = schedule
+		h.Backup.schedule = schedule
 		h.Backup.Calendar, _ = calendar(schedule)
 	}
 	if h.Type != TypeHost {

@@ -55,7 +55,7 @@ func parseCron(schedule string) (cron.Schedule, error) {
 
 // IsOverdue reports whether two turns have passed since a time. One is not enough: the host's time zone may not be ours.
 func (b Backup) IsOverdue(since time.Time) bool {
-	schedule, err := parseCron(b.Schedule)
+	schedule, err := parseCron(b.schedule)
 	return err == nil && time.Now().After(schedule.Next(schedule.Next(since)).Add(time.Minute))
 }
 

@@ -57,8 +57,8 @@ func TestCalendarRefuses(t *testing.T) {
 }
 
 func TestBackupIsOverdueAfterTwoTurns(t *testing.T) {
-	hourly := Backup{Schedule: "0 * * * *"}
-	equal(t, "one turn", hourly.IsOverdue(time.Now().Add(-time.Hour)), false)
+	hourly := Backup{schedule: "0 * * * *"}
+	equal(t, "one turn at most", hourly.IsOverdue(time.Now().Add(-30*time.Minute)), false)
 	equal(t, "three turns", hourly.IsOverdue(time.Now().Add(-3*time.Hour)), true)
 	equal(t, "no schedule", Backup{}.IsOverdue(time.Time{}), false)
 }

@@ -41,8 +41,8 @@ type Service struct {
 	Token        string
 	MemberSuffix string
 	Ports        Ports
-	// MetricsPort answers a static pod's probes.
-	MetricsPort int
+	// metricsPort answers a static pod's probes.
+	metricsPort int
 }
 
 // Ports are the ports on which a member listens.
@@ -50,8 +50,8 @@ type Ports struct{ Client, Peer int }
 
 // The two clusters that Kubespray knows.
 var (
-	MainService   = Service{Name: "etcd", Token: "k8s_etcd", Ports: Ports{2379, 2380}, MetricsPort: 2381}
-	EventsService = Service{Name: "etcd-events", Token: "k8s_events_etcd", MemberSuffix: "-events", Ports: Ports{2383, 2382}, MetricsPort: 2384}
+	MainService   = Service{Name: "etcd", Token: "k8s_etcd", Ports: Ports{2379, 2380}, metricsPort: 2381}
+	EventsService = Service{Name: "etcd-events", Token: "k8s_events_etcd", MemberSuffix: "-events", Ports: Ports{2383, 2382}, metricsPort: 2384}
 	Services      = []Service{MainService, EventsService}
 )
 
@@ -143,8 +143,9 @@ type Backup struct {
 	Keep int
 	// Calendar holds systemd OnCalendar expressions. It is empty without a schedule.
 	Calendar []string
-	Schedule string
 	Hook     string
+
+	schedule string
 }
 
 // PKI says how certificates are made.

@@ -158,7 +158,7 @@ func (s scope) address(suffix string, access bool) (string, error) {
 		return "", fmt.Errorf("%s has no ip%s, and %w", s.host, suffix, ErrNoFacts)
 	}
 	listening, _ := Listener(s.running(MainService).Settings, "listen-peer-urls")
-	if facts.Has(listening) && strings.Contains(listening, ":") == (suffix != "") {
+	if facts.owns(listening) && strings.Contains(listening, ":") == (suffix != "") {
 		return listening, nil
 	}
 	route := facts.DefaultV4

@@ -28,8 +28,7 @@ type Address struct {
 	IP        netip.Addr
 }
 
-// Has reports whether the host owns an address.
-func (f *Facts) Has(address string) bool {
+func (f *Facts) owns(address string) bool {
 	ip, err := netip.ParseAddr(address)
 	return f != nil && err == nil && slices.ContainsFunc(f.Addresses, func(a Address) bool { return a.IP == ip })
 }

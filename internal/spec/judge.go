@@ -12,7 +12,7 @@ import (
 
 // Transition is what transition rules see beside the running members.
 type Transition struct {
-	// Asked holds the consents given: downgrade, migrate, prune.
+	// Asked holds the consents given: downgrade, migrate, prune, restore.
 	Asked []string
 	// Unlisted names the live members that the inventory does not ask for.
 	Unlisted []string

@@ -60,16 +60,16 @@ func (p Paths) Certs(t Type, host string) Certs {
 			Admin: pair("etcd/healthcheck-client"), Client: pair("apiserver-etcd-client"), ClientCA: pair("etcd/ca").Cert,
 		}
 	}
-	member := p.EtcdPair("member-" + host)
+	member := p.etcdPair("member-" + host)
 	return Certs{
-		Dir: p.EtcdCerts, CA: p.EtcdPair("ca"), Server: member, Peer: member, Admin: p.EtcdPair("admin-" + host),
+		Dir: p.EtcdCerts, CA: p.etcdPair("ca"), Server: member, Peer: member, Admin: p.etcdPair("admin-" + host),
 		Client:   Pair{path.Join(p.EtcdCerts, p.clientCert), path.Join(p.EtcdCerts, p.clientKey)},
 		ClientCA: path.Join(p.EtcdCerts, p.clientCA),
 	}
 }
 
-// EtcdPair names a pair in the layout of the host and docker types.
-func (p Paths) EtcdPair(name string) Pair {
+// etcdPair names a pair in the layout of the host and docker types.
+func (p Paths) etcdPair(name string) Pair {
 	return Pair{path.Join(p.EtcdCerts, name+".pem"), path.Join(p.EtcdCerts, name+"-key.pem")}
 }
 

@@ -1,0 +1,166 @@
+package spec
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/etcdspray/etcdspray/internal/etcdflag"
+)
+
+func (r reader) member(service Service, h *Host) *Member {
+	m := &Member{
+		Host: h, Service: service, Name: r.nameOfMember(service, h), DataDir: h.Paths.Data[service.Name], Ports: r.ports(service),
+		Environment: map[string]string{}, defaulted: map[string]bool{},
+	}
+	peerURL, clientURL := r.text(service.variable("peer_url")), r.text(service.variable("client_url"))
+	if peerURL != "" && clientURL != "" {
+		m.PeerURLs = unique([]string{peerURL}, r.list(service.variable("additional_peer_urls")))
+		m.ClientURLs = unique([]string{clientURL}, r.list(service.variable("additional_client_urls")))
+	}
+	m.Settings = etcdflag.Settings{
+		"name":                        m.Name,
+		"data-dir":                    m.DataDir,
+		"initial-cluster-token":       service.Token,
+		"initial-advertise-peer-urls": strings.Join(m.PeerURLs, ","),
+		"advertise-client-urls":       strings.Join(m.ClientURLs, ","),
+		"trusted-ca-file":             h.Certs.CA.Cert,
+		"cert-file":                   h.Certs.Server.Cert,
+		"key-file":                    h.Certs.Server.Key,
+		"peer-trusted-ca-file":        h.Certs.CA.Cert,
+		"peer-cert-file":              h.Certs.Peer.Cert,
+		"peer-key-file":               h.Certs.Peer.Key,
+	}
+	r.readListeners(m)
+	r.readTuning(m)
+	r.readExtraVars(m)
+	return m
+}
+
+func (r reader) nameOfMember(service Service, h *Host) string {
+	chosen := h.Type != TypeKubeadm && r.isSet("etcd_member_name")
+	if name := r.running(service).Settings["name"]; name != "" && !chosen {
+		return name
+	}
+	if h.Type == TypeKubeadm {
+		return cmp.Or(r.liveName(), h.Node.Name) + service.MemberSuffix
+	}
+	return r.text("etcd_member_name") + service.MemberSuffix
+}
+
+func (r reader) readListeners(m *Member) {
+	address := r.text("etcd_address")
+	wildcard := isWildcard(address)
+	listen := func(flag string, port int, advertised []string, more ...string) {
+		urls := []string{URL(address, port)}
+		if !wildcard {
+			urls = append(urls, more...)
+		}
+		for i, text := range advertised {
+			u, _ := url.Parse(text)
+			covered := wildcard && u.Port() == fmt.Sprint(port)
+			if i > 0 && !covered && r.observed.Facts[r.host].owns(u.Hostname()) {
+				urls = append(urls, text)
+			}
+		}
+		m.Settings[flag] = strings.Join(unique(urls), ",")
+		m.defaulted[flag] = !r.isSet("etcd_address") && len(advertised) <= 1
+	}
+	listen("listen-client-urls", m.Ports.Client, m.ClientURLs, URL(loopback, m.Ports.Client))
+	listen("listen-peer-urls", m.Ports.Peer, m.PeerURLs)
+
+	const metrics = "listen-metrics-urls"
+	urls, port := r.text("etcd_listen_metrics_urls"), r.number("etcd_metrics_port")
+	switch isMain := m.Service == MainService; {
+	case isMain && urls != "":
+		m.Settings[metrics] = urls
+	case isMain && port != 0 && wildcard:
+		m.Settings[metrics] = "http://" + hostPort(address, port)
+	case isMain && port != 0:
+		m.Settings[metrics] = "http://" + hostPort(address, port) + ",http://" + hostPort(loopback, port)
+	case m.Host.Type == TypeKubeadm:
+		m.Settings[metrics], m.defaulted[metrics] = "http://"+hostPort(loopback, m.Service.metricsPort), true
+	}
+}
+
+// notInKubespraysEvents lists settings that Kubespray leaves out of the events cluster.
+// We pass them, but never restart an adopted member for them.
+var notInKubespraysEvents = []string{
+	"log-level", "max-snapshots", "max-wals", "experimental-initial-corrupt-check", "watch-progress-notify-interval",
+}
+
+func (r reader) readTuning(m *Member) {
+	const tracing = "distributed-tracing"
+	traced := r.flag("etcd_experimental_enable_distributed_tracing")
+	for name, v := range variables() {
+		if v.flag == "" || strings.Contains(v.flag, tracing) && !traced {
+			continue
+		}
+		if text := flagText(read[any](r, name)); text != "" {
+			m.Settings.Set(v.flag, text)
+			m.defaulted[etcdflag.Keys(v.flag, text)[0]] = !r.isSet(name) || m.Service == EventsService && slices.Contains(notInKubespraysEvents, v.flag)
+		}
+	}
+	if traced {
+		m.Settings[tracing+"-instance-id"] = m.Name
+	}
+	// The old logger of 3.4 pays no heed to log-level.
+	if m.Host.Version.Minor == 4 {
+		m.Settings["logger"], m.defaulted["logger"] = "zap", true
+	}
+	// Without this, etcd refuses to start on an architecture that its release calls experimental.
+	if arch := m.Host.Arch; arch == "arm" || arch == "arm64" && m.Host.Version.Minor == 4 {
+		m.Settings[etcdflag.UnsupportedArch], m.defaulted[etcdflag.UnsupportedArch] = arch, true
+	}
+}
+
+func flagText(value any) string {
+	switch v := value.(type) {
+	case []string:
+		return strings.Join(v, ",")
+	case time.Duration:
+		return v.String()
+	}
+	text, _ := scalar(value)
+	return text
+}
+
+// ownedFlags must stay in step with certificates, membership and wiring, so each has its own variable.
+var ownedFlags = map[string]string{
+	"name":                        "etcd_member_name",
+	"data-dir":                    "etcd_data_dir",
+	"advertise-client-urls":       "etcd_client_url and etcd_additional_client_urls",
+	"initial-advertise-peer-urls": "etcd_peer_url and etcd_additional_peer_urls",
+	"initial-cluster":             "the etcd group",
+	"initial-cluster-state":       "the etcd group",
+	"force-new-cluster":           "`etcdspray restore --from-member`",
+	"config-file":                 "the other variables, which etcd would ignore beside it",
+	"wal-dir":                     "a mount at member/wal, so that moving the data aside takes the log too",
+}
+
+func (r reader) readExtraVars(m *Member) {
+	extra := r.table("etcd_extra_vars")
+	for _, key := range slices.Sorted(maps.Keys(extra)) {
+		if key == strings.ToUpper(key) && !strings.HasPrefix(key, "ETCD_") && !strings.Contains(key, "-") {
+			m.Environment[key] = extra[key]
+			continue
+		}
+		name := etcdflag.Name(key)
+		if instead, owned := ownedFlags[name]; owned {
+			r.reject("etcd_extra_vars", fmt.Sprintf("etcd_extra_vars must not set %s; use %s", key, instead))
+			continue
+		}
+		// Two clusters on one host cannot share a listener.
+		if m.Service == EventsService && strings.HasPrefix(name, "listen-") {
+			continue
+		}
+		m.Settings.Set(key, extra[key])
+		for _, setting := range etcdflag.Keys(key, extra[key]) {
+			delete(m.defaulted, setting)
+		}
+	}
+}
