@@ -2,8 +2,6 @@ package main
 
 import (
 	"context"
-	"fmt"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -20,9 +18,10 @@ type applyFlags struct {
 
 func (f *applyFlags) add(cmd *cobra.Command) {
 	f.tagFlags.add(cmd)
+	addArtifactsFlag(cmd, &f.changeFlags)
 	addDowntimeFlag(cmd, &f.AllowDowntime)
 	cmd.Flags().BoolVar(&f.Prune, "prune", false, "remove the members that the inventory does not list")
-	cmd.Flags().BoolVar(&f.AllowDowngrade, "allow-downgrade", false, "accept an etcd_version below the running one")
+	addDowngradeFlag(cmd, &f.AllowDowngrade)
 }
 
 func (a *app) applyCommand() *cobra.Command {
@@ -62,24 +61,4 @@ func (a *app) printNextSteps() {
 	if names := a.source.Unapplied(); len(names) > 0 {
 		a.console.Warn("these inventory settings were therefore not applied: " + strings.Join(names, ", "))
 	}
-}
-
-type tagFlags struct{ tags, skipTags []string }
-
-func (f *tagFlags) add(cmd *cobra.Command) {
-	cmd.Flags().StringSliceVarP(&f.tags, "tags", "t", nil, "do only these: etcd, control-plane, node")
-	cmd.Flags().StringSliceVar(&f.skipTags, "skip-tags", nil, "leave these out")
-}
-
-func (f *tagFlags) parts() (workflow.Parts, error) {
-	for _, tag := range slices.Concat(f.tags, f.skipTags) {
-		if !slices.Contains([]string{"all", "etcd", "control-plane", "node"}, tag) {
-			return workflow.Parts{}, badInput(fmt.Errorf("there is no tag %q; the tags are etcd, control-plane and node", tag))
-		}
-	}
-	names := func(tags []string, tag string) bool {
-		return slices.Contains(tags, tag) || slices.Contains(tags, "all")
-	}
-	chosen := func(tag string) bool { return (len(f.tags) == 0 || names(f.tags, tag)) && !names(f.skipTags, tag) }
-	return workflow.Parts{Etcd: chosen("etcd"), ControlPlane: chosen("control-plane"), Nodes: chosen("node")}, nil
 }

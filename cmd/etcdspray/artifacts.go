@@ -18,7 +18,7 @@ func (a *app) artifactsCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "artifacts",
 		Short:   "List the files and images that the inventory needs",
-		Long:    "Lists them as the mirror variables have remapped them, whether or not the hosts have them already.",
+		Long:    "Lists the files and images that the inventory needs, as the mirror variables have remapped them,\nwhether or not the hosts have them already.",
 		Example: "  etcdspray artifacts -i inventory/mycluster --arch amd64,arm64",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -93,8 +93,8 @@ func (a *app) pullCommand(arches *[]string) *cobra.Command {
 	var dir string
 	cmd := &cobra.Command{
 		Use:     "pull -o FOLDER",
-		Short:   "Download them into a verified bundle",
-		Long:    "`apply --artifacts FOLDER` deploys from the bundle alone. Registries' logins come from ~/.docker/config.json.",
+		Short:   "Download the files and images into a verified bundle",
+		Long:    "Downloads the files and images into a verified bundle, from which `apply --artifacts FOLDER` deploys with no download.\nRegistries' logins come from ~/.docker/config.json.",
 		Example: "  etcdspray artifacts pull -i inventory/mycluster -o bundle",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -124,7 +124,6 @@ func (a *app) pullCommand(arches *[]string) *cobra.Command {
 		},
 	}
 	a.addFormatFlag(cmd)
-	cmd.Flags().StringVarP(&dir, "output", "o", "", "the `folder` of the bundle")
-	_ = cmd.MarkFlagRequired("output")
+	requireOutputFolder(cmd, &dir, "the `folder` of the bundle")
 	return cmd
 }

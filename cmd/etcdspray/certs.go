@@ -13,19 +13,12 @@ import (
 	"github.com/etcdspray/etcdspray/tasks/etcd"
 )
 
-func addWarnDaysFlag(cmd *cobra.Command, warnDays *uint) {
-	cmd.Flags().UintVar(warnDays, "warn-days", 30, "count a certificate as a problem this many `days` before it expires")
-}
-
-// days stops short of the 292 years that a Duration holds.
-func days(n uint) time.Duration { return time.Duration(min(n, 100_000)) * 24 * time.Hour }
-
 func (a *app) certsCommand() *cobra.Command {
 	var warnDays uint
 	cmd := &cobra.Command{
 		Use:     "certs",
 		Short:   "List, renew or rotate etcd's certificates",
-		Long:    "Lists every copy on every host. Exits with 3 if one that is in use expires soon, lacks a name, or is from another CA.",
+		Long:    "Lists every copy of etcd's certificates on every host.\nExits with 3 if one that is in use expires soon, lacks a name, or is from another CA.",
 		Example: "  etcdspray certs -i inventory/mycluster --warn-days 60",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -86,7 +79,7 @@ func (a *app) renewCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "renew",
 		Short:   "Reissue every certificate under the same CA",
-		Long:    "Works also after they have expired. etcd and the API servers load new certificates without a restart.",
+		Long:    "Reissues every certificate under the same CA, also after they have expired.\netcd and the API servers load new certificates without a restart.",
 		Example: "  etcdspray certs renew -i inventory/mycluster",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -94,6 +87,7 @@ func (a *app) renewCommand() *cobra.Command {
 		},
 	}
 	a.addChangeFlags(cmd, f)
+	addArtifactsFlag(cmd, f)
 	return cmd
 }
 
@@ -111,6 +105,7 @@ Members and API servers restart twice, one at a time. Run it again to finish a r
 		},
 	}
 	a.addChangeFlags(cmd, f)
+	addArtifactsFlag(cmd, f)
 	addDowntimeFlag(cmd, &allowDowntime)
 	return cmd
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/user"
 	"slices"
@@ -30,18 +31,18 @@ type changeFlags struct {
 func (a *app) addPlanFlags(cmd *cobra.Command, f *changeFlags) {
 	a.addFormatFlag(cmd)
 	cmd.Flags().BoolVarP(&f.diff, "diff", "D", false, "show how files change")
+	addRulesFlag(cmd, &f.ruleFiles)
+}
+
+// addArtifactsFlag is for a command that may install something.
+func addArtifactsFlag(cmd *cobra.Command, f *changeFlags) {
 	cmd.Flags().StringVar(&f.bundle, "artifacts", "", "take files and images from this bundle `folder`, and download nothing")
-	cmd.Flags().StringArrayVar(&f.ruleFiles, "rules", nil, "a `file` of your own validation rules; repeatable")
 }
 
 func (a *app) addChangeFlags(cmd *cobra.Command, f *changeFlags) {
 	a.addPlanFlags(cmd, f)
 	cmd.Flags().BoolVarP(&f.check, "check", "C", false, "show the changes, and make none")
 	cmd.Flags().BoolVarP(&f.yes, "yes", "y", false, "do not ask")
-}
-
-func addDowntimeFlag(cmd *cobra.Command, allow *bool) {
-	cmd.Flags().BoolVar(allow, "allow-downtime", false, "restart a member even if that costs quorum, as in a cluster of one")
 }
 
 // changeRun is one run of a command that changes hosts.
@@ -112,7 +113,7 @@ func (r *changeRun) review(ctx context.Context, p workflow.Proposal) error {
 	return nil
 }
 
-// shown hides the diffs that hold a vaulted value: the old value would be beside the new.
+// shown drops the diffs unless they are asked for, and hides those that hold a vaulted value: the old value would be beside the new.
 func (r *changeRun) shown(all []tasks.Task) []tasks.Task {
 	all = slices.Clone(all)
 	for i, t := range all {
@@ -126,15 +127,15 @@ func (r *changeRun) shown(all []tasks.Task) []tasks.Task {
 }
 
 // textOutput keeps text for people off standard output when that is for a program.
-func (r *changeRun) textOutput() *os.File {
+func (r *changeRun) textOutput() io.Writer {
 	if r.wantsJSON() {
 		return os.Stderr
 	}
-	return os.Stdout
+	return r.out
 }
 
-func (r *changeRun) printPlan(w *os.File, all []tasks.Task) {
-	ui.Plan(w, all, r.diff)
+func (r *changeRun) printPlan(w io.Writer, all []tasks.Task) {
+	ui.Plan(w, all)
 	if r.proposal.Then != "" {
 		fmt.Fprintf(w, "After that, %s.\n", r.proposal.Then)
 	}
@@ -147,7 +148,7 @@ func (r *changeRun) endCheck(err error) error {
 	case r.wantsJSON():
 		err = r.printChanges(all, r.proposal.Then)
 	default:
-		r.printPlan(os.Stdout, all)
+		r.printPlan(r.out, all)
 	}
 	if err == nil && r.detailedExitCode && len(all) > 0 {
 		return errDiffers

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -9,12 +10,10 @@ import (
 
 	"github.com/etcdspray/etcdspray/deprecations"
 	"github.com/etcdspray/etcdspray/internal/report"
-	"github.com/etcdspray/etcdspray/internal/spec"
 )
 
 type deprecationsFlags struct {
 	deprecations.Options
-	format                   string
 	strict, fix, check, diff bool
 }
 
@@ -39,16 +38,19 @@ values. The comment "# etcdspray:ignore RULE", on a line or above it, silences a
 			if err := a.load(cmd, offline); err != nil {
 				return err
 			}
+			// "No findings" would pass a pipeline that has checked nothing.
+			if given := a.settings.InventoryOptions(); len(given.Sources)+len(given.ExtraVars) == 0 {
+				return badInput(errors.New("there is no inventory to check; give one with -i"))
+			}
 			if f.fix {
 				return a.fixDeprecations(f)
 			}
 			return a.reportDeprecations(f)
 		},
 	}
+	a.addFindingsFlags(cmd, &f.strict)
 	flags := cmd.Flags()
 	flags.StringVar(&f.Target, "target", "", "the Kubespray `release` to report for, such as 2.28 (default master)")
-	flags.StringVar(&f.format, "format", "text", report.Formats)
-	flags.BoolVar(&f.strict, "strict", false, "exit with 3 on a warning")
 	flags.StringSliceVar(&f.Ignore, "ignore", nil, "a `rule` or variable to keep quiet about; repeatable")
 	flags.BoolVar(&f.fix, "fix", false, "rewrite the files")
 	flags.BoolVarP(&f.check, "check", "C", false, "with --fix, write nothing")
@@ -65,17 +67,6 @@ func (f deprecationsFlags) validate() error {
 			return fmt.Errorf("--ignore %s: there is no such rule; the report shows each finding's rule in brackets", word)
 		}
 	}
-	return report.CheckFormat(f.format)
-}
-
-// verdict turns the findings that the files have into an exit code.
-func (f deprecationsFlags) verdict(found spec.Findings) error {
-	switch {
-	case found.Err() != nil:
-		return errReported
-	case f.strict && len(found.Of(deprecations.Warning)) > 0:
-		return errDiffers
-	}
 	return nil
 }
 
@@ -84,10 +75,7 @@ func (a *app) reportDeprecations(f deprecationsFlags) error {
 	if err != nil {
 		return badInput(err)
 	}
-	if err := report.Findings(a.out, f.format, found, report.Verbose(a.verbosity > 0)); err != nil {
-		return err
-	}
-	return f.verdict(found)
+	return cmp.Or(a.printFindings(found), verdict(found, f.strict))
 }
 
 func (a *app) fixDeprecations(f deprecationsFlags) error {
@@ -109,10 +97,7 @@ func (a *app) fixDeprecations(f deprecationsFlags) error {
 	} else if err := patch.Apply(); err != nil {
 		return err
 	}
-	if err := report.Findings(a.out, f.format, patch.Left, report.Verbose(a.verbosity > 0), report.AfterFix(done)); err != nil {
-		return err
-	}
-	return f.verdict(onDisk)
+	return cmp.Or(a.printFindings(patch.Left, report.AfterFix(done)), verdict(onDisk, f.strict))
 }
 
 // etcdVersion is the version that the inventory asks for; "" if it cannot be read, which validate reports.

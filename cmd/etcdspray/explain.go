@@ -26,8 +26,8 @@ func (a *app) explainCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "explain VARIABLE",
 		Short: "Show the value that apply would use, and every definition of it",
-		Long: `Works offline. A value that depends on a host's facts, or a default that a running cluster
-overrules, takes --live, which logs in to the hosts.`,
+		Long: `Shows the value that apply would use, and every definition of it. It works offline: a value that depends
+on a host's facts, or a default that a running cluster overrules, takes --live, which logs in to the hosts.`,
 		Example: "  etcdspray inventory explain etcd_deployment_type -i inventory/mycluster --host node1",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -108,6 +108,9 @@ func (a *app) hostsToExplain(host string) ([]string, error) {
 		return nil, badInput(errors.New("the inventory has no host; give one with -i"))
 	}
 	limit, err := a.limit()
+	if err == nil && host != "" && limit != nil && !limit[host] {
+		err = badInput(fmt.Errorf("--limit leaves out the host %s", host))
+	}
 	return slices.DeleteFunc(hosts, func(h string) bool { return host != "" && h != host || limit != nil && !limit[h] }), err
 }
 

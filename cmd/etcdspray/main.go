@@ -4,8 +4,10 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 
 	"github.com/etcdspray/etcdspray/internal/spec"
@@ -41,7 +43,18 @@ func badInput(err error) error {
 
 func main() {
 	a := &app{out: os.Stdout, console: ui.NewConsole(os.Stderr)}
-	os.Exit(a.exitCode(a.root().ExecuteContext(a.interruptible())))
+	os.Exit(a.run(a.interruptible(), os.Args[1:]))
+}
+
+// run runs a command line, and gives its exit code.
+func (a *app) run(ctx context.Context, args []string) int {
+	root := a.root()
+	root.SetArgs(args)
+	cmd, err := root.ExecuteContextC(ctx)
+	if err != nil && !a.started {
+		err = badInput(fmt.Errorf("%s\nsee `%s --help`", strings.TrimSpace(err.Error()), cmd.CommandPath()))
+	}
+	return a.exitCode(err)
 }
 
 // interruptible gives a context that the first Ctrl-C ends. The second ends the process.
@@ -78,7 +91,7 @@ func (a *app) exitCode(err error) int {
 	_, isInput := errors.AsType[inputError](err)
 	_, isInventory := errors.AsType[*inventory.Error](err)
 	_, isInvalid := errors.AsType[*spec.InvalidError](err)
-	if isInput || isInventory || isInvalid || !a.started {
+	if isInput || isInventory || isInvalid {
 		return exitBadInput
 	}
 	return exitFailure

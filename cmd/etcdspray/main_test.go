@@ -30,14 +30,20 @@ func TestScripts(t *testing.T) {
 	})
 }
 
-// closedPort is a loopback port at which nothing listens.
+// closedPort is a loopback port at which nothing listens. It is the near end of a connection
+// that lasts as long as the test, so no other test's server can be given it.
 func closedPort(t *testing.T) string {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	if err != nil {
 		t.Fatal(err)
 	}
-	defer listener.Close()
-	return strconv.Itoa(listener.Addr().(*net.TCPAddr).Port)
+	t.Cleanup(func() { listener.Close() })
+	conn, err := net.DialTCP("tcp", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1)}, listener.Addr().(*net.TCPAddr))
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(func() { conn.Close() })
+	return strconv.Itoa(conn.LocalAddr().(*net.TCPAddr).Port)
 }
 
 // vault runs `vault PASSWORD-FILE FILE`, which encrypts the file.

@@ -42,6 +42,7 @@ func (a *app) memberSubcommand(aim func(*applyFlags, string), cmd *cobra.Command
 		return a.apply(cmd, f)
 	}
 	a.addChangeFlags(cmd, &f.changeFlags)
+	addArtifactsFlag(cmd, &f.changeFlags)
 	return cmd
 }
 

@@ -3,6 +3,7 @@ package main
 import (
 	"crypto/sha256"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"net/http"
@@ -48,9 +49,7 @@ func execute(t *testing.T, args ...string) (string, int) {
 	logs := orFail(os.OpenFile(os.DevNull, os.O_WRONLY, 0))
 	defer logs.Close()
 	a := &app{out: &out, console: ui.NewConsole(logs)}
-	root := a.root()
-	root.SetArgs(args)
-	code := a.exitCode(root.ExecuteContext(t.Context()))
+	code := a.run(t.Context(), args)
 	return out.String(), code
 }
 
@@ -61,19 +60,17 @@ func TestEveryCommandHasAnExampleThatParses(t *testing.T) {
 			t.Errorf("the help of %s lacks a summary or an example", cmd.CommandPath())
 		}
 		for line := range strings.Lines(cmd.Example) {
-			words := strings.Fields(line)
+			_, command, _ := strings.Cut(line, "etcdspray ")
+			words := strings.Fields(command)
 			if end := slices.IndexFunc(words, func(word string) bool { return strings.ContainsAny(word[:1], ">|#") }); end >= 0 {
 				words = words[:end]
 			}
-			if len(words) == 0 || words[0] != "etcdspray" {
-				continue
-			}
-			found, rest, err := new(app).root().Find(words[1:])
+			found, rest, err := new(app).root().Find(words)
 			if err == nil {
 				err = found.ParseFlags(rest)
 			}
 			if err == nil {
-				err = found.ValidateArgs(found.Flags().Args())
+				err = errors.Join(found.ValidateArgs(found.Flags().Args()), found.ValidateRequiredFlags(), found.ValidateFlagGroups())
 			}
 			if err != nil {
 				t.Errorf("%s: %v", line, err)

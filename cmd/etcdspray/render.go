@@ -22,7 +22,7 @@ func (a *app) renderCommand() *cobra.Command {
 		Use:   "render -o FOLDER",
 		Short: "Write the files of a new cluster into a folder",
 		Long: `Writes FOLDER/<host>/<path> for each unit, environment file, manifest and kubeadm configuration.
-It contacts no host, makes no certificate, and masks vaulted values.`,
+It contacts no host, makes no certificate, and masks vaulted values. A host's address must be in the inventory, as ip.`,
 		Example: "  etcdspray render -i inventory/mycluster -o rendered",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -43,9 +43,8 @@ It contacts no host, makes no certificate, and masks vaulted values.`,
 		},
 	}
 	a.addFormatFlag(cmd)
-	cmd.Flags().StringVarP(&dir, "output", "o", "", "the `folder` to write into")
+	requireOutputFolder(cmd, &dir, "the `folder` to write into")
 	cmd.Flags().StringVar(&arch, "arch", "amd64", "the hosts' `architecture`, where image_arch is not set")
-	_ = cmd.MarkFlagRequired("output")
 	return cmd
 }
 

@@ -30,7 +30,10 @@ every watch starts anew, and the inventory is applied afterwards. Writes since t
 			if r.Parts, err = tags.parts(); err != nil {
 				return err
 			}
-			r.Etcd, r.Services = true, []spec.Service{service(events)}
+			if !r.Etcd {
+				return badInput(errors.New("a restore changes etcd, so its tags cannot leave etcd out"))
+			}
+			r.Services = []spec.Service{service(events)}
 			if len(args) == 0 && !events {
 				r.Services = spec.Services
 			}
@@ -43,10 +46,11 @@ every watch starts anew, and the inventory is applied afterwards. Writes since t
 		},
 	}
 	a.addChangeFlags(cmd, f)
+	addArtifactsFlag(cmd, f)
 	tags.add(cmd)
 	cmd.Flags().StringVar(&r.FromMember, "from-member", "", "the surviving member, or its host, by `name`")
 	cmd.Flags().BoolVar(&events, "events", false, "restore the events cluster only")
-	cmd.Flags().BoolVar(&r.AllowDowngrade, "allow-downgrade", false, "accept an etcd_version below the running one")
+	addDowngradeFlag(cmd, &r.AllowDowngrade)
 	return cmd
 }
 

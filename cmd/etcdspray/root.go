@@ -1,9 +1,7 @@
 package main
 
 import (
-	"errors"
 	"io"
-	"slices"
 
 	"github.com/charmbracelet/log"
 	"github.com/spf13/cobra"
@@ -31,6 +29,7 @@ type app struct {
 }
 
 func (a *app) root() *cobra.Command {
+	a.format = "text"
 	root := &cobra.Command{
 		Use:   "etcdspray",
 		Short: "Deploy and operate etcd from a Kubespray inventory",
@@ -71,30 +70,9 @@ Exit codes: 0 success, 1 failure, 2 bad usage or input, 3 something differs or i
 			root.AddCommand(cmd)
 		}
 	}
-	root.AddCommand(a.versionCommand())
+	root.AddCommand(a.versionCommand(), a.completionCommand())
 	return root
 }
-
-// formatValue is a --format that is text or json.
-type formatValue struct{ format *string }
-
-func (f formatValue) String() string { return *f.format }
-func (f formatValue) Type() string   { return "format" }
-
-func (f formatValue) Set(format string) error {
-	if !slices.Contains([]string{"text", "json"}, format) {
-		return errors.New("it must be text or json")
-	}
-	*f.format = format
-	return nil
-}
-
-func (a *app) addFormatFlag(cmd *cobra.Command) {
-	a.format = "text"
-	cmd.Flags().Var(formatValue{&a.format}, "format", "text or json")
-}
-
-func (a *app) wantsJSON() bool { return a.format == "json" }
 
 func (a *app) redact(text string) string {
 	if a.source == nil {

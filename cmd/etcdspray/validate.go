@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/spf13/cobra"
@@ -11,7 +12,6 @@ import (
 )
 
 func (a *app) validateCommand() *cobra.Command {
-	var format string
 	var ruleFiles []string
 	var strict bool
 	cmd := &cobra.Command{
@@ -22,27 +22,15 @@ plan and apply run it first, and add the rules that compare the inventory with t
 		Example: "  etcdspray validate -i inventory/mycluster\n  etcdspray validate -i inventory/mycluster --rules policy.yaml --format sarif",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if err := report.CheckFormat(format); err != nil {
-				return badInput(err)
-			}
 			found, err := a.validate(cmd, ruleFiles)
-			if err == nil {
-				err = report.Findings(a.out, format, found, report.Verbose(a.verbosity > 0))
-			}
-			switch {
-			case err != nil:
+			if err != nil {
 				return err
-			case found.Err() != nil:
-				return errReported
-			case strict && len(found.Of(deprecations.Warning)) > 0:
-				return errDiffers
 			}
-			return nil
+			return cmp.Or(a.printFindings(found), verdict(found, strict))
 		},
 	}
-	cmd.Flags().StringVar(&format, "format", "text", report.Formats)
-	cmd.Flags().StringArrayVar(&ruleFiles, "rules", nil, "a `file` of your own validation rules; repeatable")
-	cmd.Flags().BoolVar(&strict, "strict", false, "exit with 3 on a warning")
+	a.addFindingsFlags(cmd, &strict)
+	addRulesFlag(cmd, &ruleFiles)
 	return cmd
 }
 
@@ -58,4 +46,19 @@ func (a *app) validate(cmd *cobra.Command, ruleFiles []string) (spec.Findings, e
 	}
 	_, found := a.source.Validate(spec.Checks{Stale: stale, Rules: rules, Workers: a.source.Roles().Workers})
 	return slices.Concat(stale.Of(deprecations.Error), found), nil
+}
+
+func (a *app) printFindings(found spec.Findings, options ...report.Option) error {
+	return report.Findings(a.out, a.format, found, append(options, report.Verbose(a.verbosity > 0))...)
+}
+
+// verdict turns findings that have been printed into an exit code.
+func verdict(found spec.Findings, strict bool) error {
+	switch {
+	case found.Err() != nil:
+		return errReported
+	case strict && len(found.Of(deprecations.Warning)) > 0:
+		return errDiffers
+	}
+	return nil
 }

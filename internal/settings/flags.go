@@ -4,8 +4,8 @@ import "github.com/spf13/pflag"
 
 // AddFlags adds the flags that choose an inventory and say how to log in, spelled as in Ansible.
 func AddFlags(flags *pflag.FlagSet) {
-	flags.StringArrayP(inventorySources, "i", nil, "inventory file, folder, script or host list; repeatable")
-	flags.StringArrayP(extraVars, "e", nil, "variables as key=value, JSON or @file; repeatable")
+	flags.StringArrayP(inventorySources, "i", nil, "the inventory's `source`: a file, folder, script or host list; repeatable")
+	flags.StringArrayP(extraVars, "e", nil, "`variables` as key=value, JSON or @file; repeatable")
 	flags.StringP(limit, "l", "", "change only the hosts that match this `pattern`")
 	flags.IntP(forks, "f", defaultForks, "hosts to work on at once")
 

@@ -82,8 +82,8 @@ func (t *Table) Print(w io.Writer) {
 	}
 }
 
-// Plan prints the tasks in order, with ! before those that are disruptive.
-func Plan(w io.Writer, all []tasks.Task, withDiffs bool) {
+// Plan prints the tasks in order, with their diffs, and with ! before those that are disruptive.
+func Plan(w io.Writer, all []tasks.Task) {
 	style := lipgloss.NewRenderer(w).NewStyle()
 	hosts, width, disruptive := map[string]bool{}, 0, 0
 	for _, t := range all {
@@ -95,9 +95,7 @@ func Plan(w io.Writer, all []tasks.Task, withDiffs bool) {
 			line, disruptive = style.Foreground(yellow).Render("!"+line[1:]), disruptive+1
 		}
 		fmt.Fprintln(w, line)
-		if withDiffs {
-			printDiff(w, style, t.Diff)
-		}
+		printDiff(w, style, t.Diff)
 	}
 	if len(all) == 0 {
 		fmt.Fprintln(w, "No changes.")

@@ -70,15 +70,14 @@ func TestPlan(t *testing.T) {
 	all := []tasks.Task{{Host: "e1", Name: "write", Diff: "-\told\n+\tnew\n same"}, {Host: "e12", Name: "restart", Disruptive: true}}
 	for _, c := range []struct {
 		tasks []tasks.Task
-		diffs bool
 		want  string
 	}{
-		{nil, true, "No changes.\n"},
-		{all, false, "  e1   write\n! e12  restart\n\n2 changes on 2 hosts, 1 disruptive (!).\n"},
-		{all[:1], true, "  e1  write\n      -\told\n      +\tnew\n       same\n\n1 change on 1 host, 0 disruptive (!).\n"},
+		{nil, "No changes.\n"},
+		{all, "  e1   write\n      -\told\n      +\tnew\n       same\n! e12  restart\n\n2 changes on 2 hosts, 1 disruptive (!).\n"},
+		{all[:1], "  e1  write\n      -\told\n      +\tnew\n       same\n\n1 change on 1 host, 0 disruptive (!).\n"},
 	} {
 		var out strings.Builder
-		Plan(&out, c.tasks, c.diffs)
+		Plan(&out, c.tasks)
 		expect(t, out.String(), c.want)
 	}
 }
