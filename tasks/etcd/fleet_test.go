@@ -105,7 +105,7 @@ func (f fleet) rewritten(t *testing.T, vars ...string) fleet {
 	next := fleet{}
 	for _, m := range want.Main().Members {
 		start := spec.Founding(want.Main().Members)
-		next[m.Host.Name] = snapshotOf(s.main().define(s.main().site(m.Host.Name), m, start)).Files
+		next[m.Host.Name] = s.main().define(s.main().site(m.Host.Name), m, start).snapshot().Files
 	}
 	return next
 }

@@ -179,8 +179,8 @@ func (p *planner) planRollouts(rollouts []*rollout, certified bool) error {
 	for _, r := range rollouts {
 		r.setEndpoints(r.initialVoters)
 	}
-	// Under the host type the events cluster runs the main cluster's binary, so it leaves that type first.
-	if p.want.Type != spec.TypeHost && rollouts[0].leaves(spec.TypeHost) {
+	// The events cluster must not lose its program while it still runs it.
+	if rollouts[0].givesUpSharedProgram() {
 		rollouts = slices.Clone(rollouts)
 		slices.Reverse(rollouts)
 	}
@@ -215,7 +215,7 @@ func (p *planner) rewire() error {
 }
 
 func (p *planner) planDisabledEvents() {
-	events := p.state.clusters[1]
+	events := p.state.events()
 	if len(p.want.Etcd) > 1 || !events.exists() || p.Frozen {
 		return
 	}

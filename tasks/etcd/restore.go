@@ -197,7 +197,7 @@ func (r *restoration) planStop() {
 	var stops []tasks.Task
 	for _, x := range r.board.seats {
 		if s := r.occupants[x].site; x.usable && s.defined != nil {
-			stops = append(stops, tasks.Task{Host: x.name, Name: "stop " + r.service.Name, Disruptive: true, Do: s.runtime(s.defined.kind).stop})
+			stops = append(stops, tasks.Task{Host: x.name, Name: "stop " + r.service.Name, Disruptive: true, Do: s.definedRuntime().stop})
 		}
 	}
 	r.Plan.AddOutage(stops...)

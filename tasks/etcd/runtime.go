@@ -2,11 +2,7 @@ package etcd
 
 import (
 	"context"
-	"maps"
-	"slices"
-	"strings"
 
-	"github.com/etcdspray/etcdspray/internal/etcdflag"
 	"github.com/etcdspray/etcdspray/internal/host"
 	"github.com/etcdspray/etcdspray/internal/spec"
 	"github.com/etcdspray/etcdspray/tasks"
@@ -26,6 +22,26 @@ type runtime interface {
 	// remove deletes the definition of a stopped member.
 	remove(ctx context.Context) error
 	logScript() string
+
+	// changeover says how a member gets from its definition to the wanted type and version, and back.
+	changeover(next *spec.Host) changeover
+	// upkeep makes the next start like the present one, and restarts nothing. current is the site's own definition, or a planned one.
+	upkeep(p *planner, m *spec.Member, current, wanted *definition) (upkeep, error)
+	// followsFiles tells that the member restarts by itself when its definition is written.
+	followsFiles() bool
+	// sharesProgram tells that the events cluster runs what the main cluster has installed.
+	sharesProgram() bool
+}
+
+type changeover struct {
+	// keep saves what a rollback needs, and tidy deletes what is left over after success.
+	keep, tidy string
+	fallback   *definition
+}
+
+type upkeep struct {
+	files  []host.File
+	script string
 }
 
 func (s *site) runtime(t spec.Type) runtime {
@@ -38,59 +54,5 @@ func (s *site) runtime(t spec.Type) runtime {
 	return binary{unit{s}}
 }
 
-// definition is a member as files describe it.
-type definition struct {
-	kind spec.Type
-	// version is zero if the files do not tell.
-	version     spec.Version
-	image       spec.Image
-	settings    etcdflag.Settings
-	environment map[string]string
-	// options is what else shapes the process, such as a container's limits.
-	options []string
-	// ours tells that etcdspray wrote the files.
-	ours bool
-	// files starts with the one that holds the settings.
-	files []host.File
-}
-
-// differences says in what a process with these settings would differ from the wanted member.
-func (d *definition) differences(settings etcdflag.Settings, wanted *definition) []string {
-	names := etcdflag.Differences(settings, wanted.settings, wanted.version.Minor)
-	for _, name := range slices.Sorted(maps.Keys(wanted.environment)) {
-		if d.environment[name] != wanted.environment[name] {
-			names = append(names, name)
-		}
-	}
-	if d.ours && len(d.environment) > len(wanted.environment) {
-		names = append(names, "environment")
-	}
-	if d.kind == wanted.kind && d.image.Name() != wanted.image.Name() {
-		names = append(names, "image")
-	}
-	if d.kind == wanted.kind && !slices.Equal(d.options, wanted.options) {
-		names = append(names, "container options")
-	}
-	return names
-}
-
-// splitEnvironment tells etcd's own variables from the others.
-func splitEnvironment(vars map[string]string) (etcdflag.Settings, map[string]string) {
-	var own []string
-	others := map[string]string{}
-	for name, value := range vars {
-		switch {
-		case strings.HasPrefix(name, "ETCD_"):
-			own = append(own, name+"="+value)
-		case !strings.HasPrefix(name, "ETCDCTL_"):
-			others[name] = value
-		}
-	}
-	return etcdflag.FromEnv(own), others
-}
-
-func settingsOf(p host.Process) etcdflag.Settings {
-	settings := etcdflag.FromEnv(p.Env)
-	maps.Copy(settings, etcdflag.FromArgs(p.Args))
-	return settings
-}
+// definedRuntime is that of the site's definition, which must be there.
+func (s *site) definedRuntime() runtime { return s.runtime(s.defined.kind) }

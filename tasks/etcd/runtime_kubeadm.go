@@ -82,3 +82,13 @@ func (s staticPod) stop(ctx context.Context) error { return s.pod.Stop(ctx) }
 func (s staticPod) remove(ctx context.Context) error { return s.host.Remove(s.pod.Parked())(ctx) }
 
 func (s staticPod) logScript() string { return s.pod.LogScript() }
+
+func (s staticPod) changeover(*spec.Host) changeover { return changeover{fallback: s.defined} }
+
+// upkeep has nothing to offer, since a manifest cannot be written without a restart.
+func (staticPod) upkeep(*planner, *spec.Member, *definition, *definition) (upkeep, error) {
+	return upkeep{}, nil
+}
+
+func (staticPod) followsFiles() bool  { return true }
+func (staticPod) sharesProgram() bool { return false }

@@ -3,6 +3,7 @@ package etcd
 import (
 	"context"
 	"errors"
+	"slices"
 	"strings"
 
 	"github.com/etcdspray/etcdspray/internal/host"
@@ -67,6 +68,25 @@ func (u unit) remove(ctx context.Context) error {
 func (u unit) logScript() string {
 	return host.Sh("journalctl --sync; journalctl -u %s -n 100 -o cat --no-pager", u.service.Name)
 }
+
+func (u unit) changeover(*spec.Host) changeover { return changeover{fallback: u.defined} }
+
+// upkeep leaves another tool's files alone while they mean the same.
+func (u unit) upkeep(_ *planner, _ *spec.Member, current, wanted *definition) (upkeep, error) {
+	var k upkeep
+	hasUnit := current.snapshot().Exists(u.service.UnitFile())
+	if current.ours || !hasUnit || current.differences(current.settings, wanted) != nil {
+		k.files = current.snapshot().Changed(wanted.files...)
+	}
+	disabled := current == u.defined && !u.host.Exists(enabledLink(u.service))
+	if disabled || slices.ContainsFunc(k.files, func(f host.File) bool { return f.Path != u.service.EnvFile() }) {
+		k.script = host.Sh("systemctl enable -q %s; systemctl daemon-reload\n", u.service.Name)
+	}
+	return k, nil
+}
+
+func (unit) followsFiles() bool  { return false }
+func (unit) sharesProgram() bool { return false }
 
 func enabledLink(service spec.Service) string {
 	return "/etc/systemd/system/multi-user.target.wants/" + service.Name + ".service"

@@ -6,7 +6,6 @@ import (
 
 	pb "go.etcd.io/etcd/api/v3/etcdserverpb"
 
-	"github.com/etcdspray/etcdspray/internal/host"
 	"github.com/etcdspray/etcdspray/internal/spec"
 	"github.com/etcdspray/etcdspray/tasks"
 )
@@ -73,51 +72,4 @@ func (r *rollout) planRemove(x *seat) {
 	case x.evicted && x.isPermanent():
 		r.warnf("%s is still among the inventory's members; take it out, or the next apply adds it again", x.name)
 	}
-}
-
-func (r *rollout) planWipe(x *seat) {
-	o := r.occupants[x]
-	task := o.site.wipeTask(r.Stamp)
-	if x.isBootstrap() {
-		task.Do = tasks.Sequence(o.site.host.Run(host.Touch(o.site.marker(retired))), task.Do)
-	}
-	if o.want != nil && o.want.DataDir != o.site.dataDir {
-		task.Do = tasks.Sequence(task.Do, o.site.host.Run(moveDataAside(o.want.DataDir, r.Stamp)))
-	}
-	r.Plan.Add(task)
-}
-
-// departure moves the keys aside on a host that has left, unless Kubernetes there shares the directory.
-func (r *rollout) departure(s *site) []tasks.Task {
-	certs := r.want.Hosts[s.host.Name].Certs
-	if k := r.want.Kubernetes; r.service != spec.MainService || !s.host.Exists(certs.Dir) || k != nil && k.HasNode(s.host.Name) {
-		return nil
-	}
-	return []tasks.Task{s.host.Task("move etcd's certificates aside", s.host.Run(host.MoveAside(r.Stamp, certs.Dir)))}
-}
-
-// wipeTask ends a host's member for good. Its data goes last, so that a run which is cut short still finds something to wipe.
-func (s *site) wipeTask(stamp string) tasks.Task {
-	var undefine tasks.Action
-	if s.defined != nil {
-		undefine = tasks.Sequence(s.runtime(s.defined.kind).stop, s.runtime(s.defined.kind).remove)
-	}
-	task := s.host.Task("stop "+s.service.Name+" and move its data aside", s.unschedule(), undefine,
-		s.host.Run(moveDataAside(s.dataDir, stamp)), s.host.Remove(s.marker(founding), s.marker(restoring), s.restartMarker()))
-	task.Disruptive = s.running != nil
-	return task
-}
-
-// besideScript sets $data, and $beside to the start of a name on the same disk: next to the directory, or inside a mount point.
-func besideScript(dataDir string) string {
-	return host.Sh(`data=$(readlink -m %s)
-if mountpoint -q "$data"; then beside=$data/; else beside=$data.; fi
-`, dataDir)
-}
-
-func moveDataAside(dataDir, stamp string) string {
-	return besideScript(dataDir) + host.Sh(`if [ -e "$data/member" ]; then
-  mv "$data/member" "$(mktemp -d "$beside"aside-%s.XXX)"
-fi
-`, stamp)
 }

@@ -2,9 +2,7 @@ package etcd
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/etcdspray/etcdspray/internal/spec"
 )
@@ -18,7 +16,7 @@ type occupant struct {
 	drift []string
 }
 
-// name and peerURLs are those in the member list, or those that a newcomer will have.
+// peer is the entry in the member list, or the one that a newcomer will have.
 func (o *occupant) peer() spec.Peer {
 	switch {
 	case o.member == nil:
@@ -27,55 +25,6 @@ func (o *occupant) peer() spec.Peer {
 		return spec.Peer{Name: o.want.Name, URLs: o.member.PeerURLs}
 	}
 	return spec.Peer{Name: o.member.label(), URLs: o.member.PeerURLs}
-}
-
-// target is whom `member remove` or `member replace` means: a host, a member without one, or both.
-type target struct{ host, homeless string }
-
-func (t target) isSet() bool { return t != target{} }
-
-func (p *planner) findTarget() (target, error) {
-	name, main := cmp.Or(p.Remove, p.Replace), p.state.main()
-	if name == "" {
-		return target{}, nil
-	}
-	var t target
-	if m := main.find(func(m *member) bool { return m.Name == name || hexID(m.ID) == name }); m != nil {
-		if main.siteOf(m) == nil {
-			return target{homeless: m.label()}, nil
-		}
-		name = main.siteOf(m).host.Name
-	}
-	s := main.site(name)
-	if s == nil {
-		return p.findInEvents(name)
-	}
-	t.host = name
-	if p.Replace == "" {
-		return t, nil
-	}
-	if !s.host.Usable() || p.want.Main().Member(name) == nil {
-		return t, fmt.Errorf("%s must be in reach and among the inventory's members to be made anew; `member remove` takes it out without that", name)
-	}
-	// A host that came back with a new address is tied to no member, and its old one to no host.
-	dead := slices.DeleteFunc(slices.Clone(main.members), func(m *member) bool { return main.siteOf(m) != nil || m.healthy() })
-	if s.member == nil && len(dead) == 1 && p.state.unplaced(p.want) == "" {
-		t.homeless = dead[0].label()
-	}
-	return t, nil
-}
-
-// findInEvents covers a removal that was cut short between the two clusters.
-func (p *planner) findInEvents(name string) (target, error) {
-	events := p.state.clusters[1]
-	if events.find(func(m *member) bool { return m.label() == name || m.Name == name+events.service.MemberSuffix }) != nil {
-		return target{homeless: name}, nil
-	}
-	var labels []string
-	for _, m := range p.state.main().members {
-		labels = append(labels, m.label())
-	}
-	return target{}, fmt.Errorf("no member or host is named %s; the members are: %s", name, cmp.Or(strings.Join(labels, ", "), "none that answers"))
 }
 
 // setBoard gives every host and every member a seat.
@@ -161,58 +110,4 @@ func (r *rollout) wasMember(o *occupant) bool {
 	return slices.ContainsFunc(r.sites, func(s *site) bool {
 		return s.hasData && slices.Contains(s.initialPeerURLs(), cmp.Or(o.want.PeerURLs...))
 	})
-}
-
-// findDrift compares the wanted member with the one that runs, which need not be the one on disk.
-func (r *rollout) findDrift(o *occupant, x *seat) {
-	s, m := o.site, o.want
-	if s.defined == nil {
-		return
-	}
-	if s.defined.kind != m.Host.Type {
-		o.drift = append(o.drift, fmt.Sprintf("type %s to %s", s.defined.kind, m.Host.Type))
-	}
-	if v := s.version(); !v.IsZero() && v != m.Host.Version {
-		o.drift = append(o.drift, fmt.Sprintf("version %s to %s", v, m.Host.Version))
-		x.changesMinor = v.Minor != m.Host.Version.Minor
-	}
-	if o.drift == nil {
-		o.drift = r.settingsDrift(o)
-	}
-	if o.drift == nil && s.pending {
-		o.drift = []string{"files changed since it started"}
-	}
-	if r.CertificatesOnly && !s.pending && s.running != nil {
-		o.drift, x.changesMinor = nil, false
-	}
-	x.drifted = o.drift != nil
-	x.changesURL = x.drifted && o.member != nil && o.member.started() && !slices.Contains(o.member.ClientURLs, m.ClientURLs[0])
-}
-
-func (r *rollout) settingsDrift(o *occupant) []string {
-	s, wanted := o.site, r.define(o.site, o.want, spec.Start{})
-	drift := s.defined.differences(s.settings(), wanted)
-	if drift == nil && o.member != nil && !sameSet(o.member.PeerURLs, o.want.PeerURLs) {
-		return []string{"peer URLs"}
-	}
-	if drift != nil || s.defined.kind != spec.TypeKubeadm {
-		return drift
-	}
-	// A manifest cannot be mended without a restart, as an environment file can.
-	if r.couldFoundAlone(s) {
-		return []string{"initial-cluster"}
-	}
-	return s.defined.differences(s.defined.settings, wanted)
-}
-
-// couldFoundAlone finds the founder of a cluster that has grown: if it lost its data, it would start an empty cluster.
-func (r *rollout) couldFoundAlone(s *site) bool {
-	settings := s.defined.settings
-	alone := settings["initial-cluster-state"] == "new" && len(settings.List("initial-cluster")) == len(settings.List("initial-advertise-peer-urls"))
-	everyoneThere := !slices.ContainsFunc(r.wanted.Founders(), func(m *spec.Member) bool { return !r.site(m.Host.Name).host.Usable() })
-	return s.defined.ours && alone && everyoneThere && len(r.wanted.Founders()) >= 3
-}
-
-func sameSet(a, b []string) bool {
-	return slices.Equal(slices.Sorted(slices.Values(a)), slices.Sorted(slices.Values(b)))
 }

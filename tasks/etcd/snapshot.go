@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 	"time"
 
 	pb "go.etcd.io/etcd/api/v3/etcdserverpb"
@@ -14,10 +13,6 @@ import (
 	"github.com/etcdspray/etcdspray/internal/pki"
 	"github.com/etcdspray/etcdspray/internal/spec"
 )
-
-func (s *State) cluster(service spec.Service) *cluster {
-	return s.clusters[slices.Index(spec.Services, service)]
-}
 
 // snapshotTimeout only ends a stream that would never end; a dead connection is noticed long before.
 const snapshotTimeout = 6 * time.Hour

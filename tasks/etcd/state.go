@@ -71,7 +71,12 @@ func readSites(ctx context.Context, h *host.Host, sites []*site) error {
 	return err
 }
 
-func (s *State) main() *cluster { return s.clusters[0] }
+func (s *State) main() *cluster   { return s.cluster(spec.MainService) }
+func (s *State) events() *cluster { return s.cluster(spec.EventsService) }
+
+func (s *State) cluster(service spec.Service) *cluster {
+	return s.clusters[slices.Index(spec.Services, service)]
+}
 
 func (s *State) sitesOn(h *host.Host) []*site {
 	sites := make([]*site, len(s.clusters))
@@ -125,7 +130,7 @@ func (c *cluster) observe(ctx context.Context, t trust, hurry time.Duration) {
 			s.member = c.byID(s.status.id())
 		}
 		// A kubelet runs what the manifest says, so the process tells the image's version better than its tag does.
-		if s.status != nil && s.defined != nil && s.defined.kind == spec.TypeKubeadm && !s.pending {
+		if s.status != nil && s.defined != nil && s.definedRuntime().followsFiles() && !s.pending {
 			s.defined.version = s.status.version
 		}
 	}
