@@ -148,13 +148,11 @@ func truth(value any) (on, ok bool) {
 
 // mappingResolver evaluates the Kubespray view with the old variables mapped.
 func mappingResolver(view *inventory.Inventory, defaults map[string]any) *inventory.Resolver {
-	var vars *inventory.Resolver
-	vars = view.Resolver(inventory.Layers{
+	return view.Resolver(inventory.Layers{
 		Defaults: defaults,
-		Facts: func(host, name string) (any, bool, error) {
+		Facts: func(vars *inventory.Resolver, host, name string) (any, bool, error) {
 			value, ok, err := Mapped(view, vars, host, name)
 			return value.Data, ok, err
 		},
 	})
-	return vars
 }

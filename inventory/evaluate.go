@@ -19,6 +19,7 @@ const (
 // A request is one call of Lookup or Eval.
 type request struct {
 	*Resolver
+	asked       string // the name or the template
 	retries     int
 	lastFailure error
 	factCycle   error

@@ -2,22 +2,29 @@ package inventory
 
 import (
 	"errors"
-	"runtime"
+	"slices"
 )
 
-const (
-	usualOpenFacts = 16     // more than facts that build on one another need
-	maxStackFrames = 20_000 // far more than any chain of variables within the limits needs
-)
+// A factCall is a call of Layers.Facts that has not returned.
+type factCall struct {
+	host, name string
+	outer      *factCall
+}
+
+func (c *factCall) includes(host, name string) bool {
+	return c != nil && (c.host == host && c.name == name || c.outer.includes(host, name))
+}
 
 // fact asks nothing more once it has met a cycle, which each question would go round again.
 func (r *request) fact(host, name string) (any, bool, error) {
 	if r.factCycle != nil {
 		return nil, false, r.factCycle
 	}
-	r.openFacts.Add(1)
-	defer r.openFacts.Add(-1)
-	data, ok, err := r.facts(host, name)
+	if r.within.includes(host, name) {
+		r.factCycle = factError{&cycleError{names: append(slices.Compact([]string{r.asked, name}), r.asked)}}
+		return nil, false, r.factCycle
+	}
+	data, ok, err := r.facts(&Resolver{r.evaluator, &factCall{host, name, r.within}}, host, name)
 	if err == nil {
 		return data, ok, nil
 	}
@@ -25,12 +32,4 @@ func (r *request) fact(host, name string) (any, bool, error) {
 		r.factCycle = factError{err}
 	}
 	return nil, false, factError{err}
-}
-
-// inFactCycle reports whether Layers.Facts keeps calling back into the resolver.
-// Each callback starts a new request, so no chain of frames shows such a cycle.
-// Many open calls may also be many goroutines: only the stack, which is slow to
-// measure, tells the two apart.
-func (r *Resolver) inFactCycle() bool {
-	return r.openFacts.Load() > usualOpenFacts && runtime.Callers(maxStackFrames, make([]uintptr, 1)) > 0
 }

@@ -23,9 +23,6 @@ import (
 //	MarshalJSON() ([]byte, error)
 type Map = jinja.Dict
 
-// NewMap returns an empty Map.
-func NewMap() *Map { return jinja.NewDict() }
-
 // An Inventory never changes once loaded, and is safe for concurrent use.
 type Inventory struct {
 	*graph

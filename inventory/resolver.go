@@ -2,7 +2,6 @@ package inventory
 
 import (
 	"sync"
-	"sync/atomic"
 
 	"github.com/etcdspray/etcdspray/inventory/internal/jinja"
 	"github.com/etcdspray/etcdspray/inventory/internal/tree"
@@ -15,9 +14,10 @@ type Layers struct {
 	// through hostvars.
 	Defaults map[string]any
 	// Facts gives gathered facts and those of set_fact: above the inventory,
-	// below -e. It is called with no lock held, and may ask the Resolver for
-	// other names. Its errors stay reachable with errors.Is and errors.As.
-	Facts func(host, name string) (value any, ok bool, err error)
+	// below -e. It is called with no lock held, and may ask vars for other
+	// names; only through vars is a fact that needs itself an error, and no
+	// endless loop. Its errors stay reachable with errors.Is and errors.As.
+	Facts func(vars *Resolver, host, name string) (value any, ok bool, err error)
 }
 
 // A Value is a variable with its templates evaluated.
@@ -34,24 +34,30 @@ type Value struct {
 // A Resolver evaluates each template when it is first needed for a host, and
 // remembers the result. It is safe for concurrent use.
 type Resolver struct {
+	*evaluator
+	// within is the call of Layers.Facts that this Resolver was made for, or nil.
+	within *factCall
+}
+
+// An evaluator is what a Resolver shares with those that it hands to Layers.Facts.
+type evaluator struct {
 	inv      *Inventory
 	defaults map[string]*tree.Node
-	facts    func(host, name string) (any, bool, error)
+	facts    func(vars *Resolver, host, name string) (any, bool, error)
 
-	groups    func() *Map
-	results   sync.Map     // leafKey to outcome
-	parsed    sync.Map     // Eval's templates to *tree.Node
-	openFacts atomic.Int32 // calls of facts that have not returned
+	groups  func() *Map
+	results sync.Map // leafKey to outcome
+	parsed  sync.Map // Eval's templates to *tree.Node
 }
 
 // Resolver returns a resolver for the inventory's variables and the given layers.
 func (inv *Inventory) Resolver(layers Layers) *Resolver {
-	r := &Resolver{inv: inv, facts: layers.Facts, defaults: make(map[string]*tree.Node, len(layers.Defaults))}
+	e := &evaluator{inv: inv, facts: layers.Facts, defaults: make(map[string]*tree.Node, len(layers.Defaults))}
 	for name, data := range layers.Defaults {
-		r.defaults[name] = tree.Of(data)
+		e.defaults[name] = tree.Of(data)
 	}
-	r.groups = sync.OnceValue(inv.groupsVariable)
-	return r
+	e.groups = sync.OnceValue(inv.groupsVariable)
+	return &Resolver{evaluator: e}
 }
 
 // Lookup returns a host's variable. It reports false if nothing defines it, or
@@ -74,7 +80,7 @@ func (r *Resolver) Lookup(host, name string) (Value, bool, error) {
 
 // Eval evaluates a template with a host's variables.
 func (r *Resolver) Eval(host, template string) (any, error) {
-	root, err := r.begin(host, "")
+	root, err := r.begin(host, template)
 	if err != nil {
 		return nil, err
 	}
@@ -86,14 +92,11 @@ func (r *Resolver) Eval(host, template string) (any, error) {
 	return data, err
 }
 
-func (r *Resolver) begin(host, name string) (*frame, error) {
+func (r *Resolver) begin(host, asked string) (*frame, error) {
 	if _, ok := r.inv.layers[host]; !ok {
 		return nil, errorAt(Position{}, "the inventory has no host %q", host)
 	}
-	if r.inFactCycle() {
-		return nil, &Error{Err: &cycleError{names: []string{name, "a fact derived from it", name}}}
-	}
-	return &frame{request: &request{Resolver: r}}, r.inv.err
+	return &frame{request: &request{Resolver: r, asked: asked}}, r.inv.err
 }
 
 // groupsVariable returns the value of "groups".

@@ -20,15 +20,14 @@ from_fact: inventory
 ip: "{{ from_default }}"
 through_hostvars: "{{ hostvars.i.from_default | default('hidden') }}"
 `, "from_extra=extra")
-	var r *inventory.Resolver
-	r = inv.Resolver(inventory.Layers{
+	r := inv.Resolver(inventory.Layers{
 		Defaults: map[string]any{
 			"from_default": "default", "from_inventory": "default",
 			"nested": []any{"{{ hostvars.i.from_default }}", int64(1)},
 		},
-		Facts: func(host, name string) (any, bool, error) {
+		Facts: func(vars *inventory.Resolver, host, name string) (any, bool, error) {
 			if name == "main_ip" {
-				value, ok, err := r.Lookup(host, "ip")
+				value, ok, err := vars.Lookup(host, "ip")
 				return value.Data, ok, err
 			}
 			return "{{ fact }}", name == "from_fact" || name == "from_extra", nil
@@ -79,15 +78,14 @@ file: "{{ lookup('file', 'absent') }}"
 		repeat(60, "wide%d: ['{{ wide%[2]d }}', '{{ wide%[2]d }}']\n")+"wide60: '{{ wide0 }}'\n"+
 		"-- host_vars/h.yml --\n"+readFixture(t, "file.vault"))
 	errDown := errors.New("host is down")
-	var r *inventory.Resolver
-	r = inv.Resolver(inventory.Layers{
+	r := inv.Resolver(inventory.Layers{
 		Defaults: map[string]any{"bad_default": "{{ absent }}", "uses_outer": "{{ outer }}"},
-		Facts: func(host, name string) (any, bool, error) {
+		Facts: func(vars *inventory.Resolver, host, name string) (any, bool, error) {
 			switch name {
 			case "unreachable":
 				return nil, false, errDown
 			case "main_ip":
-				_, _, err := r.Lookup(host, "ip")
+				_, _, err := vars.Lookup(host, "ip")
 				return nil, false, fmt.Errorf("main_ip: %w", err)
 			}
 			return nil, false, nil
@@ -101,7 +99,7 @@ file: "{{ lookup('file', 'absent') }}"
 		{"bad_default", "", "'absent' is undefined"},
 		{"syntax", "group_vars/all.yml:8", "syntax of host h"},
 		{"a", "group_vars/all.yml:9", `a -> b -> hostvars["i"].c -> a`},
-		{"ip", "group_vars/all.yml:12", "ip -> a fact derived from it -> ip"},
+		{"ip", "group_vars/all.yml:12", "ip -> main_ip -> ip"},
 		{"arch", "group_vars/all.yml:13", "host is down"},
 		{"plugin", "group_vars/all.yml:14", `"dig" is not supported`},
 		{"option", "group_vars/all.yml:15", `"encrypt"`},
@@ -127,15 +125,14 @@ func TestConcurrentFactsAreNoCycle(t *testing.T) {
 	const callers = 200
 	var allInside, done sync.WaitGroup
 	allInside.Add(callers)
-	var r *inventory.Resolver
-	r = load(t, withVars+"ip: 10.0.0.1\n").Resolver(inventory.Layers{
-		Facts: func(host, name string) (any, bool, error) {
+	r := load(t, withVars+"ip: 10.0.0.1\n").Resolver(inventory.Layers{
+		Facts: func(vars *inventory.Resolver, host, name string) (any, bool, error) {
 			if name != "main_ip" {
 				return nil, false, nil
 			}
 			allInside.Done()
 			allInside.Wait()
-			value, ok, err := r.Lookup(host, "ip")
+			value, ok, err := vars.Lookup(host, "ip")
 			return value.Data, ok, err
 		},
 	})

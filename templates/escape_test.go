@@ -152,7 +152,7 @@ func TestTextStaysTextInManifests(t *testing.T) {
 
 func TestTextStaysTextInTheKubeletsConfiguration(t *testing.T) {
 	h, lines := cluster(t, []byte("{}")).Hosts["a"], append(hostileLines(1000), "a\nb", "\x7f\u0085\uffff")
-	h.Node.Kubelet.Extra = inventory.NewMap()
+	h.Node.Kubelet.Extra = new(inventory.Map)
 	h.Node.Kubelet.Extra.Set("lines", lines)
 	config, _ := StandaloneKubelet(h, "/config")
 	var got struct{ Lines []string }

@@ -18,7 +18,7 @@ func tryTarget(t *testing.T, s *Settings, host string) (remote.Target, error) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	facts := func(_, name string) (any, bool, error) {
+	facts := func(_ *inventory.Resolver, _, name string) (any, bool, error) {
 		if name == "ansible_port" && host == "bare" {
 			return nil, false, errors.New("there are no facts before the login")
 		}

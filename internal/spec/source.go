@@ -40,8 +40,15 @@ func New(loaded *inventory.Inventory) *Source {
 // With returns the same inventory, resolved with other knowledge of the hosts.
 func (s *Source) With(observed Observed) *Source {
 	next := &Source{loaded: s.loaded, inv: s.inv, secrets: s.secrets, roles: s.roles, observed: observed}
-	next.vars = s.inv.Resolver(inventory.Layers{Defaults: defaults(), Facts: next.aboveInventory})
+	next.vars = s.inv.Resolver(inventory.Layers{Defaults: defaults(), Facts: next.facts})
 	return next
+}
+
+// facts looks other variables up through vars, which notices one that needs itself.
+func (s *Source) facts(vars *inventory.Resolver, host, name string) (any, bool, error) {
+	inner := *s
+	inner.vars = vars
+	return inner.aboveInventory(host, name)
 }
 
 // Inventory is the inventory with Kubespray's groups.
