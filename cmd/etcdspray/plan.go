@@ -7,7 +7,7 @@ func (a *app) planCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "plan",
 		Short:   "Show what apply would change",
-		Long:    "Looks at the hosts and lists the changes in order. It changes nothing, and answers even with hosts down.",
+		Long:    "Looks at the hosts and lists the changes in order. It changes nothing, and answers as long as one host is up.",
 		Example: "  etcdspray plan -i inventory/mycluster --diff\n  etcdspray plan -i inventory/mycluster --detailed-exitcode --format json",
 		Args:    cobra.NoArgs,
 		RunE:    func(cmd *cobra.Command, _ []string) error { return a.apply(cmd, f) },

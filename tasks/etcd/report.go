@@ -61,7 +61,7 @@ func (s *State) Report(want *spec.Cluster, etcd *spec.Etcd) (Report, []spec.Prob
 }
 
 func (c *cluster) describe(m *member, s *site) Member {
-	line := Member{State: stateOf(m, s), Healthy: m.healthy(), Leader: m.leads()}
+	line := Member{State: stateOf(m, s), Healthy: m.healthy(), Leader: m.leads(), ClientURLs: []string{}, PeerURLs: []string{}}
 	if s != nil {
 		line.Host, line.Name = s.host.Name, s.settings()["name"]
 		if s.defined != nil {
@@ -75,7 +75,7 @@ func (c *cluster) describe(m *member, s *site) Member {
 		return line
 	}
 	line.Name, line.ID, line.Learner = cmp.Or(m.Name, line.Name), hexID(m.ID), m.IsLearner
-	line.ClientURLs, line.PeerURLs, line.Quota = m.ClientURLs, m.PeerURLs, c.quota(m)
+	line.ClientURLs, line.PeerURLs, line.Quota = append(line.ClientURLs, m.ClientURLs...), m.PeerURLs, c.quota(m)
 	if st := m.status; st != nil {
 		line.Version, line.Size, line.SizeInUse, line.RaftIndex = st.version.String(), st.DbSize, st.DbSizeInUse, st.RaftIndex
 	}
