@@ -55,5 +55,6 @@ func (s *Session) propose(v *view, result etcd.Result) Proposal {
 	for _, warning := range result.Warnings {
 		s.Warn(warning)
 	}
+	result.Plan.Add(result.Last...)
 	return Proposal{Plan: result.Plan, Then: result.Then, Live: v.etcd.Exists() || v.controlPlane.Exists()}
 }

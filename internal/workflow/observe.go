@@ -145,18 +145,20 @@ func (s *Session) absentWorkers(ctx context.Context, v *view, willFound bool) []
 
 // withFormerMembers looks again if members that the groups no longer list are on hosts that the inventory still has.
 func (s *Session) withFormerMembers(ctx context.Context, v *view) (*view, error) {
-	var names []string
+	names := v.etcd.Leavers()
 	for _, peerURL := range v.etcd.Homeless() {
-		u, err := url.Parse(peerURL)
-		if err != nil {
-			continue
-		}
-		if name := v.source.HostAt(strings.ToLower(u.Hostname())); name != "" && !s.formerMembers[name] && s.inScope(name) {
-			names, s.formerMembers[name] = append(names, name), true
+		if u, err := url.Parse(peerURL); err == nil {
+			names = append(names, v.source.HostAt(strings.ToLower(u.Hostname())))
 		}
 	}
-	if names == nil {
+	names = slices.DeleteFunc(names, func(name string) bool {
+		return s.formerMembers[name] || !s.inScope(name) || !slices.Contains(s.Source.Inventory().Hosts(), name)
+	})
+	if len(names) == 0 {
 		return v, nil
+	}
+	for _, name := range names {
+		s.formerMembers[name] = true
 	}
 	return s.observe(ctx, allowAnything, names...)
 }

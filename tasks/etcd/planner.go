@@ -57,6 +57,8 @@ type Result struct {
 	Warnings []string
 	// Vacated lists the hosts whose static pods go away.
 	Vacated []string
+	// Last goes after the plan, and after whatever the caller adds to it.
+	Last []tasks.Task
 }
 
 // planner gathers one Result.
@@ -179,8 +181,9 @@ func (p *planner) planRollouts(rollouts []*rollout, certified bool) error {
 	for _, r := range rollouts {
 		r.setEndpoints(r.initialVoters)
 	}
+	main := rollouts[0]
 	// The events cluster must not lose its program while it still runs it.
-	if rollouts[0].givesUpSharedProgram() {
+	if main.givesUpSharedProgram() {
 		rollouts = slices.Clone(rollouts)
 		slices.Reverse(rollouts)
 	}
@@ -203,6 +206,7 @@ func (p *planner) planRollouts(rollouts []*rollout, certified bool) error {
 		}
 		finishing = append(finishing, more...)
 	}
+	main.planNotes()
 	p.planDisabledEvents()
 	p.Plan.Add(finishing...)
 	return nil

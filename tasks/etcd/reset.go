@@ -3,6 +3,7 @@ package etcd
 import (
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/etcdspray/etcdspray/internal/host"
 	"github.com/etcdspray/etcdspray/internal/spec"
@@ -39,6 +40,11 @@ func certsAside(h *host.Host, want *spec.Host, stamp string, sites []*site) []ta
 	for _, paths := range []spec.Paths{h.Paths, want.Paths} {
 		kubeadm := paths.Certs(spec.TypeKubeadm, h.Name)
 		found = append(found, paths.EtcdCerts, kubeadm.Dir, kubeadm.Client.Cert, kubeadm.Client.Key)
+	}
+	for file := range h.Files {
+		if strings.HasPrefix(file, leavingPrefix) {
+			markers = append(markers, file)
+		}
 	}
 	for _, site := range sites {
 		if site.marked(retired) {

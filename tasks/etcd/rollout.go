@@ -100,10 +100,10 @@ func (r *rollout) planRest() ([]tasks.Task, error) {
 		if x.isVoter() && !x.healthy {
 			r.warnf("%s: the member of %s is not healthy; see `etcdspray status`", x.name, r.service.Name)
 		}
-		if x.usable && r.service == spec.MainService && (!x.isVoter() && r.wiped(x) || x.isVoter() && r.want.Type != spec.TypeKubeadm) {
+		if x.usable && r.service == spec.MainService && (r.departs(x) || x.isVoter() && r.want.Type != spec.TypeKubeadm) {
 			r.Vacated = append(r.Vacated, x.name)
 		}
-		if x.usable && !x.isVoter() && r.wiped(x) {
+		if r.departs(x) {
 			finishing = append(finishing, r.departure(o.site)...)
 		}
 		if !x.isVoter() || o.want == nil || !o.site.host.Usable() || r.Frozen || r.CertificatesOnly {

@@ -59,12 +59,12 @@ func (r *rollout) seatHost(o *occupant, t target) {
 	s := o.site
 	x := &seat{
 		name: s.host.Name, seen: s.host.Reachable(), usable: s.host.Usable() && !r.Frozen,
-		hasData: s.hasData, running: s.running != nil, leftovers: s.hasData || s.defined != nil,
+		hasData: s.hasData, running: s.running != nil, leftovers: s.hasData || s.defined != nil || r.isLeaving(s),
 		stranger: r.isStranger(s), retired: s.marked(retired), founding: r.isFounding(s),
 	}
 	switch {
 	case o.want == nil:
-		x.evicted = r.Prune && !r.Frozen && s.host.InScope && (o.member != nil || r.wasOurs(s))
+		x.evicted = r.Prune && !r.Frozen && s.host.InScope && (o.member != nil || r.wasOurs(s) || r.isLeaving(s))
 	case o.want.Bootstrap:
 		x.role = bootstrap
 	default:

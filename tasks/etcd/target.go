@@ -23,6 +23,8 @@ func (p *planner) findTarget() (target, error) {
 			return target{homeless: m.label()}, nil
 		}
 		name = main.siteOf(m).host.Name
+	} else {
+		name = p.state.formerHostOf(name)
 	}
 	s := main.site(name)
 	if s == nil {

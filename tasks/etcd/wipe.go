@@ -2,7 +2,6 @@ package etcd
 
 import (
 	"github.com/etcdspray/etcdspray/internal/host"
-	"github.com/etcdspray/etcdspray/internal/spec"
 	"github.com/etcdspray/etcdspray/tasks"
 )
 
@@ -16,15 +15,6 @@ func (r *rollout) planWipe(x *seat) {
 		task.Do = tasks.Sequence(task.Do, o.site.host.Run(moveDataAside(o.want.DataDir, r.Stamp)))
 	}
 	r.Plan.Add(task)
-}
-
-// departure moves the keys aside on a host that has left, unless Kubernetes there shares the directory.
-func (r *rollout) departure(s *site) []tasks.Task {
-	certs := r.want.Hosts[s.host.Name].Certs
-	if k := r.want.Kubernetes; r.service != spec.MainService || !s.host.Exists(certs.Dir) || k != nil && k.HasNode(s.host.Name) {
-		return nil
-	}
-	return []tasks.Task{s.host.Task("move etcd's certificates aside", s.host.Run(host.MoveAside(r.Stamp, certs.Dir)))}
 }
 
 // wipeTask ends a host's member for good. Its data goes last, so that a run which is cut short still finds something to wipe.
