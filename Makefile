@@ -3,14 +3,14 @@ SHELL := /bin/bash
 export PATH := $(dir $(shell scripts/ensure-go)):$(CURDIR)/.tools/bin:$(PATH)
 
 # The lab needs root.
-AS_ROOT = $(if $(filter 0,$(shell id -u)),,sudo --preserve-env=LAB_KUBERNETES_SOURCE,ETCDSPRAY,KUBESPRAY,KUBESPRAY_RUNS,SEED,TRIALS env "PATH=$$PATH")
+AS_ROOT = $(if $(filter 0,$(shell id -u)),,sudo --preserve-env=LAB_KUBERNETES_SOURCE,ETCDSPRAY,KUBESPRAY,KUBESPRAY_RUNS,SEED,TRIALS,FAULT,EVERY_STEP env "PATH=$$PATH")
 WITH_ANSIBLE = PATH="$$PWD/.tools/ansible/bin:$$PATH"
 E2E = $(AS_ROOT) go test -tags e2e -count 1 -parallel 100 -v
 
 TYPE ?= host
 RUN ?= .
 
-.PHONY: build demo demo-down test differential e2e e2e-long chaos bench lint dist
+.PHONY: build demo demo-down test differential e2e e2e-long chaos mutants bench lint dist
 
 build:
 	go build -o bin/ ./cmd/etcdspray ./cmd/lab
@@ -29,13 +29,16 @@ differential:
 	$(WITH_ANSIBLE) go test -tags differential ./inventory/... </dev/null
 
 e2e:
-	$(E2E) -p 1 -timeout 40m -run '$(RUN)' -skip '^TestLong' ./internal/lab/... ./internal/e2e
+	$(E2E) -p 1 -timeout 40m -run '$(RUN)' -skip '^Test(Long|Mutants)' ./internal/lab/... ./internal/e2e
 
 e2e-long:
 	$(E2E) -timeout 90m -run '^TestLong/$(RUN)' ./internal/e2e
 
 chaos:
-	export TRIALS=$${TRIALS:-30}; $(E2E) -timeout 120m -run '^TestChaos/$(RUN)' ./internal/e2e
+	export TRIALS=$${TRIALS:-16} EVERY_STEP=$${EVERY_STEP-yes}; $(E2E) -timeout 180m -run '^TestChaos/$(RUN)' ./internal/e2e
+
+mutants:
+	$(E2E) -timeout 20m -run '^TestMutants/$(RUN)' ./internal/e2e
 
 bench:
 	scripts/ensure-tool $(if $(KUBESPRAY),ansible-for-kubespray,ansible)

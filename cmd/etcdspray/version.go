@@ -45,7 +45,11 @@ func (a *app) versionCommand() *cobra.Command {
 			if a.wantsJSON() {
 				return ui.JSON(a.out, b)
 			}
-			_, err := fmt.Fprintf(a.out, "etcdspray %s (commit %.12s, %s, %s)\n", b.Version, cmp.Or(b.Commit, "unknown"), b.Go, b.Platform)
+			details := b.Go + ", " + b.Platform
+			if b.Commit != "" {
+				details = fmt.Sprintf("commit %.12s, %s", b.Commit, details)
+			}
+			_, err := fmt.Fprintf(a.out, "etcdspray %s (%s)\n", b.Version, details)
 			return err
 		},
 	}

@@ -3,8 +3,11 @@
 package e2e
 
 import (
+	"errors"
 	"os"
+	"os/exec"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/etcdspray/etcdspray/internal/lab"
@@ -13,67 +16,100 @@ import (
 // fault runs a trial's job while something goes wrong, and mends what it broke outside the product.
 type fault struct {
 	name    string
-	inflict func(t *trial, victim *lab.Host) result
+	inflict func(t *trial, victim *lab.Host) attempt
 }
 
+const killAtStep = "kill-at-step"
+
 func faults() []fault {
-	atStep, atRandom := fault{"kill at a step boundary", killAtStep}, fault{"kill at a random moment", killAtRandom}
 	return []fault{
-		atStep, {"cut an SSH connection", cutSSH}, atRandom, {"kill a member", killMember}, atStep,
-		{"two runs at once", runTwice}, atStep, {"fill a disk", fillDisk}, atRandom, atStep, {"partition a member", partitionMember},
+		{"cut-off-before", startWithMemberCutOff},
+		{"kill-at-random", killAtRandom},
+		{"cut-ssh", cutSSH},
+		{killAtStep, func(t *trial, _ *lab.Host) attempt { return t.disturbed(t.anyStep(), kill) }},
+		{"partition", partitionMember},
+		{"kill-member", killMember},
+		{"two-runs", runTwice},
+		{"full-disk", fillDisk},
 	}
 }
 
-func (t *trial) anyStep() int { return 1 + t.random.IntN(t.steps) }
+func kill(p *os.Process) { _ = p.Kill() }
 
-func killAtStep(t *trial, _ *lab.Host) result {
-	return t.disturbed(t.anyStep(), func(p *os.Process) { _ = p.Kill() })
-}
-
-func killAtRandom(t *trial, _ *lab.Host) result {
+func killAtRandom(t *trial, _ *lab.Host) attempt {
 	delay := time.Duration(t.random.IntN(1500)) * time.Millisecond
-	return t.disturbed(t.anyStep(), func(p *os.Process) { time.AfterFunc(delay, func() { _ = p.Kill() }) })
+	return t.disturbed(t.anyStep(), func(p *os.Process) { time.AfterFunc(delay, func() { kill(p) }) })
 }
 
-func cutSSH(t *trial, victim *lab.Host) result {
+func cutSSH(t *trial, victim *lab.Host) attempt {
 	return t.disturbed(t.anyStep(), func(*os.Process) { t.on(victim, "kill -9 $(pgrep -u "+lab.User+" -x sshd) || :") })
 }
 
-func killMember(t *trial, victim *lab.Host) result {
+func killMember(t *trial, victim *lab.Host) attempt {
 	return t.disturbed(t.anyStep(), func(*os.Process) { t.on(victim, "kill -9 $(pgrep -x etcd) || :") })
 }
 
-func fillDisk(t *trial, victim *lab.Host) result {
+func fillDisk(t *trial, victim *lab.Host) attempt {
 	defer t.on(victim, "rm -f /srv/disk/ballast")
 	return t.disturbed(t.anyStep(), func(*os.Process) {
 		t.on(victim, "fallocate -l $(df --output=avail /srv/disk | tail -n 1 | tr -d ' ')K /srv/disk/ballast || :")
 	})
 }
 
-func runTwice(t *trial, _ *lab.Host) result {
-	cmd, second := t.command(strings.Fields(t.operation.command)...), make(chan []byte)
-	go func() { out, _ := cmd.CombinedOutput(); second <- out }()
-	r := t.disturbed(0, nil)
-	other := string(<-second)
-	if r.code != 0 {
-		r, other = result{code: cmd.ProcessState.ExitCode()}, r.stderr
+// runTwice accepts that a short job is over before the other run gives up on the lock.
+func runTwice(t *trial, _ *lab.Host) attempt {
+	var runs [2]attempt
+	var errs [2]error
+	var both sync.WaitGroup
+	for i, cmd := range []*exec.Cmd{t.job(), t.job()} {
+		both.Go(func() { runs[i], errs[i] = follow(cmd, func(int) {}) })
 	}
-	t.Logf("the other run:\n%s", other)
-	t.equal("the exit code of the run that went on", r.code, 0)
-	// A short job may be over before the other run gives up on the lock.
-	if strings.Contains(other, "ERROR") {
-		t.contains(other, "is locked by")
+	both.Wait()
+	t.check(errors.Join(errs[:]...))
+	winner, other := runs[0], runs[1]
+	if winner.code != 0 {
+		winner, other = other, winner
 	}
-	return r
+	t.Logf("one run:\n%s\nthe other:\n%s", winner.stderr, other.stderr)
+	t.noSecretIn(other.result)
+	t.equal("both runs changed hosts at the same time", overlap(winner.boundaries, other.boundaries), false)
+	t.equal("the exit code of the run that went on", winner.code, 0)
+	if other.code != 0 {
+		t.contains(other.stderr, "is locked by")
+	}
+	winner.struck = true
+	return winner
 }
 
-// partitionMember cuts a member off before the job. Of three, the other two are then all that keeps quorum.
-func partitionMember(t *trial, victim *lab.Host) result {
-	t.on(victim, "for p in sport dport; do for c in INPUT OUTPUT; do iptables -A $c -p tcp --$p 2380 -j REJECT --reject-with tcp-reset; done; done")
-	heal := func() { _, _ = victim.Run(t.Context(), "iptables -F INPUT; iptables -F OUTPUT") }
-	if t.operation.discards || t.operation.name == "scale" {
-		defer heal()
-		defer time.AfterFunc(15*time.Second, heal).Stop()
+func overlap(a, b []time.Time) bool {
+	return len(a) > 0 && len(b) > 0 && a[0].Before(b[len(b)-1]) && b[0].Before(a[len(a)-1])
+}
+
+// outage outlasts a guard's patience, so that a run may give up as well as wait it out.
+const outage = 20 * time.Second
+
+// cutOff parts a member from its peers, until heal is called.
+func (t *trial) cutOff(h *lab.Host) (heal func()) {
+	t.on(h, `iptables -N PEERS 2>/dev/null && iptables -I INPUT -j PEERS && iptables -I OUTPUT -j PEERS || :
+for side in sport dport; do iptables -A PEERS -p tcp --$side 2380 -j REJECT --reject-with tcp-reset; done`)
+	return sync.OnceFunc(func() { _, _ = h.Run(t.Context(), "iptables -F PEERS") })
+}
+
+func partitionMember(t *trial, victim *lab.Host) attempt {
+	heal := func() {}
+	defer func() { heal() }()
+	return t.disturbed(t.anyStep(), func(*os.Process) {
+		heal = t.cutOff(victim)
+		time.AfterFunc(outage, heal)
+	})
+}
+
+// startWithMemberCutOff leaves two members of three to keep quorum, so neither may be restarted.
+func startWithMemberCutOff(t *trial, victim *lab.Host) attempt {
+	heal := t.cutOff(victim)
+	defer heal()
+	if !t.operation.rolls {
+		time.AfterFunc(outage, heal)
 		return t.disturbed(0, nil)
 	}
 	processes := func() map[string]string {
@@ -85,11 +121,15 @@ func partitionMember(t *trial, victim *lab.Host) result {
 		return strings.Count(t.tryEtcdctl(mainPort, t.hosts, "endpoint", "health", "--command-timeout", "2s", "-w", "json").stdout, `"health":true`) == 2
 	})
 	before := processes()
-	// The member that is cut off restarts first, since that costs nothing, and would be waited for.
-	cmd := t.command(append(strings.Fields(t.operation.command), "--limit", "!"+victim.Name)...)
-	r := t.clean(t.capture(cmd), true)
+	// The member that is cut off would restart first, since that costs nothing, and be waited for.
+	a, err := follow(t.job("--limit", "!"+victim.Name), func(int) {
+		t.equal("the processes that keep quorum", processes(), before)
+	})
+	t.check(err)
+	t.Logf("exit %d\n%s", a.code, a.stderr)
 	t.equal("the processes that keep quorum", processes(), before)
 	heal()
 	t.eventually("the member is back", func() bool { return t.tryEtcdctl(mainPort, t.hosts, "endpoint", "health").code == 0 })
-	return r
+	a.struck = true
+	return a
 }

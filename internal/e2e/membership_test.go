@@ -56,7 +56,13 @@ func changeMembership(c *cluster) {
 	c.setEtcd(spare, b)
 	c.groups["retired"] = []*lab.Host{d}
 	c.untouched(func() { c.ok("apply", "the inventory does not list these members", "use an odd number") })
-	c.underWrites("prune", []*lab.Host{b, spare}, func() { c.ok("apply --prune") })
+	c.underWrites("prune", []*lab.Host{b, spare}, func() {
+		// From here on, neither the groups nor the main cluster's member list lead to the host.
+		c.killAfter("apply --prune", "remove the member")
+		c.ok("plan", "the removal of "+d.Name+" was cut short")
+		c.ok("apply --prune")
+	})
+	c.isCleared(d, "/var/lib/etcd")
 	c.equal("what runs on the pruned host", c.on(d, "pgrep -x etcd || ls -d /var/lib/etcd*.aside-*/member/wal | wc -l"), "2")
 	c.equal("cluster ID", c.members(mainPort, b).Header.ClusterID, id)
 	c.settled()
@@ -210,7 +216,7 @@ func stopAtStrangers(c *cluster) {
 	c.hostVars[b] = "ip=" + moved.IP
 	c.underWrites("replace a readdressed host", []*lab.Host{a, moved, stranger}, func() { c.ok("member replace --yes " + b.Name) })
 
-	// Scenario 14: the binary on disk, the one that runs and the one that is wanted are three things.
+	// The binary on disk, the one that runs and the one that is wanted are three things.
 	c.on(a, "rm /usr/local/bin/etcd; printf '\\177ELF' >/usr/local/bin/etcd; chmod +x /usr/local/bin/etcd")
 	running := c.eachHost(processesScript)
 	if changes := c.changes("apply"); len(changes) == 0 || slices.ContainsFunc(changes, func(ch change) bool { return ch.Disruptive }) {
