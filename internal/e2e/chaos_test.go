@@ -43,6 +43,7 @@ func operations() []operation {
 	return []operation{
 		{name: "deploy", hosts: three, command: "apply", discards: true, next: func(c *cluster, _ int) []*lab.Host {
 			c.ok("reset --yes")
+			c.eachHost("rm -f /usr/local/bin/etcd*")
 			return c.hosts
 		}},
 		{name: "retune", hosts: three, command: "apply", rolls: true, next: func(c *cluster, n int) []*lab.Host {

@@ -1,6 +1,7 @@
 package workflow
 
 import (
+	"cmp"
 	"context"
 	"errors"
 
@@ -28,7 +29,8 @@ func (s *Session) converge(ctx context.Context, next round) error {
 	for i := range maxRounds {
 		proposal, err := next(ctx, i == 0)
 		if err != nil {
-			return err
+			// Once the run has been called off, every host would only repeat why.
+			return cmp.Or(context.Cause(ctx), err)
 		}
 		if err := s.Review(proposal); err != nil || s.Holder == "" {
 			return err

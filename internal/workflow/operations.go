@@ -23,16 +23,15 @@ func (s *Session) Reset(ctx context.Context) error {
 		if err != nil {
 			return Proposal{}, err
 		}
-		all, err := v.etcd.Reset(v.want, s.stamp)
 		var result etcd.Result
+		result.Plan, err = v.etcd.PlanReset(v.want, s.stamp)
 		if v.controlPlane.IsForeign() {
 			result.Warnings = []string{"another tool built the control plane, so it stays, and its API servers lose their storage"}
 		} else {
 			// Without its clients, etcd stops at once.
-			result.Plan = v.controlPlane.NewPlanner(v.want).Stop()
-			all = append(all, s.nodeResets(v)...)
+			result.Plan = append(v.controlPlane.NewPlanner(v.want).Stop(), result.Plan...)
+			result.Plan.AddOutage(s.nodeResets(v)...)
 		}
-		result.Plan.AddOutage(all...)
 		return s.propose(v, result), err
 	})
 }

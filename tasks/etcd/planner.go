@@ -227,11 +227,11 @@ func (p *planner) planDisabledEvents() {
 		p.warnf("etcd_events_cluster_enabled is off, and the events cluster stays; `apply --prune` removes it")
 		return
 	}
-	var wipes []tasks.Task
+	var wipes shutdown
 	for _, s := range events.sites {
 		if s.host.Usable() && (s.hasData || s.defined != nil) {
-			wipes = append(wipes, s.wipeTask(p.Stamp))
+			wipes.add(s, s.wipeTask(p.Stamp))
 		}
 	}
-	p.Plan.AddOutage(wipes...)
+	p.Plan = append(p.Plan, wipes.plan()...)
 }

@@ -10,8 +10,8 @@ import (
 	"github.com/etcdspray/etcdspray/tasks"
 )
 
-// Reset lists the tasks that stop every member and move its data and certificates aside.
-func (s *State) Reset(want *spec.Cluster, stamp string) ([]tasks.Task, error) {
+// PlanReset stops every member, and moves its data and certificates aside.
+func (s *State) PlanReset(want *spec.Cluster, stamp string) (tasks.Plan, error) {
 	s.Match(want)
 	inside := slices.IndexFunc(s.main().sites, func(x *site) bool { return x.member != nil && x.host.InScope })
 	outside := slices.IndexFunc(s.main().sites, func(x *site) bool { return x.member != nil && !x.host.InScope })
@@ -19,19 +19,22 @@ func (s *State) Reset(want *spec.Cluster, stamp string) ([]tasks.Task, error) {
 		name := s.main().sites[inside].host.Name
 		return nil, fmt.Errorf("%s is a member of a cluster that lives on outside --limit; use `etcdspray member remove %[1]s --yes` first", name)
 	}
-	var all []tasks.Task
+	var wipes shutdown
+	var certs []tasks.Task
 	for _, h := range s.hosts {
 		if !h.Usable() {
 			continue
 		}
 		for _, site := range s.sitesOn(h) {
 			if site.hasData || site.defined != nil || site.marked(founding) {
-				all = append(all, site.wipeTask(stamp))
+				wipes.add(site, site.wipeTask(stamp))
 			}
 		}
-		all = append(all, certsAside(h, want.Hosts[h.Name], stamp, s.sitesOn(h))...)
+		certs = append(certs, certsAside(h, want.Hosts[h.Name], stamp, s.sitesOn(h))...)
 	}
-	return all, nil
+	plan := wipes.plan()
+	plan.Add(certs...)
+	return plan, nil
 }
 
 // certsAside also lets a bootstrap host that has served found the next cluster.

@@ -194,13 +194,13 @@ func (c *cluster) highestRevision() int64 {
 
 // planStop halts every member in reach, also those that the new cluster will not have.
 func (r *restoration) planStop() {
-	var stops []tasks.Task
+	var stops shutdown
 	for _, x := range r.board.seats {
 		if s := r.occupants[x].site; x.usable && s.defined != nil {
-			stops = append(stops, tasks.Task{Host: x.name, Name: "stop " + r.service.Name, Disruptive: true, Do: s.definedRuntime().stop})
+			stops.add(s, tasks.Task{Host: x.name, Name: "stop " + r.service.Name, Disruptive: true, Do: s.definedRuntime().stop})
 		}
 	}
-	r.Plan.AddOutage(stops...)
+	r.Plan = append(r.Plan, stops.plan()...)
 }
 
 // planSwap puts the restored data in the old data's place. The markers keep apply away until all members agree.

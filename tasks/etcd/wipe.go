@@ -29,6 +29,25 @@ func (s *site) wipeTask(stamp string) tasks.Task {
 	return task
 }
 
+// shutdown stops whole clusters. A leader that stopped with its followers would
+// try to hand over to one of them, until etcd's request timeout of 15 s.
+type shutdown struct{ followers, leaders []tasks.Task }
+
+func (d *shutdown) add(s *site, stop tasks.Task) {
+	if s.member.leads() {
+		d.leaders = append(d.leaders, stop)
+	} else {
+		d.followers = append(d.followers, stop)
+	}
+}
+
+func (d *shutdown) plan() tasks.Plan {
+	var plan tasks.Plan
+	plan.AddOutage(d.followers...)
+	plan.AddOutage(d.leaders...)
+	return plan
+}
+
 // besideScript sets $data, and $beside to the start of a name on the same disk: next to the directory, or inside a mount point.
 func besideScript(dataDir string) string {
 	return host.Sh(`data=$(readlink -m %s)
