@@ -2,7 +2,6 @@ package artifact
 
 import (
 	"archive/tar"
-	"compress/gzip"
 	"context"
 	"errors"
 	"fmt"
@@ -10,6 +9,8 @@ import (
 	"os"
 	"path"
 	"path/filepath"
+
+	"github.com/klauspost/compress/gzip" // much faster than the standard one, and a first run waits for it
 )
 
 // Unpack returns a folder with the programs of a .tar.gz, by their base names. The folder lasts until Close.

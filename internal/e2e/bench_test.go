@@ -80,7 +80,7 @@ func (c *cluster) time(runs int, apply func(), afterIdle func()) timings {
 
 // BenchmarkSpeed compares etcdspray with the floor and, if KUBESPRAY names a checkout, with Kubespray.
 func BenchmarkSpeed(b *testing.B) {
-	const runs = 5
+	const runs = 9
 	c := benchCluster(b, lab.Hosts(3, lab.Python))
 	metrics := map[string]time.Duration{}
 	if checkout := os.Getenv("KUBESPRAY"); checkout != "" {
@@ -135,7 +135,7 @@ func (c *cluster) timeKubespray(checkout string) timings {
 		}
 	}
 	var id uint64
-	theirs := c.time(setting("KUBESPRAY_RUNS", 1), kubespray, func() {
+	theirs := c.time(setting("KUBESPRAY_RUNS", 3), kubespray, func() {
 		id = c.members(mainPort, c.hosts...).Header.ClusterID
 		c.etcdctl(mainPort, c.hosts, "put", "state", "kept")
 		changes := c.changes("apply")
