@@ -28,8 +28,9 @@ differential:
 	scripts/ensure-tool ansible
 	$(WITH_ANSIBLE) go test -tags differential ./inventory/... </dev/null
 
+# The chaos trials that need Kubernetes are left to `make chaos`.
 e2e:
-	$(E2E) -p 1 -timeout 40m -run '$(RUN)' -skip '^Test(Long|Mutants)' ./internal/lab/... ./internal/e2e
+	$(E2E) -p 1 -timeout 40m -run '$(RUN)' -skip '^Test(Long|Mutants)|^TestChaos/(scale|migrate|restore)' ./internal/lab/... ./internal/e2e
 
 e2e-long:
 	$(E2E) -timeout 90m -run '^TestLong/$(RUN)' ./internal/e2e

@@ -147,7 +147,7 @@ func (c *cluster) hashesAgree(port int, hosts []*lab.Host) bool {
 // isCleared checks that a former member's host has no process, no definition, no data and no keys in their old places.
 func (c *cluster) isCleared(h *lab.Host, dataDir string) {
 	c.Helper()
-	c.equal("what is left on "+h.Name, c.on(h, "pgrep -a -x etcd; ls -d /etc/etcd*.env /etc/ssl/etcd/ssl "+dataDir+"*/member 2>/dev/null | grep -v aside; :"), "")
+	c.equal("what is left on "+h.Name, c.on(h, "pgrep -a -x etcd || ls -d /etc/etcd*.env /etc/ssl/etcd/ssl "+dataDir+"*/member 2>/dev/null | grep -v aside || :"), "")
 }
 
 // runs checks a part of the command line or the environment of every etcd process on the hosts.

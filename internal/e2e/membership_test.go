@@ -60,7 +60,8 @@ func changeMembership(c *cluster) {
 		// From here on, neither the groups nor the main cluster's member list lead to the host.
 		c.killAfter("apply --prune", "remove the member")
 		c.ok("plan", "the removal of "+d.Name+" was cut short")
-		c.ok("apply --prune")
+		c.exits(3, "status", "etcdspray member remove "+d.Name+" --yes")
+		c.ok("member remove --yes " + d.Name)
 	})
 	c.isCleared(d, "/var/lib/etcd")
 	c.equal("what runs on the pruned host", c.on(d, "pgrep -x etcd || ls -d /var/lib/etcd*.aside-*/member/wal | wc -l"), "2")

@@ -45,6 +45,9 @@ func (s *Session) Status(ctx context.Context, warnBefore time.Duration) (*Status
 			status.Events = &report
 		}
 	}
+	for _, name := range v.etcd.Leavers() {
+		status.add("removal-unfinished", "etcdspray member remove "+name+" --yes", "the removal of %s has begun and not ended", name)
+	}
 	status.addAPIServers(v)
 	status.addCertificates(v, warnBefore)
 	status.Healthy = len(status.Problems) == 0
