@@ -92,7 +92,10 @@ const outage = 20 * time.Second
 func (t *trial) cutOff(h *lab.Host) (heal func()) {
 	t.on(h, `iptables -N PEERS 2>/dev/null && iptables -I INPUT -j PEERS && iptables -I OUTPUT -j PEERS || :
 for side in sport dport; do iptables -A PEERS -p tcp --$side 2380 -j REJECT --reject-with tcp-reset; done`)
-	return sync.OnceFunc(func() { _, _ = h.Run(t.Context(), "iptables -F PEERS") })
+	return sync.OnceFunc(func() {
+		// The fault is over once the member has found its peers again, if it is running at all.
+		_, _ = h.Run(t.Context(), "iptables -F PEERS; for i in 1 2 3 4 5; do pgrep -x etcd && ! etcdctl.sh endpoint health || break; sleep 1; done")
+	})
 }
 
 func partitionMember(t *trial, victim *lab.Host) attempt {

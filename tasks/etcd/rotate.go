@@ -3,6 +3,7 @@ package etcd
 import (
 	"crypto/x509"
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/etcdspray/etcdspray/internal/host"
@@ -66,8 +67,11 @@ func (r rotation) phase(then string) (Result, error) {
 
 // begin makes the new CA, once it is clear that the restarts to come are possible.
 func (r rotation) begin() (Result, error) {
-	if voters, healthy := r.state.main().count(nil); healthy-1 < quorum(voters) && !r.AllowDowntime || healthy < voters {
-		return Result{}, errors.New("a rotation restarts every member twice, so all must be healthy, and fewer than three need --allow-downtime")
+	switch voters, healthy := r.state.main().count(nil); {
+	case healthy < voters:
+		return Result{}, fmt.Errorf("a rotation restarts every member twice, and only %d of %d are healthy; `etcdspray status` says how to mend the others", healthy, voters)
+	case healthy-1 < quorum(voters) && !r.AllowDowntime:
+		return Result{}, errors.New("a rotation restarts every member twice, which costs quorum with fewer than three; pass --allow-downtime to accept the pauses")
 	}
 	next, err := pki.NewAuthority(caName, r.want.PKI.KeyBits, r.want.PKI.Validity)
 	if err != nil {
