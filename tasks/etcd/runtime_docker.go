@@ -83,3 +83,7 @@ func (c container) stop(ctx context.Context) error {
 func (c container) remove(ctx context.Context) error {
 	return tasks.Sequence(c.unit.remove, c.host.Remove(c.wrapper(nil).Path))(ctx)
 }
+
+func (c container) upkeep(_ *planner, _ *spec.Member, current, wanted *definition) (upkeep, error) {
+	return c.unit.upkeep(current, wanted), nil
+}

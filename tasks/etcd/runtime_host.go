@@ -55,9 +55,9 @@ func (b binary) changeover(next *spec.Host) changeover {
 
 // upkeep also puts back a binary that was swapped under the running member.
 func (b binary) upkeep(p *planner, m *spec.Member, current, wanted *definition) (upkeep, error) {
-	k, err := b.unit.upkeep(p, m, current, wanted)
-	if err != nil || current != b.defined || current.version == m.Host.Version || !p.first("stage", b.host) {
-		return k, err
+	k := b.unit.upkeep(current, wanted)
+	if current != b.defined || current.version == m.Host.Version || !p.first("stage", b.host) {
+		return k, nil
 	}
 	staging, err := p.stageBinary(b.host, m.Host)
 	if err != nil {

@@ -72,7 +72,7 @@ func (u unit) logScript() string {
 func (u unit) changeover(*spec.Host) changeover { return changeover{fallback: u.defined} }
 
 // upkeep leaves another tool's files alone while they mean the same.
-func (u unit) upkeep(_ *planner, _ *spec.Member, current, wanted *definition) (upkeep, error) {
+func (u unit) upkeep(current, wanted *definition) upkeep {
 	var k upkeep
 	hasUnit := current.snapshot().Exists(u.service.UnitFile())
 	if current.ours || !hasUnit || current.differences(current.settings, wanted) != nil {
@@ -82,7 +82,7 @@ func (u unit) upkeep(_ *planner, _ *spec.Member, current, wanted *definition) (u
 	if disabled || slices.ContainsFunc(k.files, func(f host.File) bool { return f.Path != u.service.EnvFile() }) {
 		k.script = host.Sh("systemctl enable -q %s; systemctl daemon-reload\n", u.service.Name)
 	}
-	return k, nil
+	return k
 }
 
 func (unit) followsFiles() bool  { return false }
