@@ -88,22 +88,30 @@ var passing = []error{
 }
 
 // change sends a request to the leader. The request sees the member list, to tell whether it is still needed.
+// A member judges the cluster's health by its own connections, and may go on taking a peer for lost
+// after a short cut. So each refusal on those grounds passes the request to the next member.
 func (l *live) change(ctx context.Context, patience time.Duration, request func(context.Context, api, membership) error) error {
-	return tasks.Until(ctx, patience, func(ctx context.Context) error {
+	refusals := 0
+	err := tasks.Until(ctx, patience, func(ctx context.Context) error {
 		ms := l.look(ctx)
-		via := ms.find((*member).leads)
-		if via == nil {
-			via = ms.find((*member).healthy)
-		}
-		if via == nil {
+		healthy := ms.leaderFirst()
+		if len(healthy) == 0 {
 			return errors.New("no member is healthy")
 		}
+		via := healthy[refusals%len(healthy)]
 		err := via.endpoint.call(ctx, changeTimeout, func(ctx context.Context, etcd api) error { return request(ctx, etcd, ms) })
+		if errors.Is(err, rpctypes.ErrUnhealthy) {
+			refusals++
+		}
 		if _, refused := errors.AsType[rpctypes.EtcdError](err); refused && !slices.Contains(passing, err) {
 			return tasks.Hopeless(err)
 		}
 		return err
 	})
+	if errors.Is(err, rpctypes.ErrUnhealthy) {
+		return fmt.Errorf("%w; see `etcdspray status`, and if all members are healthy, restart them one by one to renew their connections", err)
+	}
+	return err
 }
 
 // handOver moves the leadership off a member, if it has it, so that its stop needs no election.

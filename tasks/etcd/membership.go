@@ -54,6 +54,19 @@ func (ms membership) byPeerURL(urls []string) *member {
 	})
 }
 
+// leaderFirst lists the healthy members.
+func (ms membership) leaderFirst() []*member {
+	var healthy []*member
+	for _, m := range ms.members {
+		if m.leads() {
+			healthy = slices.Insert(healthy, 0, m)
+		} else if m.healthy() {
+			healthy = append(healthy, m)
+		}
+	}
+	return healthy
+}
+
 // count gives the number of voters, and of healthy ones, leaving one member out of the second.
 func (ms membership) count(without *member) (voters, healthy int) {
 	for _, m := range ms.members {
