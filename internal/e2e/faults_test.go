@@ -72,7 +72,8 @@ func runTwice(t *trial, _ *lab.Host) attempt {
 	}
 	t.Logf("one run:\n%s\nthe other:\n%s", winner.stderr, other.stderr)
 	t.noSecretIn(other.result)
-	t.equal("both runs changed hosts at the same time", overlap(winner.boundaries, other.boundaries), false)
+	stumbled := other.code != 0 && len(other.boundaries) > 0
+	t.equal("both runs changed hosts at the same time", stumbled || overlap(winner.boundaries, other.boundaries), false)
 	t.equal("the exit code of the run that went on", winner.code, 0)
 	if other.code != 0 {
 		t.contains(other.stderr, "is locked by")
