@@ -223,7 +223,10 @@ func (c *cluster) changes(args string) []change {
 	return decode[struct{ Changes []change }](c, c.ok(args+" --format json").stdout).Changes
 }
 
-const processesScript = "pgrep -l -x 'etcd|kube-apiserver|kubelet|containerd|dockerd' || :"
+// processesScript leaves out what comes and goes by itself: a daemon's forks, and a kubelet that fails for lack of a configuration.
+const processesScript = `pgrep -l -x 'etcd|kube-apiserver' || :
+pgrep -l -x -P 1 'containerd|dockerd' || :
+! ls /var/lib/kubelet/*.yaml >/dev/null 2>&1 || pgrep -l -x -P 1 kubelet || :`
 
 // fingerprint lists the files, with their times, and the processes of the hosts that are on.
 func (c *cluster) fingerprint() map[string]string {
