@@ -46,7 +46,7 @@ func (s *State) formerHostOf(name string) string {
 
 // isLeaving passes over a host that has since been given to another cluster.
 func (r *rollout) isLeaving(s *site) bool {
-	_, noted := r.state.leavers()[s.host.Name]
+	_, noted := r.leaving[s.host.Name]
 	return noted && (s.defined == nil || r.wasOurs(s))
 }
 
@@ -93,9 +93,13 @@ func (r *rollout) settles(name string) bool {
 		r.warnf("the removal of %s was cut short; `etcdspray member remove %[1]s --yes` or `apply --prune` finishes it", name)
 		return false
 	case s == nil || !s.host.Usable():
-		r.warnf("%s is out of reach, so its host keeps the old data and keys; wipe it before it is used again", name)
+		r.warnUncleared(name)
 	}
 	return true
+}
+
+func (r *rollout) warnUncleared(name string) {
+	r.warnf("%s is out of reach, so its host keeps the old data and keys; wipe it before it is used again", name)
 }
 
 // departure moves the keys aside on a host that has left, unless Kubernetes there shares the directory.

@@ -74,11 +74,16 @@ type planner struct {
 	once map[[2]string]bool
 	// discards holds the hosts whose data this plan moves aside.
 	discards map[string]bool
+	// leaving is the state's leavers, which every seat is checked against.
+	leaving map[string]string
 }
 
 func (s *State) newPlanner(want *spec.Cluster, opts Options) *planner {
 	s.Match(want)
-	return &planner{Options: opts, state: s, want: want, trust: s.trust, once: map[[2]string]bool{}, discards: map[string]bool{}}
+	return &planner{
+		Options: opts, state: s, want: want, trust: s.trust, leaving: s.leavers(),
+		once: map[[2]string]bool{}, discards: map[string]bool{},
+	}
 }
 
 func (p *planner) first(job string, h *host.Host) bool {

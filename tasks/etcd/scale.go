@@ -68,7 +68,7 @@ func (r *rollout) planRemove(x *seat) {
 	r.Plan.Add(task)
 	switch {
 	case o.site == nil || !o.site.host.Usable():
-		r.warnf("%s is out of reach, so its host keeps the old data and keys; wipe it before it is used again", o.member.label())
+		r.warnUncleared(o.member.label())
 	case x.evicted && x.isPermanent():
 		r.warnf("%s is still among the inventory's members; take it out, or the next apply adds it again", x.name)
 	}
