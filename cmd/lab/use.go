@@ -2,8 +2,7 @@ package main
 
 import (
 	"context"
-	"errors"
-	"os"
+	"io"
 	"strings"
 	"syscall"
 
@@ -38,36 +37,32 @@ func execCommand() *cobra.Command {
 }
 
 func varsCommand() *cobra.Command {
-	return &cobra.Command{
+	var r request
+	cmd := &cobra.Command{
 		Use:   "vars",
 		Short: "Print the variables that an inventory needs in this lab",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			controller, err := attach()
+			vars, err := askKeeper(r)
 			if err != nil {
 				return err
 			}
-			vars, err := os.ReadFile(controller.VarsFile())
-			if err != nil {
-				return err
-			}
-			_, err = cmd.OutOrStdout().Write(vars)
+			_, err = io.WriteString(cmd.OutOrStdout(), vars)
 			return err
 		},
 	}
-}
-
-// attach never returns the lab of a running test.
-func attach() (*lab.Controller, error) {
-	if !isUp() {
-		return nil, errors.New("no lab is up: run \"lab up\" first")
-	}
-	return lab.Attach()
+	cmd.Flags().StringVar(&r.Etcd, "etcd", "", "another etcd `release` that the lab serves")
+	cmd.Flags().StringVar(&r.Kubernetes, "kubernetes", "", "another Kubernetes `release` that the lab serves")
+	return cmd
 }
 
 // become replaces this process, so that the terminal, signals and exit status are the command's.
 func become(ctx context.Context, args []string) error {
-	controller, err := attach()
+	// The lab of a running test has no keeper, and is left alone.
+	if !isUp() {
+		return errNoLab
+	}
+	controller, err := lab.Attach()
 	if err != nil {
 		return err
 	}

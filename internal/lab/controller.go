@@ -37,9 +37,6 @@ func (c *Controller) KnownHostsFile() string { return filepath.Join(c.Home, ".ss
 // CAFile is the certificate that signed the registry's.
 func (c *Controller) CAFile() string { return filepath.Join(c.Home, "certs/ca.crt") }
 
-// VarsFile holds the text of [Lab.Vars].
-func (c *Controller) VarsFile() string { return filepath.Join(c.Home, "lab.yml") }
-
 // Tool returns the path of etcd, etcdctl, etcdutl, kubectl or kubeadm, from the
 // lab's first releases, or of an ssh, scp or sftp that uses the lab's keys.
 func (c *Controller) Tool(name string) string { return filepath.Join(c.Home, "bin", name) }
@@ -116,7 +113,7 @@ func (l *Lab) furnish(keys *keys) error {
 	if err != nil {
 		return err
 	}
-	l.vars, files[l.VarsFile()] = vars, file{vars, 0o644}
+	l.vars = vars
 
 	if err := os.MkdirAll(l.Home, 0o700); err != nil {
 		return err

@@ -1,0 +1,125 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net"
+	"os"
+	"syscall"
+
+	"golang.org/x/sys/unix"
+
+	"github.com/etcdspray/etcdspray/internal/lab"
+)
+
+const (
+	// keeperSocket answers while a lab started by "lab up" is running.
+	keeperSocket = lab.RunDir + "/keeper.sock"
+	// keeperVariable marks the detached copy of "lab up" that keeps the lab.
+	keeperVariable = "LAB_KEEPER"
+	// readyDescriptor is where the keeper tells its parent that the lab is up.
+	readyDescriptor = 3
+)
+
+// request asks the keeper to take the lab down, or else for the variables of some releases.
+type request struct {
+	Down             bool
+	Etcd, Kubernetes string
+}
+
+type reply struct{ Vars, Error string }
+
+var errNoLab = errors.New("no lab is up: run \"lab up\" first")
+
+func askKeeper(r request) (vars string, err error) {
+	conn, err := net.Dial("unix", keeperSocket)
+	if err != nil {
+		return "", errNoLab
+	}
+	defer conn.Close()
+	var answer reply
+	if err := errors.Join(json.NewEncoder(conn).Encode(r), json.NewDecoder(conn).Decode(&answer)); err != nil {
+		return "", err
+	}
+	if answer.Error != "" {
+		return "", errors.New(answer.Error)
+	}
+	return answer.Vars, nil
+}
+
+func isUp() bool {
+	_, err := askKeeper(request{})
+	return !errors.Is(err, errNoLab)
+}
+
+// keep runs the lab until "lab down" or a signal ends it.
+func keep(ctx context.Context, options lab.Options) error {
+	syscall.CloseOnExec(readyDescriptor)
+	l, err := lab.Start(ctx, options)
+	if err != nil {
+		return err
+	}
+	defer l.Close()
+	if err := os.RemoveAll(keeperSocket); err != nil {
+		return err
+	}
+	listener, err := net.Listen("unix", keeperSocket)
+	if err != nil {
+		return err
+	}
+	defer listener.Close()
+	context.AfterFunc(ctx, func() { listener.Close() })
+
+	for _, host := range l.Hosts {
+		fmt.Printf("%-4s %-11s %s\n", host.Name, host.IP, host.IPv6)
+	}
+	if err := releaseParent(); err != nil {
+		return err
+	}
+	for {
+		conn, err := listener.Accept()
+		if err != nil {
+			return err
+		}
+		if down := serve(conn, l, listener); down {
+			return nil
+		}
+	}
+}
+
+func serve(conn net.Conn, l *lab.Lab, listener net.Listener) (down bool) {
+	defer conn.Close()
+	var r request
+	var answer reply
+	err := json.NewDecoder(conn).Decode(&r)
+	switch {
+	case err != nil:
+	case r.Down:
+		err = errors.Join(listener.Close(), l.Close())
+	default:
+		answer.Vars, err = l.VarsFor(r.Etcd, r.Kubernetes)
+	}
+	if err != nil {
+		answer.Error = err.Error()
+	}
+	_ = json.NewEncoder(conn).Encode(answer) // the caller may have gone
+	return r.Down
+}
+
+// releaseParent lets go of the caller's terminal or pipe, and lets "lab up" return.
+func releaseParent() error {
+	log, err := os.Create(lab.RunDir + "/keeper.log")
+	if err != nil {
+		return err
+	}
+	defer log.Close()
+	if err := errors.Join(unix.Dup3(int(log.Fd()), unix.Stdout, 0), unix.Dup3(int(log.Fd()), unix.Stderr, 0)); err != nil {
+		return err
+	}
+	ready := os.NewFile(readyDescriptor, "ready")
+	defer ready.Close()
+	_, err = ready.WriteString("up")
+	return err
+}
