@@ -16,6 +16,7 @@ import (
 
 // File is a download.
 type File struct {
+	// Name tells the program, its version and its architecture.
 	Name string
 	URL  string
 	// Checksum is sha256:<hex> or sha512:<hex>. It is empty when none is known.

@@ -1,6 +1,7 @@
 package artifact
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
@@ -37,6 +38,8 @@ type Bundle struct {
 
 // Entry is one file of a bundle.
 type Entry struct {
+	// Name is a file's [File.Name]. An entry without one goes by its checksum alone.
+	Name string `json:"name,omitempty"`
 	// Source is a file's URL or an image's reference.
 	Source   string `json:"source"`
 	Arch     string `json:"arch,omitempty"`
@@ -77,10 +80,10 @@ func (b *Bundle) lacks(what string) error {
 	return fmt.Errorf("the bundle %s lacks %s; run `etcdspray artifacts pull` again with this inventory", b.dir, what)
 }
 
-// file finds a file by its content, whichever mirror it came from.
+// file finds a file by its name and content, whichever mirror it came from.
 func (b *Bundle) file(f File) (string, error) {
 	for _, e := range b.Files {
-		if e.Checksum == f.Checksum {
+		if e.Checksum == f.Checksum && cmp.Or(e.Name, f.Name) == f.Name {
 			return filepath.Join(b.dir, e.Path), nil
 		}
 	}
@@ -156,7 +159,7 @@ func (s *Store) pullFile(ctx context.Context, dir string, f File) (Entry, error)
 	}
 	defer source.Close()
 	_, sum, _ := strings.Cut(f.Checksum, ":")
-	e := Entry{Source: f.PublicURL(), Checksum: f.Checksum}
+	e := Entry{Name: f.Name, Source: f.PublicURL(), Checksum: f.Checksum}
 	if s.Redact != nil {
 		e.Source = s.Redact(e.Source)
 	}

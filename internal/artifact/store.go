@@ -12,7 +12,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
-	"strings"
+	"regexp"
 	"sync"
 	"time"
 
@@ -86,7 +86,7 @@ func (s *Store) Fetch(ctx context.Context, f File) (string, error) {
 	if err := s.Check(f); err != nil {
 		return "", err
 	}
-	return s.once(f.Checksum, func() (string, error) {
+	return s.once(s.cachePath(f), func() (string, error) {
 		if s.Bundle != nil {
 			path, _ := s.Bundle.file(f)
 			return path, s.Bundle.verify(path, f.Checksum)
@@ -109,8 +109,11 @@ func (s *Store) once(key string, fetch func() (string, error)) (string, error) {
 	return fetch()
 }
 
+var unsafeInFileName = regexp.MustCompile(`[^\w.]+`)
+
+// cachePath has the name in it, or a checksum that was left over from the last version would find that version's file.
 func (s *Store) cachePath(f File) string {
-	return filepath.Join(s.CacheDir, strings.Replace(f.Checksum, ":", "-", 1))
+	return filepath.Join(s.CacheDir, unsafeInFileName.ReplaceAllString(f.Name+"-"+f.Checksum, "-"))
 }
 
 // finalError is a failure that trying again will not mend.

@@ -142,6 +142,20 @@ func TestAFileIsFetchedOnceAndCached(t *testing.T) {
 	holdsContent(t, must(s.Fetch(t.Context(), f)))
 }
 
+func TestTheLastVersionsChecksumDoesNotFindItsFile(t *testing.T) {
+	m, dir := newMirror(t, serve(content), serve("the next version")), t.TempDir()
+	s, last, next := newStore(t, Options{}), fileAt(m.URL, content), fileAt(m.URL, content)
+	last.Name, next.Name = "etcd 3.6.1 (amd64)", "etcd 3.7.0 (amd64)"
+	bundle := must(s.Pull(t.Context(), dir, []File{last}, nil))
+
+	_, err := s.Fetch(t.Context(), next)
+	fails(t, err, "check the mirror and etcd_binary_checksum")
+	fails(t, newStore(t, Options{Bundle: must(OpenBundle(dir))}).Check(next), "lacks etcd 3.7.0 (amd64)")
+
+	bundle.Files[0].Name = ""
+	holdsContent(t, must(newStore(t, Options{Bundle: bundle}).Fetch(t.Context(), last)))
+}
+
 func TestOnlyPassingFailuresAreRetried(t *testing.T) {
 	m := newMirror(t, status(http.StatusBadGateway), status(http.StatusTooManyRequests), cutShort, serve(content))
 	holdsContent(t, must(newStore(t, Options{Retries: 3}).Fetch(t.Context(), fileAt(m.URL, content))))
