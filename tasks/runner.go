@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 )
@@ -137,7 +138,7 @@ func (r Runner) fail(ctx context.Context, a *attempt) error {
 	if a.err == nil {
 		return nil
 	}
-	err := fmt.Errorf("%s: %s: %w", a.Host, a.Name, a.err)
+	var err error = taskError{a.Task, a.err}
 	if a.Undo != nil && !a.refused {
 		r.notify(a, RollingBack)
 		if undoErr := a.Undo(context.WithoutCancel(ctx)); undoErr != nil {
@@ -149,6 +150,18 @@ func (r Runner) fail(ctx context.Context, a *attempt) error {
 	r.notify(a, Failed)
 	return err
 }
+
+// taskError names the host once, although the errors of its connection begin with it too.
+type taskError struct {
+	task  Task
+	cause error
+}
+
+func (e taskError) Error() string {
+	return fmt.Sprintf("%s: %s: %s", e.task.Host, e.task.Name, strings.TrimPrefix(e.cause.Error(), e.task.Host+": "))
+}
+
+func (e taskError) Unwrap() error { return e.cause }
 
 func (r Runner) notify(a *attempt, outcome Outcome) {
 	if r.Notify != nil {

@@ -169,6 +169,16 @@ func TestEveryTaskThatStartsTellsItsEnd(t *testing.T) {
 	}
 }
 
+func TestAFailureNamesItsHostOnce(t *testing.T) {
+	cause := errors.New("n1: exit status 1")
+	var plan Plan
+	plan.Add(Task{Host: "n1", Name: "start etcd", Do: func(context.Context) error { return cause }})
+	err := Runner{}.Run(t.Context(), plan)
+	if want := "n1: start etcd: exit status 1"; !errors.Is(err, cause) || err.Error() != want {
+		t.Errorf("got %v, want %s", err, want)
+	}
+}
+
 func TestPlanHasNoEmptySteps(t *testing.T) {
 	var plan Plan
 	plan.Add()
