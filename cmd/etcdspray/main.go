@@ -12,6 +12,7 @@ import (
 
 	"github.com/etcdspray/etcdspray/internal/spec"
 	"github.com/etcdspray/etcdspray/internal/ui"
+	"github.com/etcdspray/etcdspray/internal/workflow"
 	"github.com/etcdspray/etcdspray/inventory"
 )
 
@@ -91,7 +92,7 @@ func (a *app) exitCode(err error) int {
 	_, isInput := errors.AsType[inputError](err)
 	_, isInventory := errors.AsType[*inventory.Error](err)
 	_, isInvalid := errors.AsType[*spec.InvalidError](err)
-	if isInput || isInventory || isInvalid {
+	if isInput || isInventory || isInvalid || errors.Is(err, workflow.ErrLimited) {
 		return exitBadInput
 	}
 	return exitFailure

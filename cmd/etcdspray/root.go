@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"io"
 
 	"github.com/charmbracelet/log"
@@ -71,7 +72,19 @@ Exit codes: 0 success, 1 failure, 2 bad usage or input, 3 something differs or i
 		}
 	}
 	root.AddCommand(a.versionCommand(), a.completionCommand())
+	refuseUnknownTopics(root)
 	return root
+}
+
+// refuseUnknownTopics makes `help` fail for a name that is no command, where cobra's would exit with 0.
+func refuseUnknownTopics(root *cobra.Command) {
+	root.InitDefaultHelpCmd()
+	help, _, _ := root.Find([]string{"help"})
+	help.Example = "  etcdspray help member replace"
+	help.Args = func(_ *cobra.Command, args []string) error {
+		topic, rest, err := root.Find(args)
+		return cmp.Or(err, cobra.NoArgs(topic, rest))
+	}
 }
 
 func (a *app) redact(text string) string {

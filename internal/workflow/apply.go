@@ -3,6 +3,7 @@ package workflow
 import (
 	"context"
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/etcdspray/etcdspray/internal/host"
@@ -51,7 +52,7 @@ func (c Change) tolerance() tolerance {
 // Apply makes the hosts match the inventory. It reports whether kubeadm has run on any.
 func (s *Session) Apply(ctx context.Context, change Change) (grown bool, err error) {
 	if change.Prune && s.Limit != nil {
-		return false, errors.New("--prune removes members that are on no host of the inventory, so it takes no --limit; `etcdspray member remove` takes out one")
+		return false, fmt.Errorf("--prune removes members that are on no host of the inventory, so %w; `etcdspray member remove` takes out one", ErrLimited)
 	}
 	err = s.converge(ctx, func(ctx context.Context, _ bool) (Proposal, error) {
 		proposal, newcomers, err := s.planApply(ctx, change)

@@ -3,6 +3,7 @@ package workflow
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 
 	"github.com/etcdspray/etcdspray/internal/backup"
@@ -56,7 +57,7 @@ type Restore struct {
 // Restore replaces the cluster's data, and then applies the inventory, which grows the cluster and starts the API servers.
 func (s *Session) Restore(ctx context.Context, r Restore) error {
 	if s.Limit != nil {
-		return errors.New("a restore must stop every member and API server in reach, so it takes no --limit")
+		return fmt.Errorf("a restore must stop every member and API server in reach, so %w", ErrLimited)
 	}
 	change := Change{Parts: r.Parts, AllowDowngrade: r.AllowDowngrade, recovering: true}
 	return s.converge(ctx, func(ctx context.Context, first bool) (Proposal, error) {

@@ -2,7 +2,7 @@ package workflow
 
 import (
 	"context"
-	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/etcdspray/etcdspray/internal/spec"
@@ -84,7 +84,7 @@ func (s *Session) RenewCertificates(ctx context.Context) error {
 // RotateCA replaces the CA, phase by phase.
 func (s *Session) RotateCA(ctx context.Context, allowDowntime bool) error {
 	if s.Limit != nil {
-		return errors.New("a host that is left out of a rotation would be locked out, so it takes no --limit")
+		return fmt.Errorf("a host that is left out of a rotation would be locked out, so %w", ErrLimited)
 	}
 	return s.converge(ctx, func(ctx context.Context, _ bool) (Proposal, error) {
 		v, err := s.observe(ctx, needAll, s.certificateHolders()...)

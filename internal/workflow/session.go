@@ -2,6 +2,7 @@
 package workflow
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -32,6 +33,9 @@ type Config struct {
 	Notify func(tasks.Event)
 	Warn   func(message string)
 }
+
+// ErrLimited is in the error of a command that cannot be narrowed to some hosts.
+var ErrLimited = errors.New("it takes no --limit")
 
 // Session is one run's connections and locks.
 type Session struct {
