@@ -143,6 +143,9 @@ func (c *cluster) useVersions(etcd, kubernetes string) {
 
 func (c *cluster) setEtcd(hosts ...*lab.Host) { c.groups["etcd"] = hosts }
 
+// retiredGroup keeps hosts in the inventory with no role, and with no variable that has their members' addresses.
+const retiredGroup = "retired"
+
 func (c *cluster) save() {
 	var vars, hosts strings.Builder
 	for _, name := range slices.Sorted(maps.Keys(c.vars)) {
@@ -152,7 +155,11 @@ func (c *cluster) save() {
 	for _, group := range slices.Sorted(maps.Keys(c.groups)) {
 		fmt.Fprintf(&hosts, "[%s]\n", group)
 		for _, h := range c.groups[group] {
-			fmt.Fprintf(&hosts, "%s ansible_user=deploy ansible_host=%s ip=%[2]s %s\n", h.Name, h.IP, c.hostVars[h])
+			addresses := fmt.Sprintf("ansible_host=%s ip=%[1]s", h.IP)
+			if group == retiredGroup {
+				addresses = "ansible_host=" + h.IPv6
+			}
+			fmt.Fprintf(&hosts, "%s ansible_user=deploy %s %s\n", h.Name, addresses, c.hostVars[h])
 		}
 	}
 	if hosts.Len() > 0 {

@@ -54,7 +54,7 @@ func changeMembership(c *cluster) {
 	c.setEtcd(spare, b, d)
 	c.underWrites("add a newcomer ahead of the others", []*lab.Host{b, d, spare}, func() { c.ok("apply") })
 	c.setEtcd(spare, b)
-	c.groups["retired"] = []*lab.Host{d}
+	c.groups[retiredGroup] = []*lab.Host{d}
 	c.untouched(func() { c.ok("apply", "the inventory does not list these members", "use an odd number") })
 	c.underWrites("prune", []*lab.Host{b, spare}, func() {
 		// From here on, neither the groups nor the main cluster's member list lead to the host.
@@ -66,6 +66,14 @@ func changeMembership(c *cluster) {
 	c.isCleared(d, "/var/lib/etcd")
 	c.equal("what runs on the pruned host", c.on(d, "pgrep -x etcd || ls -d /var/lib/etcd*.aside-*/member/wal | wc -l"), "2")
 	c.equal("cluster ID", c.members(mainPort, b).Header.ClusterID, id)
+	c.settled()
+
+	c.vars["etcd_events_cluster_enabled"] = "false"
+	c.untouched(func() { c.ok("apply", "the events cluster stays") })
+	c.underWrites("remove the events cluster", []*lab.Host{b, spare}, func() { c.ok("apply --prune") })
+	for _, h := range []*lab.Host{b, spare} {
+		c.equal("processes and old data on "+h.Name, c.on(h, "pgrep -c -x etcd; ls -d /var/lib/etcd-events.aside-*/member/wal | wc -l"), "1\n1")
+	}
 	c.settled()
 
 	c.exits(2, "reset", "needs --yes")

@@ -3,9 +3,7 @@ package workflow
 import (
 	"context"
 	"errors"
-	"net/url"
 	"slices"
-	"strings"
 
 	"github.com/etcdspray/etcdspray/deprecations"
 	"github.com/etcdspray/etcdspray/internal/host"
@@ -141,24 +139,4 @@ func (s *Session) absentWorkers(ctx context.Context, v *view, willFound bool) []
 		return nil
 	}
 	return slices.DeleteFunc(workers, func(name string) bool { return slices.Contains(nodes, v.source.NodeName(name)) })
-}
-
-// withFormerMembers looks again if members that the groups no longer list are on hosts that the inventory still has.
-func (s *Session) withFormerMembers(ctx context.Context, v *view) (*view, error) {
-	names := v.etcd.Leavers()
-	for _, peerURL := range v.etcd.Homeless() {
-		if u, err := url.Parse(peerURL); err == nil {
-			names = append(names, v.source.HostAt(strings.ToLower(u.Hostname())))
-		}
-	}
-	names = slices.DeleteFunc(names, func(name string) bool {
-		return s.formerMembers[name] || !s.inScope(name) || !slices.Contains(s.Source.Inventory().Hosts(), name)
-	})
-	if len(names) == 0 {
-		return v, nil
-	}
-	for _, name := range names {
-		s.formerMembers[name] = true
-	}
-	return s.observe(ctx, allowAnything, names...)
 }

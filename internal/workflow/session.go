@@ -100,33 +100,42 @@ const (
 	allowAnything
 )
 
-// connect logs in to the hosts that it has not tried yet, and gathers their facts.
+// connect adds the hosts that it has not tried yet to the session, and locks them.
 func (s *Session) connect(ctx context.Context, names []string, t tolerance) error {
-	var added []*host.Host
-	var targets []remote.Target
+	var untried []string
 	for _, name := range names {
-		if s.host(name) != nil {
-			continue
+		if s.host(name) == nil && !slices.Contains(untried, name) {
+			untried = append(untried, name)
 		}
-		target, err := s.Settings.Target(s.Source.Inventory(), s.Source.Vars(), name)
-		if err != nil {
-			return err
-		}
-		h := &host.Host{Name: name, InScope: s.inScope(name)}
-		s.hosts, added, targets = append(s.hosts, h), append(added, h), append(targets, target)
 	}
-	tasks.Each(s.Settings.Forks, added, func(i int, h *host.Host) {
-		if s.loginTimeout > 0 {
-			targets[i].Timeout = s.loginTimeout
-		}
-		if h.Conn, h.Err = s.dialer.Dial(ctx, targets[i]); h.Err == nil {
-			h.Err = h.GatherFacts(ctx)
-		}
-	})
+	added, err := s.logIn(ctx, untried)
+	if err != nil {
+		return err
+	}
+	s.hosts = append(s.hosts, added...)
 	if err := errors.Join(context.Cause(ctx), s.tolerate(added, t)); err != nil {
 		return err
 	}
 	return s.lock(ctx, added)
+}
+
+// logIn gathers the hosts' facts. It fails only for bad settings; what keeps it from a host is in that host's Err.
+func (s *Session) logIn(ctx context.Context, names []string) ([]*host.Host, error) {
+	hosts, targets := make([]*host.Host, len(names)), make([]remote.Target, len(names))
+	for i, name := range names {
+		target, err := s.Settings.Target(s.Source.Inventory(), s.Source.Vars(), name)
+		if err != nil {
+			return nil, err
+		}
+		target.Timeout = cmp.Or(s.loginTimeout, target.Timeout)
+		hosts[i], targets[i] = &host.Host{Name: name, InScope: s.inScope(name)}, target
+	}
+	tasks.Each(s.Settings.Forks, hosts, func(i int, h *host.Host) {
+		if h.Conn, h.Err = s.dialer.Dial(ctx, targets[i]); h.Err == nil {
+			h.Err = h.GatherFacts(ctx)
+		}
+	})
+	return hosts, nil
 }
 
 func (s *Session) tolerate(hosts []*host.Host, t tolerance) error {

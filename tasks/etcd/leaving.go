@@ -99,14 +99,14 @@ func (r *rollout) settles(name string) bool {
 }
 
 func (r *rollout) warnUncleared(name string) {
-	r.warnf("%s is out of reach, so its host keeps the old data and keys; wipe it before it is used again", name)
+	r.warnf("%s is out of reach or not in the inventory, so its host keeps the old data and keys; wipe it before it is used again", name)
 }
 
-// departure moves the keys aside on a host that has left, unless Kubernetes there shares the directory.
+// departure moves the keys aside on a host that has left, unless Kubernetes there shares them.
 func (r *rollout) departure(s *site) []tasks.Task {
-	certs := r.want.Hosts[s.host.Name].Certs
-	if k := r.want.Kubernetes; r.service != spec.MainService || !s.host.Exists(certs.Dir) || k != nil && k.HasNode(s.host.Name) {
+	found := certPaths(s.host, r.want.Hosts[s.host.Name])
+	if k := r.want.Kubernetes; r.service != spec.MainService || len(found) == 0 || k != nil && k.HasNode(s.host.Name) {
 		return nil
 	}
-	return []tasks.Task{s.host.Task("move etcd's certificates aside", s.host.Run(host.MoveAside(r.Stamp, certs.Dir)))}
+	return []tasks.Task{s.host.Task("move etcd's certificates aside", s.host.Run(host.MoveAside(r.Stamp, found...)))}
 }

@@ -232,3 +232,10 @@ func (s *State) Homeless() []string {
 	}
 	return urls
 }
+
+// Recalls reports whether anything hints that a host has had a member: one with
+// its node's name, as in type kubeadm, or its certificate on another host.
+func (s *State) Recalls(hostName, nodeName string) bool {
+	return s.main().find(func(m *member) bool { return m.Name == nodeName }) != nil ||
+		slices.ContainsFunc(s.hosts, func(h *host.Host) bool { return h.Exists(h.Paths.Certs(spec.TypeHost, hostName).Server.Cert) })
+}
