@@ -91,6 +91,9 @@ func changeUnderAPIServer(c *cluster) {
 
 	c.setType("kubeadm")
 	change("migrate --prune", server...)
+	for _, h := range members {
+		c.isCleared(h, "/var/lib/etcd")
+	}
 	c.setType("host")
 	change("migrate --prune", members...)
 }

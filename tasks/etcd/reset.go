@@ -39,11 +39,7 @@ func (s *State) PlanReset(want *spec.Cluster, stamp string) (tasks.Plan, error) 
 
 // certsAside also lets a bootstrap host that has served found the next cluster.
 func certsAside(h *host.Host, want *spec.Host, stamp string, sites []*site) []tasks.Task {
-	var found, markers []string
-	for _, paths := range []spec.Paths{h.Paths, want.Paths} {
-		kubeadm := paths.Certs(spec.TypeKubeadm, h.Name)
-		found = append(found, paths.EtcdCerts, kubeadm.Dir, kubeadm.Client.Cert, kubeadm.Client.Key)
-	}
+	var markers []string
 	for file := range h.Files {
 		if strings.HasPrefix(file, leavingPrefix) {
 			markers = append(markers, file)
@@ -54,8 +50,19 @@ func certsAside(h *host.Host, want *spec.Host, stamp string, sites []*site) []ta
 			markers = append(markers, site.marker(retired))
 		}
 	}
-	if found = slices.DeleteFunc(found, func(path string) bool { return !h.Exists(path) }); len(found)+len(markers) == 0 {
+	found := certPaths(h, want)
+	if len(found)+len(markers) == 0 {
 		return nil
 	}
 	return []tasks.Task{h.Task("move etcd's certificates aside", h.Run(host.MoveAside(stamp, found...)), h.Remove(markers...))}
+}
+
+// certPaths lists where a host has etcd's certificates, in the layout of any type that it has run.
+func certPaths(h *host.Host, want *spec.Host) []string {
+	var all []string
+	for _, paths := range []spec.Paths{h.Paths, want.Paths} {
+		kubeadm := paths.Certs(spec.TypeKubeadm, h.Name)
+		all = append(all, paths.EtcdCerts, kubeadm.Dir, kubeadm.Client.Cert, kubeadm.Client.Key)
+	}
+	return slices.DeleteFunc(all, func(path string) bool { return !h.Exists(path) })
 }
