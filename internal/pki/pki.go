@@ -50,7 +50,7 @@ func NewAuthority(name string, bits int, validity time.Duration) (*Authority, er
 // ParseAuthority reads a CA. The certificate may be a bundle: the one that fits the key is taken.
 func ParseAuthority(pair Pair) (*Authority, error) {
 	for _, cert := range Certificates(pair.Cert) {
-		own := Pair{Encode(cert), pair.Key}
+		own := Pair{Encode(cert), Key(pair.Key)}
 		if parsed, err := tls.X509KeyPair(own.Cert, own.Key); err == nil && cert.IsCA {
 			return &Authority{own, cert, parsed.PrivateKey.(crypto.Signer)}, nil
 		}
@@ -141,6 +141,16 @@ func Certificates(data []byte) []*x509.Certificate {
 		}
 	}
 	return certs
+}
+
+// Key picks the private key out of PEM data, or gives nil.
+func Key(data []byte) []byte {
+	for block, rest := pem.Decode(data); block != nil; block, rest = pem.Decode(rest) {
+		if strings.HasSuffix(block.Type, "PRIVATE KEY") {
+			return pem.EncodeToMemory(block)
+		}
+	}
+	return nil
 }
 
 // Encode writes certificates as PEM.

@@ -93,6 +93,14 @@ func TestParseAuthority(t *testing.T) {
 	}
 }
 
+func TestAnAuthorityFromOneFileKeepsItsHalvesApart(t *testing.T) {
+	ca := authority()
+	both := slices.Concat(ca.Cert, ca.Key)
+	if got := must(ParseAuthority(Pair{both, both})); !bytes.Equal(got.Cert, ca.Cert) || !bytes.Equal(got.Key, ca.Key) {
+		t.Errorf("got the certificate %s and the key %s", got.Cert, got.Key)
+	}
+}
+
 func TestCheck(t *testing.T) {
 	ca := authority()
 	names := []string{"a.example.com", "*.example.com", "FD00:0::1", "10.0.0.1"}

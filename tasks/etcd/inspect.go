@@ -45,7 +45,9 @@ func (s *State) Certificates(want *spec.Cluster, clients Clients) []Certificate 
 		for _, file := range slices.Sorted(maps.Keys(h.Files)) {
 			names, inUse := required[[2]string{h.Name, file}]
 			chain := pki.Certificates(h.Files[file])
-			if len(chain) == 0 || !inUse && (wanted == nil || path.Dir(file) != wanted.Certs.Dir || strings.Contains(file, ".aside-")) {
+			// What is listed as not in use may get deleted, so a file that holds a key too never is.
+			isSpare := wanted != nil && path.Dir(file) == wanted.Certs.Dir && !strings.Contains(file, ".aside-") && pki.Key(h.Files[file]) == nil
+			if len(chain) == 0 || !inUse && !isSpare {
 				continue
 			}
 			cert := chain[0]

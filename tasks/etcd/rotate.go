@@ -81,7 +81,7 @@ func (r rotation) begin() (Result, error) {
 		h := r.state.main().site(m.Host.Name).host
 		r.put(h, nextCAFile(m.Host.Certs.Dir), "is the new CA", known(slices.Concat(next.Cert, next.Key)))
 	}
-	return r.phase("the new CA is trusted beside the old, every certificate is reissued under it, and the old CA is dropped")
+	return r.phase("the new CA is trusted beside the old, every certificate is reissued under it, and the old CA is dropped; members and API servers restart twice, one at a time")
 }
 
 func (r rotation) addTrust() {
