@@ -130,6 +130,9 @@ func mendCertificates(c *cluster) {
 	if newCA := c.ca(first); strings.Contains(newCA, oldCA) || oldClient() == 0 {
 		c.Fatal("the old CA is still trusted")
 	}
+	if listed := c.ok("certs").stdout; strings.Contains(listed, "not in use") {
+		c.Fatalf("the rotation left files behind:\n%s", listed)
+	}
 	c.settled()
 
 	c.etcdctl(mainPort, c.hosts, "put", "state", "kept")
@@ -169,6 +172,7 @@ func surviveFullQuotaAndDisk(c *cluster) {
 	c.equal("the big value's size", len(c.value(mainPort, "big", c.hosts...)), len(big))
 	c.ok("status")
 	c.underWrites("defragment", c.hosts, func() { c.ok("defrag") })
+	c.untouched(func() { c.exits(1, "apply -e etcd_quota_backend_bytes=400000", "would stop all writes") })
 
 	// A snapshot by etcdctl has no metadata file.
 	c.etcdctl(mainPort, c.hosts[:1], "snapshot", "save", c.path("plain.db"))

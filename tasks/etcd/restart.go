@@ -22,6 +22,9 @@ func (r *rollout) planRestart(x *seat) error {
 	if err != nil {
 		return err
 	}
+	if err := r.checkQuota(o.member, l.definition); err != nil {
+		return err
+	}
 	var readdress, addressBack tasks.Action
 	if !sameSet(o.member.PeerURLs, m.PeerURLs) {
 		readdress, addressBack = r.live.setPeerURLs(o.member.ID, m.PeerURLs), r.live.setPeerURLs(o.member.ID, o.member.PeerURLs)
