@@ -83,6 +83,7 @@ func stackedOnBareHosts(c *cluster) {
 	c.hasVoters(servers...)
 	c.isWired(servers, servers...)
 	c.hasNodes(founder, c.hosts[:4]...)
+	c.eventually("no join token is left", func() bool { return c.on(founder, "kubeadm token list") == "" })
 	c.settled()
 
 	// A worker that the cluster has needs nothing, so it may as well be off.
