@@ -179,6 +179,7 @@ func surviveFullQuotaAndDisk(c *cluster) {
 	c.etcdctl(mainPort, c.hosts, "put", "state", "later")
 	last := c.hosts[2]
 	c.on(last, "fallocate -l $(($(df --output=avail /var/lib/etcd | tail -n 1) - 20000))K /var/lib/etcd/ballast")
+	c.exits(3, "status", "the disk with /var/lib/etcd on "+last.Name+" has only")
 	running := c.eachHost(processesScript)
 	c.exits(1, "restore plain.db --yes", last.Name, "KiB free")
 	c.equal("processes", c.eachHost(processesScript), running)

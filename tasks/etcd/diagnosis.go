@@ -25,18 +25,22 @@ func (d *diagnosis) add(id, fix, format string, args ...any) {
 	d.problems = append(d.problems, spec.Problem{ID: id, Message: message, Fix: fix})
 }
 
-const fixApply = "etcdspray apply"
+const (
+	fixApply   = "etcdspray apply"
+	fixRestore = "etcdspray restore FILE --yes"
+)
 
 func fixReplace(name string) string { return "etcdspray member replace " + name + " --yes" }
 func fixRemove(name string) string  { return "etcdspray member remove " + name + " --yes" }
 
 func (d *diagnosis) run() {
+	d.fullDisks()
 	voters, healthy := d.count(nil)
 	switch {
 	case slices.ContainsFunc(d.sites, func(s *site) bool { return s.marked(restoring) }):
-		d.add("restore-unfinished", "etcdspray restore FILE --yes", "a restore was cut short")
+		d.add("restore-unfinished", fixRestore, "a restore was cut short")
 	case !d.exists():
-		d.add("no-cluster", "etcdspray apply, or etcdspray restore FILE --yes", "no host in reach has etcd data")
+		d.add("no-cluster", d.unlessOutOfReach("etcdspray apply, or "+fixRestore), "no host in reach has etcd data")
 	case healthy < quorum(voters):
 		d.noQuorum()
 	default:
@@ -45,6 +49,26 @@ func (d *diagnosis) run() {
 		d.spaceProblems()
 		d.mixtures()
 		d.backupAge()
+	}
+}
+
+// unlessOutOfReach keeps a failed login from being taken for lost data.
+func (d *diagnosis) unlessOutOfReach(fix string) string {
+	if slices.ContainsFunc(d.wanted.Members, func(m *spec.Member) bool { return !d.site(m.Host.Name).host.Reachable() }) {
+		return "the hosts that are out of reach may have it, so see to them first; only if they are lost: " + fixRestore
+	}
+	return fix
+}
+
+// logSegmentKiB is what etcd sets aside for each new file of its log.
+const logSegmentKiB = 64 << 10
+
+func (d *diagnosis) fullDisks() {
+	for _, s := range d.sites {
+		if free, known := s.freeKiB(); known && s.hasData && free < logSegmentKiB {
+			d.add("disk-full", "make room, as by deleting old aside-* directories, then: "+fixApply,
+				"the disk with %s on %s has only %d KiB free", s.dataDir, s.host.Name, free)
+		}
 	}
 }
 
@@ -59,7 +83,7 @@ func (d *diagnosis) noQuorum() {
 		return
 	}
 	if len(survivors) == 0 {
-		d.add("no-leader", "etcdspray restore FILE --yes", "there is no leader, and no member in reach has data")
+		d.add("no-leader", d.unlessOutOfReach(fixRestore), "there is no leader, and no member in reach has data")
 		return
 	}
 	ahead, how := d.furthestAhead(), "is furthest ahead"

@@ -105,6 +105,11 @@ func (s *site) isLive() bool { return s.hasData || s.member != nil }
 // lastWrite is when the member's log last changed, in Unix time.
 func (s *site) lastWrite() int64 { return s.number("log") }
 
+// freeKiB is the room on the disk with the member's data.
+func (s *site) freeKiB() (kib int64, known bool) {
+	return s.number("free"), s.host.Outputs["free "+s.service.Name] != ""
+}
+
 // scheduledSince is when the timer for snapshots was set up. It is zero without one.
 func (s *site) scheduledSince() time.Time {
 	if seconds := s.number("timer"); seconds > 0 {
