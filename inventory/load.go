@@ -58,6 +58,7 @@ func Load(options Options) (*Inventory, error) {
 		}
 	}
 	l.warnOfNamesakes()
+	l.explainNoHosts()
 	if err := l.findVarsFiles(); err != nil {
 		return nil, err
 	}
@@ -91,8 +92,9 @@ func (inv *Inventory) finish() error {
 // loader is the only thing that changes an Inventory.
 type loader struct {
 	*Inventory
-	ignored func(name string) bool
-	folders []string // where group_vars and host_vars may be, weakest first
+	ignored    func(name string) bool
+	folders    []string // where group_vars and host_vars may be, weakest first
+	skippedINI []string
 }
 
 func (l *loader) warnf(pos Position, format string, args ...any) {
@@ -163,6 +165,9 @@ func (l *loader) loadFolder(folder string, above trail) error {
 	for _, e := range entries {
 		switch {
 		case l.ignored(e.name):
+			if filepath.Ext(e.name) == ".ini" {
+				l.skippedINI = append(l.skippedINI, e.path)
+			}
 		case e.info.IsDir():
 			err = l.loadFolder(e.path, append(above, e.info))
 		default:
@@ -173,6 +178,16 @@ func (l *loader) loadFolder(folder string, above trail) error {
 		}
 	}
 	return nil
+}
+
+// explainNoHosts is for Kubespray's own ansible.cfg, which hides the hosts of its own sample from `-i FOLDER`.
+func (l *loader) explainNoHosts() {
+	if len(l.hosts) > 0 {
+		return
+	}
+	for _, path := range l.skippedINI {
+		l.warnf(Position{File: path}, "skipped, as by Ansible, since inventory_ignore_extensions or a pattern excludes it from a folder; name the file itself with -i")
+	}
 }
 
 // loadFolderFile skips a stray file, as Ansible does. Unlike Ansible it stops at

@@ -188,6 +188,14 @@ c
 	equal(t, "by default", mustLoad(t, options).Hosts(), []string{"a"})
 	options.IgnoreExtensions, options.IgnorePatterns = []string{".ini"}, []string{}
 	equal(t, "as configured", mustLoad(t, options).Hosts(), []string{"b", "c"})
+	equal(t, "warnings, with other hosts", len(mustLoad(t, options).Warnings()), 0)
+
+	options.IgnoreExtensions = []string{".ini", ".txt", ".creds"}
+	var blamed []string
+	for _, w := range mustLoad(t, options).Warnings() {
+		blamed = append(blamed, w.Pos.File)
+	}
+	equal(t, "the files that might have had hosts", blamed, []string{"inv/a.ini"})
 }
 
 func TestFilesAsEditorsSaveThem(t *testing.T) {
