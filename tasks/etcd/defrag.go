@@ -1,27 +1,21 @@
 package etcd
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
 	pb "go.etcd.io/etcd/api/v3/etcdserverpb"
 	"go.etcd.io/etcd/api/v3/v3rpc/rpctypes"
 
-	"github.com/etcdspray/etcdspray/internal/etcdflag"
 	"github.com/etcdspray/etcdspray/internal/spec"
 	"github.com/etcdspray/etcdspray/tasks"
 )
 
-const (
-	defaultQuota  = 2 << 30
-	defragTimeout = 30 * time.Minute
-)
+const defragTimeout = 30 * time.Minute
 
 // PlanDefrag gives the databases' free pages back, member by member and the leader last.
 func (s *State) PlanDefrag(want *spec.Cluster, opts Options) (Result, error) {
@@ -87,35 +81,6 @@ func (c *cluster) alarms() []string {
 		}
 	}
 	return kinds
-}
-
-// quota is that of the member's process, if its host is known.
-func (c *cluster) quota(m *member) int64 {
-	if s := c.siteOf(m); s != nil {
-		if quota := quotaIn(s.settings()); quota > 0 {
-			return quota
-		}
-	}
-	if m.status != nil && m.status.DbSizeQuota > 0 {
-		return m.status.DbSizeQuota
-	}
-	return defaultQuota
-}
-
-// quotaIn is zero for etcd's default, and negative for no quota.
-func quotaIn(settings etcdflag.Settings) int64 {
-	quota, _ := strconv.ParseInt(settings["quota-backend-bytes"], 10, 64)
-	return quota
-}
-
-// checkQuota refuses to lower a quota to below the database: the member would start well, and the next write would stop all writes.
-func (c *cluster) checkQuota(m *member, next *definition) error {
-	quota := cmp.Or(quotaIn(next.settings), defaultQuota)
-	if m.status == nil || quota < 0 || quota >= c.quota(m) || m.status.DbSize < quota {
-		return nil
-	}
-	return fmt.Errorf("%s holds %d bytes, so a quota of %d would stop all writes; raise etcd_quota_backend_bytes, or run `etcdspray defrag` first",
-		m.label(), m.status.DbSize, quota)
 }
 
 func (m *member) defragment(ctx context.Context) error {
