@@ -56,6 +56,7 @@ func TestLongKubernetes(t *testing.T) {
 		scenario{"stacked", slices.Concat(lab.Hosts(4, lab.Bare), lab.Hosts(1, lab.Kubernetes)), stackedOnBareHosts},
 		scenario{"bootstrap", slices.Concat(lab.Hosts(1, lab.Bare), lab.Hosts(2, lab.Kubernetes), lab.Hosts(3, lab.Bare)), handOverFromBootstrap},
 		scenario{"live-changes", slices.Concat(lab.Hosts(1, lab.Kubernetes), lab.Hosts(4, lab.Bare)), changeUnderAPIServer},
+		scenario{"rewiring-cut-short", lab.Hosts(1, lab.Kubernetes), finishRewiring},
 		scenario{"rebuild", lab.Hosts(2, lab.Bare), rebuildOnNewMachine},
 	)
 }

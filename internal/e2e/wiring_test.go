@@ -67,6 +67,21 @@ func guardAPIServers(c *cluster, servers, members []*lab.Host) {
 	c.equal("the manifest", etcdURL.FindAllString(c.on(servers[1], "grep etcd-servers= "+manifest), -1), urls(mainPort, members[1:]...))
 }
 
+// finishRewiring meets what a run leaves that is killed while it restarts the only API server: no process, and a stale ConfigMap.
+func finishRewiring(c *cluster) {
+	h := c.hosts[0]
+	c.groups["kube_control_plane"] = c.hosts
+	c.setEtcd(h)
+	c.ok("apply")
+	c.on(h, `export KUBECONFIG=/etc/kubernetes/admin.conf
+kubectl -n kube-system get configmap kubeadm-config -o yaml | sed s/:2379/:2378/ | kubectl replace -f -
+systemctl stop kubelet; kill -9 $(pgrep -x kube-apiserver)
+mkdir -p /run/etcdspray; touch /run/etcdspray/kube-apiserver.restart`)
+	c.ok("apply")
+	c.isWired(c.hosts, h)
+	c.settled()
+}
+
 // changeUnderAPIServer upgrades, replaces a dead host by a new one, and moves etcd onto the control plane and off again.
 func changeUnderAPIServer(c *cluster) {
 	server, members, spare := c.hosts[:1], c.hosts[1:4], c.hosts[4]

@@ -56,7 +56,7 @@ func (p *Planner) Rewire(storage spec.Storage) (tasks.Plan, error) {
 			p.warnf("%s is out of reach, so its API server keeps a stale list of etcd members; apply again when it is back", s.host.Name)
 		}
 	}
-	configMap, err := p.configMapTasks(storage, len(starts) > 0, len(rolls) > 0)
+	configMap, err := p.configMapTasks(storage, len(starts) > 0, len(rolls)+len(configs) > 0)
 	var plan tasks.Plan
 	plan.Add(starts...)
 	plan.Add(rolls...)
@@ -113,7 +113,7 @@ func configDiff(name string, before, after []byte) string {
 	return diff
 }
 
-func (p *Planner) configMapTasks(storage spec.Storage, started, rolled bool) ([]tasks.Task, error) {
+func (p *Planner) configMapTasks(storage spec.Storage, started, changed bool) ([]tasks.Task, error) {
 	i := slices.IndexFunc(p.state.established(), func(s *server) bool { return s.host.InScope })
 	if i < 0 {
 		return nil, nil
@@ -125,15 +125,17 @@ func (p *Planner) configMapTasks(storage spec.Storage, started, rolled bool) ([]
 		if started {
 			return []tasks.Task{task}, nil
 		}
-		if rolled || p.state.readyAPI() == nil {
+		if changed || p.state.readyAPI() == nil {
 			p.warnf("the kubeadm-config ConfigMap cannot be read, so it may stay stale; see `etcdspray status` once an API server is ready")
 		}
-		if !rolled || !slices.ContainsFunc(p.state.established(), (*server).isRunning) {
+		if !changed {
 			return nil, nil
 		}
-		// The restart may bring the API back. If it does not, etcd's repair goes on all the same.
+		// The API may be back by then. If it is not, etcd's repair goes on all the same.
 		return []tasks.Task{s.host.Task("try to "+task.Name, func(ctx context.Context) error {
-			_ = task.Do(ctx)
+			if p.state.anyRunsNow(ctx) {
+				_ = task.Do(ctx)
+			}
 			return context.Cause(ctx)
 		})}, nil
 	}

@@ -108,6 +108,14 @@ func (s *State) readClusterConfig(ctx context.Context) {
 
 func (s *server) isRunning() bool { return len(s.host.Processes(apiServer)) > 0 }
 
+// anyRunsNow asks the hosts anew, since they may have been observed between one API server's exit and the next one's start.
+func (s *State) anyRunsNow(ctx context.Context) bool {
+	return slices.ContainsFunc(s.established(), func(s *server) bool {
+		running, _ := s.pod.Running(ctx)
+		return len(running) > 0
+	})
+}
+
 func (s *State) readyAPI() *apiClient {
 	if i := slices.IndexFunc(s.servers, func(s *server) bool { return s.ready }); i >= 0 {
 		return s.servers[i].api
