@@ -34,7 +34,7 @@ func Query(h *host.Host, wanted spec.Type) []host.Query {
 		q.Exist = append(q.Exist, walDir(paths.Data[service.Name]), enabledLink(service), timerLink(service), host.RestartMarker(service.Name))
 		q.Scripts["backups "+service.Name] = host.Sh("ls %s | tail -n 1", paths.BackupDir(service))
 		q.Scripts["timer "+service.Name] = host.Sh("stat -c %%Y %s", timerLink(service))
-		q.Scripts["free "+service.Name] = host.Sh(`df -Pk %s | { read -r _; read -r _ _ _ free _; echo "$free"; }`, paths.Data[service.Name])
+		q.Scripts["free "+service.Name] = freeScript(host.Sh("%s", paths.Data[service.Name]))
 		q.Scripts["log "+service.Name] = host.Sh("stat -c %%Y %s/*.wal | sort -n | tail -n 1", walDir(paths.Data[service.Name]))
 	}
 	return []host.Query{q, host.ProcessQuery("etcd"), host.PortQuery()}

@@ -78,11 +78,16 @@ func etcdctl(address, ca string, client spec.Pair) string {
 	return host.Sh("ETCDCTL_API=3 etcdctl --endpoints %s --cacert %s --cert %s --key %s ", "https://"+address, ca, client.Cert, client.Key)
 }
 
+// freeScript prints the KiB that are free on a directory's disk. dir is a shell word.
+func freeScript(dir string) string {
+	return "df -Pk " + dir + ` | { read -r _; read -r _ _ _ free _; echo "$free"; }`
+}
+
 // roomScript stops before a write that could fill the disk under a running etcd. dir is a shell word.
 func roomScript(dir string, bytes int64) string {
-	return fmt.Sprintf(`free=$(df -Pk %[1]s | { read -r _; read -r _ _ _ free _; echo "$free"; })
+	return fmt.Sprintf(`free=$(%[3]s)
 [ "$free" -ge %[2]d ] || { echo "the disk of" %[1]s "has $free KiB free, and %[2]d KiB are needed" >&2; exit 1; }
-`, dir, bytes/1024)
+`, dir, bytes/1024, freeScript(dir))
 }
 
 // checkAuthIsOff is for the step from 3.4 to 3.5, which changed how the log records authentication.
