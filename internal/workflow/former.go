@@ -12,12 +12,7 @@ import (
 
 // withFormerMembers looks again if members that the groups no longer list are on hosts that the inventory still has.
 func (s *Session) withFormerMembers(ctx context.Context, v *view) (*view, error) {
-	names := v.etcd.Leavers()
-	for _, peerURL := range v.etcd.Homeless() {
-		if u, err := url.Parse(peerURL); err == nil {
-			names = append(names, s.hostAt(ctx, v, strings.ToLower(u.Hostname())))
-		}
-	}
+	names := append(v.etcd.Leavers(), s.hostsOfHomeless(ctx, v)...)
 	names = slices.DeleteFunc(names, func(name string) bool {
 		return s.formerMembers[name] || !s.inScope(name) || !slices.Contains(s.Source.Inventory().Hosts(), name)
 	})
@@ -30,24 +25,45 @@ func (s *Session) withFormerMembers(ctx context.Context, v *view) (*view, error)
 	return s.observe(ctx, allowAnything, names...)
 }
 
-// hostAt finds the host that has a member's address, or returns "". A host without ip has its
-// address among its facts alone, so those that may have had a member are asked for theirs.
-func (s *Session) hostAt(ctx context.Context, v *view, address string) string {
-	if name := v.source.HostAt(address); name != "" {
-		return name
+// hostsOfHomeless finds the hosts that have the addresses of members on no observed host. A host without ip
+// has its address among its facts alone, so those that may have had a member are asked for theirs, once.
+func (s *Session) hostsOfHomeless(ctx context.Context, v *view) []string {
+	var names, unplaced []string
+	for _, peerURL := range v.etcd.Homeless() {
+		u, err := url.Parse(peerURL)
+		if err != nil {
+			continue
+		}
+		address := strings.ToLower(u.Hostname())
+		if name := v.source.HostAt(address); name != "" {
+			names = append(names, name)
+		} else {
+			unplaced = append(unplaced, address)
+		}
 	}
-	likely := slices.DeleteFunc(slices.Clone(s.Source.Inventory().Hosts()), func(name string) bool {
-		return s.host(name) != nil || !s.inScope(name) || !s.mayHaveMemberAt(v, name, address)
-	})
-	asked, _ := s.logIn(ctx, likely)
+	if len(unplaced) == 0 {
+		return names
+	}
+	source := s.withFactsOf(ctx, slices.DeleteFunc(slices.Clone(s.Source.Inventory().Hosts()), func(name string) bool {
+		return s.host(name) != nil || !s.inScope(name) || !s.mayHaveMemberAt(v, name, unplaced)
+	}))
+	for _, address := range unplaced {
+		names = append(names, source.HostAt(address))
+	}
+	return names
+}
+
+func (s *Session) mayHaveMemberAt(v *view, name string, addresses []string) bool {
+	target, err := s.Settings.Target(s.Source.Inventory(), s.Source.Vars(), name)
+	return err == nil && (slices.Contains(addresses, strings.ToLower(cmp.Or(target.Host, name))) || v.etcd.Recalls(name, v.source.NodeName(name)))
+}
+
+// withFactsOf asks hosts for their facts without adding them to the session.
+func (s *Session) withFactsOf(ctx context.Context, names []string) *spec.Source {
+	asked, _ := s.logIn(ctx, names)
 	observed := spec.Observed{Facts: map[string]*spec.Facts{}}
 	for _, h := range asked {
 		observed.Facts[h.Name] = h.Facts
 	}
-	return s.Source.With(observed).HostAt(address)
-}
-
-func (s *Session) mayHaveMemberAt(v *view, name, address string) bool {
-	target, err := s.Settings.Target(s.Source.Inventory(), s.Source.Vars(), name)
-	return err == nil && (strings.EqualFold(cmp.Or(target.Host, name), address) || v.etcd.Recalls(name, v.source.NodeName(name)))
+	return s.Source.With(observed)
 }
