@@ -50,7 +50,7 @@ func (s *Source) build(workers []string, n *notes) *Cluster {
 		}
 		c.Etcd = append(c.Etcd, etcd)
 	}
-	c.PKI = first.pki()
+	c.PKI, c.Label, c.Login = first.pki(), first.text("etcdspray_cluster_label"), first.login()
 	if len(s.roles.ControlPlane) > 0 {
 		r := s.reader(s.roles.ControlPlane[0], n)
 		c.Kubernetes = r.kubernetes(c)
@@ -118,6 +118,15 @@ func (r reader) readEtcdImage(h *Host) {
 	h.ImageIsAsked = chosen || r.isSet("etcd_version")
 }
 
+func (r reader) login() Login {
+	login := Login{User: r.text("etcdspray_etcd_user"), Password: r.text("etcdspray_etcd_password")}
+	r.secrets.add(login.Password)
+	if login.User == "" && login.Password != "" {
+		r.reject("etcdspray_etcd_password", "etcdspray_etcd_password is set, so etcdspray_etcd_user must name its user")
+	}
+	return login
+}
+
 func (r reader) pki() PKI {
 	return PKI{
 		Managed:  r.text("cert_management") != "none",
@@ -139,9 +148,10 @@ func (r reader) pluginNeedsEtcd() bool {
 // unique joins lists, keeping the first of each text and none that is empty.
 func unique(lists ...[]string) []string {
 	var all []string
+	seen := map[string]bool{"": true}
 	for _, text := range slices.Concat(lists...) {
-		if text != "" && !slices.Contains(all, text) {
-			all = append(all, text)
+		if !seen[text] {
+			all, seen[text] = append(all, text), true
 		}
 	}
 	return all

@@ -27,9 +27,15 @@ type Cluster struct {
 	// Kubernetes is nil for a standalone etcd.
 	Kubernetes *Kubernetes
 	PKI        PKI
+	// Label ties the inventory to its hosts and backups. It may be empty.
+	Label string
+	Login Login
 	// Unknown lists the values that only a host could tell. They are left empty.
 	Unknown Findings
 }
+
+// Login is a user of etcd's own authentication. It is zero if the inventory names none.
+type Login struct{ User, Password string }
 
 // Main is the etcd cluster that holds everything but events.
 func (c *Cluster) Main() *Etcd { return c.Etcd[0] }

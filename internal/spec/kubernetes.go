@@ -25,6 +25,8 @@ type Kubernetes struct {
 	SANs            []string
 	ImageRepository string
 	ProxyMode       string
+	// Proxy is what kubeadm passes on to the control plane. The cluster's own addresses never go through it.
+	Proxy artifact.Proxy
 	// LocalEtcd points each API server at its own host's member. LocalEtcdIsSet tells that the inventory says so, or says not.
 	LocalEtcd, LocalEtcdIsSet bool
 
@@ -194,7 +196,30 @@ func (r reader) kubernetes(c *Cluster) *Kubernetes {
 		names = unique(names, []string{h.Node.Name}, h.Addresses, r.observed.Facts[name].names())
 	}
 	k.SANs = unique([]string{"localhost", loopback, "::1", r.text("kube_vip_address")}, names, r.list("supplementary_addresses_in_ssl_keys"))
+	k.Proxy = r.clusterProxy(c, k)
 	return k
+}
+
+func (r reader) clusterProxy(c *Cluster, k *Kubernetes) artifact.Proxy {
+	proxy := r.proxy()
+	if proxy.HTTP == "" && proxy.HTTPS == "" {
+		return artifact.Proxy{}
+	}
+	direct := slices.Concat(strings.Split(proxy.Skip, ","), k.SANs, strings.Split(k.ServiceSubnets+","+k.PodSubnets, ","))
+	for _, name := range r.roles.Core() {
+		direct = append(direct, c.Hosts[name].Addresses...)
+	}
+	for _, m := range c.Main().Members {
+		direct = append(direct, Hostnames(m.Settings)...)
+	}
+	// An API server dials each kubelet. A worker whose address only its facts tell is covered by no_proxy alone.
+	for _, name := range r.roles.Workers {
+		worker := r.reader(name, &notes{})
+		direct = append(direct, worker.nodeName(), worker.text("ip"), worker.text("access_ip"), worker.text("ip6"))
+	}
+	direct = append(direct, ".svc", "."+k.DNSDomain)
+	proxy.Skip = strings.Join(unique(direct), ",")
+	return proxy
 }
 
 func (r reader) checkSubnets(k *Kubernetes) {

@@ -21,6 +21,9 @@ func deploymentVariables() []variable {
 		{name: "etcd_memory_limit", kind: memorySize, value: "{{ '512M' if ansible_memtotal_mb < 4096 else '0' }}", only: dockerOnly, doc: "The container's memory limit; 0 means none."},
 		{name: "etcd_cpu_limit", kind: matching("CPU shares such as 1024 or 300m", `^[0-9]+m?$`), only: dockerOnly, doc: "The container's CPU shares."},
 		{name: "etcd_blkio_weight", kind: blkioWeight, value: int64(1000), only: dockerOnly, doc: "The container's block I/O weight."},
+		{name: "etcdspray_cluster_label", kind: word, doc: "A name that the hosts and their backups carry. Another cluster's inventory or backup is then refused."},
+		{name: "etcdspray_etcd_user", kind: word, doc: "A user with the role root, for a cluster with etcd's own authentication on."},
+		{name: "etcdspray_etcd_password", kind: anyText, doc: "That user's password. Unset, a certificate with the user's name is signed in memory."},
 		{name: "bin_dir", kind: programDirectory, value: "/usr/local/bin", doc: "Where programs are installed."},
 		{name: "docker_bin_dir", kind: programDirectory, value: "/usr/bin", doc: "Where the docker client is."},
 	}

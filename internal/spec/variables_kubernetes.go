@@ -28,7 +28,7 @@ func downloadVariables() []variable {
 		{name: "crictl_version", kind: release, derived: "the minor of `kube_version`", doc: "The crictl release for hosts that have none."},
 		{name: "download_retries", kind: integer(0, 100), value: int64(4), doc: "How often a failed download is tried again."},
 		{name: "download_validate_certs", kind: boolean, value: true, doc: "Check the TLS certificates of file mirrors. Checksums are always checked."},
-		{name: "http_proxy", kind: anyText, doc: "The proxy for downloads, and for a containerd that etcdspray installs. Unset, downloads follow the environment."},
+		{name: "http_proxy", kind: anyText, doc: "The proxy for downloads, for a new control plane, and for a containerd that etcdspray installs. Unset, downloads follow the environment."},
 		{name: "https_proxy", kind: anyText, doc: "The same for HTTPS."},
 		{name: "no_proxy", kind: anyText, doc: "Names and addresses to reach without the proxy."},
 		{name: "additional_no_proxy", kind: anyText, doc: "More of them."},
