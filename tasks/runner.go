@@ -38,10 +38,12 @@ type Runner struct {
 
 // Run prepares all tasks, then does them step by step until one fails.
 // When ctx ends, a disruptive step under way is seen through, so that nothing is left half stopped.
-func (r Runner) Run(ctx context.Context, plan Plan) error {
+func (r Runner) Run(ctx context.Context, plan Plan) (err error) {
 	if err := r.prepare(ctx, plan.Tasks()); err != nil {
 		return err
 	}
+	var attempts []*attempt
+	defer func() { err = errors.Join(err, finally(context.WithoutCancel(ctx), attempts)) }()
 	for _, step := range plan {
 		batches := [][]Task{step.Tasks}
 		if step.disruptive() && !step.Outage {
@@ -51,12 +53,27 @@ func (r Runner) Run(ctx context.Context, plan Plan) error {
 			if err := context.Cause(ctx); err != nil {
 				return err
 			}
-			if err := r.runBatch(ctx, batch); err != nil {
+			queues := byHost(batch)
+			attempts = append(attempts, slices.Concat(queues...)...)
+			if err := r.runBatch(ctx, batch, queues); err != nil {
 				return err
 			}
 		}
 	}
 	return nil
+}
+
+func finally(ctx context.Context, attempts []*attempt) error {
+	var errs []error
+	for _, a := range slices.Backward(attempts) {
+		if a.began.IsZero() || a.refused {
+			continue
+		}
+		if err := Sequence(a.Finally)(ctx); err != nil {
+			errs = append(errs, taskError{a.Task, fmt.Errorf("cleaning up failed: %w", err)})
+		}
+	}
+	return errors.Join(errs...)
 }
 
 func (r Runner) prepare(ctx context.Context, all []Task) error {
@@ -81,12 +98,11 @@ type attempt struct {
 }
 
 // runBatch verifies only when every task is done, since one member's health may need the others' start.
-func (r Runner) runBatch(ctx context.Context, batch []Task) error {
+func (r Runner) runBatch(ctx context.Context, batch []Task, queues [][]*attempt) error {
 	interruptible := ctx
 	if (Step{Tasks: batch}).disruptive() {
 		ctx = context.WithoutCancel(ctx)
 	}
-	queues := byHost(batch)
 	Each(r.Forks, queues, func(_ int, queue []*attempt) {
 		for _, a := range queue {
 			if ctx.Err() != nil {

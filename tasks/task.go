@@ -27,6 +27,8 @@ type Task struct {
 	Verify Action
 	// Undo runs if Do or Verify fails.
 	Undo Action
+	// Finally runs when the plan ends, however it ends, if Do has begun.
+	Finally Action
 }
 
 // Step is a set of tasks that ends before the next begins.

@@ -35,8 +35,54 @@ func Until(ctx context.Context, patience time.Duration, condition Action) error 
 		}
 		select {
 		case <-ctx.Done():
-			return context.Cause(ctx)
+			return fmt.Errorf("%w: %w", context.Cause(ctx), err)
 		case <-time.After(pause):
+		}
+	}
+}
+
+// Forever is the patience of a wait that only its context ends.
+const Forever = 100 * 365 * 24 * time.Hour
+
+// WhileProgressing runs work that takes as long as there is data. It gives up when progress has said the same for as long as stall.
+func WhileProgressing(ctx context.Context, stall time.Duration, progress func(context.Context) string, work Action) error {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	go func() {
+		ticker := time.NewTicker(stall / 10)
+		defer ticker.Stop()
+		for last, since := "", time.Now(); time.Since(since) < stall; {
+			select {
+			case <-ctx.Done():
+				return
+			case <-ticker.C:
+			}
+			if now := progress(ctx); now != last {
+				last, since = now, time.Now()
+			}
+		}
+		cancel(fmt.Errorf("gave up after %s without progress", stall))
+	}()
+	err := work(ctx)
+	if cause := context.Cause(ctx); err != nil && cause != nil && !errors.Is(err, cause) {
+		return fmt.Errorf("%w: %w", cause, err)
+	}
+	return err
+}
+
+// Retry repeats an action that may fail by chance, such as a download, with growing pauses.
+func Retry(retries int, action Action) Action {
+	return func(ctx context.Context) error {
+		for attempt, pause := 0, 500*time.Millisecond; ; attempt, pause = attempt+1, min(2*pause, 10*time.Second) {
+			err := action(ctx)
+			if err == nil || attempt >= retries {
+				return err
+			}
+			select {
+			case <-ctx.Done():
+				return context.Cause(ctx)
+			case <-time.After(pause):
+			}
 		}
 	}
 }

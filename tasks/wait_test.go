@@ -23,7 +23,7 @@ func TestUntil(t *testing.T) {
 		{"hopeless", []error{errors.New("not yet"), Hopeless(errBroken)}, time.Minute, "broken", 0},
 		{"no error is not hopeless", []error{Hopeless(nil)}, time.Minute, "<nil>", 0},
 		{"never holds", []error{errBroken}, time.Minute, "gave up after 1m0s: broken", time.Minute},
-		{"interrupted", []error{errBroken}, time.Hour, "interrupted", 2 * time.Minute},
+		{"interrupted", []error{errBroken}, time.Hour, "interrupted: broken", 2 * time.Minute},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			synctest.Test(t, func(t *testing.T) {

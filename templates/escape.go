@@ -34,6 +34,9 @@ func unitWord(text string) string {
 	return `"` + strings.NewReplacer(`\`, `\\`, `"`, `\"`, "%", "%%").Replace(text) + `"`
 }
 
+// unitPath is a systemd setting that is one path, and takes no quotes.
+func unitPath(text string) string { return strings.ReplaceAll(text, "%", "%%") }
+
 // quoted is a JSON value, which YAML reads too, and TOML as far as scalars and lists go.
 func quoted(value any) (string, error) {
 	var out strings.Builder

@@ -74,3 +74,17 @@ func Etcdctl(m *spec.Member) []byte { return render("etcdctl.sh", m) }
 func Backup(m *spec.Member) (script, service, timer []byte) {
 	return render("backup.sh", m), render("backup.service", m), render("backup.timer", m)
 }
+
+// DataCheck keeps a member from starting without its data.
+type DataCheck struct {
+	*spec.Member
+	// Script is the path of the check.
+	Script string
+	// Held is where a static pod's manifest waits. Container names one that Docker would restart by itself.
+	Held, Container string
+}
+
+// Render gives the script, the drop-in that runs it before a unit, and the two units that run it for a static pod.
+func (c DataCheck) Render() (script, dropIn, service, watch []byte) {
+	return render("data-check.sh", c), render("data-check.conf", c), render("data-check.service", c), render("data-check.path", c)
+}

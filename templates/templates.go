@@ -16,12 +16,13 @@ var files embed.FS
 
 var parsed = sync.OnceValue(func() *template.Template {
 	return template.Must(template.New("").Funcs(template.FuncMap{
-		"header": func() string { return header },
-		"sh":     shellWord,
-		"env":    envValue,
-		"unit":   unitWord,
-		"quote":  quoted,
-		"pod":    podText,
+		"header":   func() string { return header },
+		"sh":       shellWord,
+		"env":      envValue,
+		"unit":     unitWord,
+		"unitPath": unitPath,
+		"quote":    quoted,
+		"pod":      podText,
 	}).ParseFS(files, "files/*"))
 })
 

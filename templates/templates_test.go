@@ -57,6 +57,13 @@ func rendered(c *spec.Cluster) map[string][]byte {
 		if c.Type == spec.TypeDocker {
 			all[etcd.Name+".sh"] = DockerWrapper(m)
 		}
+		check := DataCheck{Member: m, Script: "/usr/local/bin/check", Container: "etcd1"}
+		if c.Type == spec.TypeKubeadm {
+			check.Held = "/etc/kubernetes/manifests/.held"
+		}
+		if etcd == c.Main() {
+			all["data-check.sh"], all["data-check.conf"], all["data-check.service"], all["data-check.path"] = check.Render()
+		}
 		backup := etcd.BackupName()
 		all[backup+".sh"], all[backup+".service"], all[backup+".timer"] = Backup(m)
 	}

@@ -46,6 +46,12 @@ func (a *app) apply(cmd *cobra.Command, f *applyFlags) (err error) {
 	}
 	var grown bool
 	err = a.change(cmd, &f.changeFlags, func(ctx context.Context, s *workflow.Session) (err error) {
+		if f.Remove == "" && f.Replace == "" {
+			f.unapplied, f.narrowed = a.source.Unapplied(), f.Parts != workflow.Parts{Etcd: true, ControlPlane: true, Nodes: true}
+		}
+		if len(f.unapplied) > 0 {
+			a.console.Warn("these inventory settings are not applied: " + strings.Join(f.unapplied, ", "))
+		}
 		grown, err = s.Apply(ctx, f.Change)
 		return err
 	})
@@ -58,7 +64,4 @@ func (a *app) apply(cmd *cobra.Command, f *applyFlags) (err error) {
 func (a *app) printNextSteps() {
 	a.console.Info("the Kubernetes API is serving; `etcdspray kubeconfig` prints the login. As with kubeadm, the network plugin, " +
 		"CoreDNS and other add-ons are your next step, and nodes stay NotReady until there is a network")
-	if names := a.source.Unapplied(); len(names) > 0 {
-		a.console.Warn("these inventory settings were therefore not applied: " + strings.Join(names, ", "))
-	}
 }

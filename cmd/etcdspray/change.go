@@ -8,6 +8,7 @@ import (
 	"os"
 	"os/user"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -26,6 +27,10 @@ type changeFlags struct {
 	detailedExitCode bool
 	bundle           string
 	ruleFiles        []string
+	// unapplied lists the inventory's variables that etcdspray does not act on.
+	unapplied []string
+	// narrowed tells that --limit or the tags leave something out.
+	narrowed bool
 }
 
 func (a *app) addPlanFlags(cmd *cobra.Command, f *changeFlags) {
@@ -51,8 +56,9 @@ type changeRun struct {
 	*changeFlags
 	progress *ui.Progress
 	// proposal is the last that was reviewed.
-	proposal  workflow.Proposal
-	confirmed bool
+	proposal workflow.Proposal
+	// begun tells that a plan has been let run.
+	begun bool
 }
 
 // change runs a command that changes hosts: it shows the plan, asks, follows the run, and ends in the recap.
@@ -103,14 +109,34 @@ func (r *changeRun) review(ctx context.Context, p workflow.Proposal) error {
 	if r.check || len(all) == 0 {
 		return nil
 	}
-	ask := !r.yes && !r.confirmed && (p.Live || r.dangerous) && r.console.CanAsk()
+	ask := r.needsConsent(p) && r.console.CanAsk()
 	if ask || r.diff {
 		r.console.Quietly(func() { r.printPlan(r.textOutput(), all) })
+	} else {
+		for _, note := range p.Notes {
+			r.console.WarnOnce(r.redact(note))
+		}
 	}
-	if r.confirmed = true; ask && !r.console.Confirm(ctx, "Go on?") {
-		return errors.Join(context.Cause(ctx), errors.New("nothing was changed"))
+	if ask && !r.console.Confirm(ctx, "Go on?") {
+		outcome := "nothing was changed"
+		if r.begun {
+			outcome = "the rest was not done; `etcdspray apply` finishes it"
+		}
+		return errors.Join(context.Cause(ctx), errors.New(outcome))
 	}
+	r.begun = true
 	return nil
+}
+
+// needsConsent holds for the first plan, and for a later one that stops something which nobody has been told of.
+func (r *changeRun) needsConsent(p workflow.Proposal) bool {
+	if r.yes {
+		return false
+	}
+	if !r.begun {
+		return p.Live || r.dangerous
+	}
+	return !p.Announced && slices.ContainsFunc(p.Plan.Tasks(), func(t tasks.Task) bool { return t.Disruptive })
 }
 
 // shown drops the diffs unless they are asked for, and hides those that hold a vaulted value: the old value would be beside the new.
@@ -135,10 +161,43 @@ func (r *changeRun) textOutput() io.Writer {
 }
 
 func (r *changeRun) printPlan(w io.Writer, all []tasks.Task) {
-	ui.Plan(w, all)
-	if r.proposal.Then != "" {
-		fmt.Fprintf(w, "After that, %s.\n", r.proposal.Then)
+	p := r.proposal
+	switch {
+	case len(all) > 0:
+		ui.Plan(w, all)
+	case len(p.LeftOut) > 0:
+		fmt.Fprintln(w, "There is nothing that this run could change.")
+	default:
+		fmt.Fprintln(w, "No changes"+r.caveat()+".")
 	}
+	if p.Then != "" {
+		fmt.Fprintf(w, "After that, %s.\n", p.Then)
+	}
+	ui.List(w, "The plan is partial:", r.redacted(p.LeftOut))
+	ui.List(w, "Note:", r.redacted(p.Notes))
+	if len(p.Needs) > 0 {
+		fmt.Fprintf(w, "The real run needs %s.\n", strings.Join(p.Needs, " and "))
+	}
+}
+
+// caveat keeps "No changes" from claiming more than was compared.
+func (r *changeRun) caveat() string {
+	var text string
+	if r.narrowed || r.settings.Limit != "" {
+		text = " within --limit and the tags"
+	}
+	if len(r.unapplied) > 0 {
+		text += ", apart from " + ui.Count(len(r.unapplied), "variable") + " that etcdspray does not apply"
+	}
+	return text
+}
+
+func (r *changeRun) redacted(texts []string) []string {
+	all := make([]string, len(texts))
+	for i, text := range texts {
+		all[i] = r.redact(text)
+	}
+	return all
 }
 
 func (r *changeRun) endCheck(err error) error {
@@ -150,7 +209,7 @@ func (r *changeRun) endCheck(err error) error {
 	default:
 		r.printPlan(r.out, all)
 	}
-	if err == nil && r.detailedExitCode && len(all) > 0 {
+	if err == nil && r.detailedExitCode && len(all)+len(r.proposal.LeftOut) > 0 {
 		return errDiffers
 	}
 	return err
@@ -174,12 +233,17 @@ func (r *changeRun) printChanges(all []tasks.Task, then string) error {
 		Disruptive bool   `json:"disruptive"`
 		Diff       string `json:"diff,omitempty"`
 	}
-	changes := make([]change, len(all))
+	p, changes := r.proposal, make([]change, len(all))
 	for i, t := range all {
 		changes[i] = change{t.Host, t.Name, t.Disruptive, t.Diff}
 	}
 	return ui.JSON(r.out, struct {
-		Changes []change `json:"changes"`
-		Then    string   `json:"then,omitempty"`
-	}{changes, then})
+		Changes   []change `json:"changes"`
+		Then      string   `json:"then,omitempty"`
+		Partial   bool     `json:"partial,omitempty"`
+		LeftOut   []string `json:"left_out,omitempty"`
+		Notes     []string `json:"notes,omitempty"`
+		Needs     []string `json:"needs,omitempty"`
+		Unapplied []string `json:"unapplied_variables,omitempty"`
+	}{changes, then, len(p.LeftOut) > 0, r.redacted(p.LeftOut), r.redacted(p.Notes), p.Needs, r.unapplied})
 }

@@ -92,7 +92,7 @@ func (a *app) exitCode(err error) int {
 	_, isInput := errors.AsType[inputError](err)
 	_, isInventory := errors.AsType[*inventory.Error](err)
 	_, isInvalid := errors.AsType[*spec.InvalidError](err)
-	if isInput || isInventory || isInvalid || errors.Is(err, workflow.ErrLimited) {
+	if isInput || isInventory || isInvalid || errors.Is(err, workflow.ErrLimited) || errors.Is(err, workflow.ErrSameMachine) {
 		return exitBadInput
 	}
 	return exitFailure

@@ -14,6 +14,6 @@ func (a *app) planCommand() *cobra.Command {
 	}
 	a.addPlanFlags(cmd, &f.changeFlags)
 	f.add(cmd)
-	cmd.Flags().BoolVar(&f.detailedExitCode, "detailed-exitcode", false, "exit with 3 if there are changes")
+	cmd.Flags().BoolVar(&f.detailedExitCode, "detailed-exitcode", false, "exit with 3 if there are changes, or if the plan is partial")
 	return cmd
 }

@@ -27,6 +27,9 @@ every watch starts anew, and the inventory is applied afterwards. Writes since t
 			if (len(args) == 0) == (r.FromMember == "") {
 				return badInput(errors.New("give either a snapshot file or --from-member"))
 			}
+			if r.DiscardNewer && r.FromMember == "" {
+				return badInput(errors.New("--discard-newer goes with --from-member"))
+			}
 			if r.Parts, err = tags.parts(); err != nil {
 				return err
 			}
@@ -50,6 +53,7 @@ every watch starts anew, and the inventory is applied afterwards. Writes since t
 	tags.add(cmd)
 	cmd.Flags().StringVar(&r.FromMember, "from-member", "", "the surviving member, or its host, by `name`")
 	cmd.Flags().BoolVar(&events, "events", false, "restore the events cluster only")
+	cmd.Flags().BoolVar(&r.DiscardNewer, "discard-newer", false, "with --from-member, give up the writes of a member that is further ahead")
 	addDowngradeFlag(cmd, &r.AllowDowngrade)
 	return cmd
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/etcdspray/etcdspray/internal/settings"
 	"github.com/etcdspray/etcdspray/internal/spec"
 	"github.com/etcdspray/etcdspray/internal/ui"
+	"github.com/etcdspray/etcdspray/internal/workflow"
 	"github.com/etcdspray/etcdspray/inventory"
 )
 
@@ -17,6 +18,8 @@ import (
 type app struct {
 	out     io.Writer
 	console *ui.Console
+	// connect is nil for SSH.
+	connect workflow.Connector
 
 	verbosity int
 	format    string

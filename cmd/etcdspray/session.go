@@ -28,7 +28,7 @@ func (a *app) session(cmd *cobra.Command, config workflow.Config, do work) (err 
 	if config.Limit, err = a.limit(); err != nil {
 		return err
 	}
-	config.Source, config.Settings = a.source, a.settings
+	config.Source, config.Settings, config.Connect = a.source, a.settings, a.connect
 	config.Warn = func(message string) { a.console.WarnOnce(a.redact(message)) }
 	ctx, session, err := workflow.Open(cmd.Context(), config)
 	if err != nil {

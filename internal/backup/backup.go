@@ -25,6 +25,8 @@ type Origin struct {
 	ClusterID   string `json:"cluster_id,omitempty"`
 	Member      string `json:"member,omitempty"`
 	EtcdVersion string `json:"etcd_version,omitempty"`
+	// Label is etcdspray_cluster_label.
+	Label string `json:"cluster_label,omitempty"`
 }
 
 // Metadata is the file beside a snapshot. A restore does not need it.

@@ -23,6 +23,8 @@ type Snapshot struct {
 	Revision int64  `json:"revision"`
 	// ClusterVersion is the oldest etcd that can read it, such as 3.6.0.
 	ClusterVersion string `json:"cluster_version"`
+	// Auth is nil unless etcd's own authentication is on in it.
+	Auth *Auth `json:"-"`
 }
 
 // inspect verifies a snapshot against the hash that etcd has put at its end.
@@ -84,7 +86,8 @@ func (s *Snapshot) readDatabase(path string) (err error) {
 		if cluster := tx.Bucket([]byte("cluster")); cluster != nil {
 			s.ClusterVersion = string(cluster.Get([]byte("clusterVersion")))
 		}
-		return nil
+		s.Auth, err = readAuth(tx)
+		return err
 	})
 }
 

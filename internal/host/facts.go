@@ -15,10 +15,14 @@ import (
 var factQuery = Query{
 	Files: []string{"/etc/os-release"},
 	Exist: []string{"/run/systemd/system"},
+	Probes: map[string]string{
+		"uname":  "uname -nrm",
+		"memory": "read -r _ kb _ </proc/meminfo && echo $((kb / 1024))",
+	},
 	Scripts: map[string]string{
-		"uname":     "uname -nrm",
+		// Clones share a machine ID, and containers a kernel.
+		"machine":   `read -r boot </proc/sys/kernel/random/boot_id && echo "$boot $(readlink /proc/self/ns/net)"`,
 		"fqdn":      "timeout 1 hostname -f",
-		"memory":    "read -r _ kb _ </proc/meminfo; echo $((kb / 1024))",
 		"cpus":      "nproc",
 		"addresses": "ip -o address show",
 		"route4":    "ip -4 route get 203.0.113.1",
@@ -35,7 +39,7 @@ func (h *Host) GatherFacts(ctx context.Context) error {
 	if !found.Exists("/run/systemd/system") {
 		return errors.New(h.Name + ": the host does not run systemd, which etcdspray needs")
 	}
-	h.Facts = parseFacts(found)
+	h.Facts, h.Machine = parseFacts(found), found.Outputs["machine"]
 	return nil
 }
 

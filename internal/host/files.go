@@ -2,6 +2,7 @@ package host
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"fmt"
 	"io/fs"
@@ -29,6 +30,26 @@ type File struct {
 // Changed keeps the files whose content is not on the host yet.
 func (s Snapshot) Changed(files ...File) []File {
 	return slices.DeleteFunc(slices.Clone(files), func(f File) bool { return bytes.Equal(s.Files[f.Path], f.Content) })
+}
+
+// RepairModes gives files back their mode and their owner, where the host has others. It writes none, so nothing restarts.
+func (h *Host) RepairModes(files ...File) []tasks.Task {
+	var script, diff strings.Builder
+	for _, f := range files {
+		have, exists := h.Modes[f.Path]
+		owner := cmp.Or(f.Owner, "root")
+		if !exists || have.Perm == f.Mode && have.Owner == owner {
+			continue
+		}
+		script.WriteString(Sh("chown %[1]s %[3]s; chmod %[2]s %[3]s\n", owner+":"+cmp.Or(f.Group, "0"), fmt.Sprintf("%04o", uint32(f.Mode)), f.Path))
+		fmt.Fprintf(&diff, "-%s %04o %s\n+%[1]s %04[4]o %s\n", f.Path, uint32(have.Perm), have.Owner, uint32(f.Mode), owner)
+	}
+	if script.Len() == 0 {
+		return nil
+	}
+	task := h.Task("repair the mode and the owner of files", h.Run(script.String()))
+	task.Diff = diff.String()
+	return []tasks.Task{task}
 }
 
 // Diff shows how writing the files would change the host.

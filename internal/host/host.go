@@ -5,10 +5,10 @@ import (
 	"context"
 	"crypto/tls"
 	"fmt"
-	"net"
 	"net/http"
 	"strings"
 
+	"github.com/etcdspray/etcdspray/internal/artifact"
 	"github.com/etcdspray/etcdspray/internal/remote"
 	"github.com/etcdspray/etcdspray/internal/spec"
 	"github.com/etcdspray/etcdspray/tasks"
@@ -17,12 +17,14 @@ import (
 // Host is a machine of the inventory.
 type Host struct {
 	Name string
-	// Conn is nil if the host could not be reached; Err says why.
-	Conn *remote.Conn
+	// Conn is of no use if the host could not be reached; Err says why.
+	Conn Conn
 	Err  error
 	// InScope is false for a host that --limit leaves out: it is seen, and never changed.
 	InScope bool
 	Facts   *spec.Facts
+	// Machine is the same for two names of one machine.
+	Machine string
 	Paths   spec.Paths
 	Snapshot
 }
@@ -47,7 +49,7 @@ func Words(words ...string) string { return Sh(strings.Repeat("%s ", len(words))
 
 // Ask runs a script that changes nothing, and returns its output.
 func (h *Host) Ask(ctx context.Context, script string) (string, error) {
-	out, err := h.Conn.Run(ctx, remote.Command{Script: h.withPath(script)})
+	out, err := h.Conn.Run(ctx, remote.Command{Script: preamble(h.Paths.Bin) + script})
 	return strings.TrimSpace(string(out)), err
 }
 
@@ -58,30 +60,37 @@ func (h *Host) Run(script string) tasks.Action {
 
 // Exec is Run for a script with input or output.
 func (h *Host) Exec(ctx context.Context, command remote.Command) error {
-	command.Script = tasks.Guarded(h.withPath(command.Script))
+	command.Script = tasks.Guarded(preamble(h.Paths.Bin) + command.Script)
 	_, err := h.Conn.Run(ctx, command)
 	return err
 }
 
-func (h *Host) withPath(script string) string {
-	if h.Paths.Bin == "" {
-		return script
+// cleanEnvironment drops what the login brings along. etcdctl refuses a flag that a variable sets too,
+// and kubeadm copies proxy variables into the manifests.
+const cleanEnvironment = `for name in $(env); do
+  name=${name%%=*}
+  case $name in PATH | HOME | LC_ALL | OPTIND | '' | [0-9]* | *[!A-Za-z0-9_]*) ;; *) unset "$name" ;; esac
+done
+`
+
+func preamble(bin string) string {
+	if bin == "" {
+		return cleanEnvironment
 	}
-	return Sh("PATH=%s:$PATH\n", h.Paths.Bin) + script
+	return cleanEnvironment + Sh("PATH=%s:$PATH\n", bin)
 }
 
-// Dial connects to an address as the host would.
-func (h *Host) Dial(ctx context.Context, address string) (net.Conn, error) {
-	return h.Conn.DialContext(ctx, "tcp", address)
+// WithProxy is the script that gives the commands after it the inventory's proxy.
+func WithProxy(proxy artifact.Proxy) string {
+	if proxy.HTTP == "" && proxy.HTTPS == "" {
+		return ""
+	}
+	return Sh("export HTTP_PROXY=%s HTTPS_PROXY=%s NO_PROXY=%s\n", proxy.HTTP, proxy.HTTPS, proxy.Skip)
 }
 
-// HTTP dials from the host. It keeps no connection, since an open one would hold up the server's next stop.
+// HTTP dials from the host.
 func (h *Host) HTTP(config *tls.Config) *http.Client {
-	return &http.Client{Transport: &http.Transport{
-		DialContext:       func(ctx context.Context, _, address string) (net.Conn, error) { return h.Dial(ctx, address) },
-		TLSClientConfig:   config,
-		DisableKeepAlives: true,
-	}}
+	return &http.Client{Transport: h.Conn.HTTP(config)}
 }
 
 // Task starts a task on this host.

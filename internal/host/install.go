@@ -65,7 +65,7 @@ func CRI(n *spec.Node, paths spec.Paths) Engine {
 	}
 	engine := Engine{
 		Inspect: either(crictl+`inspecti "$image"`, ctr+`ls | grep -F "$image "`),
-		Pull:    either(crictl+`pull "$image"`, ctr+`pull --hosts-dir /etc/containerd/certs.d "$image"`),
+		Pull:    either(crictl+`pull "$image"`, WithProxy(n.Containerd.Proxy)+ctr+`pull --hosts-dir /etc/containerd/certs.d "$image"`),
 		Load:    ctr + "import -",
 	}
 	switch {
@@ -87,7 +87,7 @@ func (h *Host) ImageTask(store *artifact.Store, engine Engine, images ...artifac
 	var prepare, get []tasks.Action
 	for _, image := range images {
 		if store.Bundle == nil {
-			get = append(get, h.pull(engine, image))
+			get = append(get, tasks.Retry(store.Retries, h.pull(engine, image)), h.checkDigest(engine, image))
 			continue
 		}
 		prepare = append(prepare, func(context.Context) error {
@@ -102,11 +102,15 @@ func (h *Host) ImageTask(store *artifact.Store, engine Engine, images ...artifac
 }
 
 func (h *Host) pull(engine Engine, image artifact.Image) tasks.Action {
-	script := Sh("image=%s\n", image.Name()) + "{ " + engine.Inspect + "; } >/dev/null 2>&1 || { " + engine.Pull + "; }\n"
-	if image.Digest != "" {
-		script += "{ " + engine.Inspect + "; }" + Sh(` | grep -q -F %[1]s || { echo "$image does not have the digest" %[1]s >&2; exit 1; }`, image.Digest)
+	return h.Run(Sh("image=%s\n", image.Name()) + "{ " + engine.Inspect + "; } >/dev/null 2>&1 || { " + engine.Pull + "; }")
+}
+
+func (h *Host) checkDigest(engine Engine, image artifact.Image) tasks.Action {
+	if image.Digest == "" {
+		return nil
 	}
-	return h.Run(script)
+	return h.Run(Sh("image=%s\n", image.Name()) + "{ " + engine.Inspect + "; }" +
+		Sh(` | grep -q -F %[1]s || { echo "$image does not have the digest" %[1]s >&2; exit 1; }`, image.Digest))
 }
 
 func (h *Host) load(ctx context.Context, store *artifact.Store, engine Engine, image artifact.Image) error {

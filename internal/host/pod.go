@@ -4,10 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"path"
 	"slices"
 	"strings"
 	"time"
+
+	"go.yaml.in/yaml/v3"
 
 	"github.com/etcdspray/etcdspray/tasks"
 )
@@ -29,13 +32,38 @@ func (p Pod) Parked() string {
 	return path.Join(p.Host.Paths.KubeManifests, "."+p.Name+".yaml.stopped")
 }
 
-// Definition is the observed manifest, wherever it is, or nil.
-func (p Pod) Definition() (content []byte, parked bool) {
-	if content := p.Host.Files[p.Manifest()]; content != nil {
-		return content, false
+// Held is where the host itself puts the manifest while the pod's data is missing.
+func (p Pod) Held() string { return path.Join(p.Host.Paths.KubeManifests, "."+p.Name+".yaml.no-data") }
+
+// Places lists where the manifest may be, the one that counts first.
+func (p Pod) Places() []string { return []string{p.Manifest(), p.Parked(), p.Held()} }
+
+// Definition is the manifest among a host's files, wherever it is, or nil.
+func (p Pod) Definition(files map[string][]byte) (content []byte, parked bool) {
+	for i, place := range p.Places() {
+		if files[place] != nil {
+			return files[place], i > 0
+		}
 	}
-	content = p.Host.Files[p.Parked()]
-	return content, content != nil
+	return nil, false
+}
+
+// Duplicates lists the other files that define this pod. The kubelet reads every file in the folder,
+// whatever its name ends in, and runs just one of them. It takes a query for that folder.
+func (p Pod) Duplicates() []string {
+	var others []string
+	for _, file := range slices.Sorted(maps.Keys(p.Host.Files)) {
+		if path.Dir(file) != p.Host.Paths.KubeManifests || file == p.Manifest() || strings.HasPrefix(path.Base(file), ".") {
+			continue
+		}
+		var pod struct {
+			Metadata struct{ Name, Namespace string }
+		}
+		if yaml.Unmarshal(p.Host.Files[file], &pod) == nil && pod.Metadata.Name == p.Name && pod.Metadata.Namespace == "kube-system" {
+			others = append(others, file)
+		}
+	}
+	return others
 }
 
 // Running lists the pod's processes at this moment.
@@ -49,7 +77,8 @@ const podStopPatience = 90 * time.Second
 
 // Stop parks the manifest, and waits until the process is gone.
 func (p Pod) Stop(ctx context.Context) error {
-	if err := p.Host.Run(Sh(`if [ -e %[1]s ]; then mv %[1]s %[2]s; fi`, p.Manifest(), p.Parked()))(ctx); err != nil {
+	park := Sh(`for f in %s %s; do if [ -e "$f" ]; then mv "$f" %s; fi; done`, p.Held(), p.Manifest(), p.Parked())
+	if err := p.Host.Run(park)(ctx); err != nil {
 		return err
 	}
 	return tasks.Until(ctx, podStopPatience, func(ctx context.Context) error {

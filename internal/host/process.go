@@ -16,12 +16,12 @@ type Process struct {
 
 // ProcessQuery finds the processes of a program. Those in a pod with a network of its own are somebody else's.
 func ProcessQuery(program string) Query {
-	return Query{Scripts: map[string]string{"processes " + program: Sh(`
-net=$(readlink /proc/$$/ns/net)
-for comm in $(grep -lx %s /proc/[0-9]*/comm); do
+	return Query{Probes: map[string]string{"processes " + program: Sh(`
+net=$(readlink /proc/$$/ns/net) && grep -q . /proc/1/comm || exit
+for comm in $(grep -lxs %s /proc/[0-9]*/comm); do
   dir=${comm%%/comm}
   [ "$(readlink "$dir/ns/net")" = "$net" ] || continue
-  printf '\002%%s\001' "${dir#/proc/}"; cat "$dir/cmdline"; printf '\001'; cat "$dir/environ"
+  printf '\002%%s\001' "${dir#/proc/}"; cat "$dir/cmdline"; printf '\001'; cat "$dir/environ" || :
 done`, program)}}
 }
 
@@ -46,7 +46,7 @@ func (h *Host) CurrentProcesses(ctx context.Context, program string) ([]Process,
 
 // PortQuery finds the TCP ports in use.
 func PortQuery() Query {
-	return Query{Scripts: map[string]string{"listeners": "grep -h ':0000 0A ' /proc/net/tcp /proc/net/tcp6"}}
+	return Query{Probes: map[string]string{"listeners": "grep -h ':0000 0A ' /proc/net/tcp* || [ $? = 1 ]"}}
 }
 
 // Listens reads the answer to PortQuery.
@@ -60,4 +60,20 @@ func (s Snapshot) Listens(port int) bool {
 		n, _ := strconv.ParseInt(hex, 16, 32)
 		return int(n) == port
 	})
+}
+
+// Flag is the value of a flag's last use, which is the one that counts, or "".
+func (p Process) Flag(name string) string {
+	for i, arg := range slices.Backward(p.Args) {
+		if value, ok := strings.CutPrefix(arg, "--"+name+"="); ok {
+			return value
+		}
+		if arg == "--"+name && i+1 < len(p.Args) && !strings.HasPrefix(p.Args[i+1], "-") {
+			return p.Args[i+1]
+		}
+		if arg == "--"+name {
+			return "true"
+		}
+	}
+	return ""
 }

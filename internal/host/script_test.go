@@ -35,7 +35,7 @@ func localHost(t *testing.T, files map[string]string) (h *Host, in func(string) 
 		check(t, os.MkdirAll(filepath.Dir(in(name)), 0o700))
 		check(t, os.WriteFile(in(name), []byte(content), 0o700))
 	}
-	return &Host{Name: "here", Conn: conn}, in
+	return &Host{Name: "here", Conn: SSH{conn}}, in
 }
 
 func TestQuery(t *testing.T) {
@@ -49,7 +49,11 @@ func TestQuery(t *testing.T) {
 		Scripted: []string{in("script"), in("program"), in("missing")}, Exist: []string{in("program"), in("missing")},
 	}, Query{Scripts: map[string]string{"from bin": "script", "fails": "echo half; echo noise >&2; exit 3", "reads": "cat"}})
 	check(t, err)
+	expect(t, found.Modes[in(awkward)].Perm, 0o700)
+	expect(t, len(found.Modes), 7)
+	found.Modes = nil
 	expect(t, found, Snapshot{
+		PublicKeys: map[string]string{},
 		Files: map[string][]byte{
 			in(awkward): []byte(binary), in("empty"): {}, in("a dir/file"): []byte("1\n\n"), in("script"): []byte("#!/bin/sh\necho ran\n"),
 		},

@@ -17,6 +17,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"golang.org/x/crypto/ssh"
 )
 
 // clockSkew backdates certificates, for hosts whose clocks lag behind the controller's.
@@ -178,15 +180,39 @@ func MissingNames(cert *x509.Certificate, names []string) []string {
 	})
 }
 
+// Stored is a pair of which the private key has not been read.
+type Stored struct {
+	Cert []byte
+	// HasKey tells that the key's file has content. PublicKey is nil if that is no key.
+	HasKey    bool
+	PublicKey crypto.PublicKey
+}
+
+// Stored leaves the private key out.
+func (p Pair) Stored() Stored {
+	stored := Stored{Cert: p.Cert, HasKey: len(p.Key) > 0}
+	key, _ := ssh.ParseRawPrivateKey(Key(p.Key))
+	if signer, ok := key.(crypto.Signer); ok {
+		stored.PublicKey = signer.Public()
+	}
+	return stored
+}
+
+// Fits reports whether the key is that of a certificate.
+func (s Stored) Fits(cert *x509.Certificate) bool {
+	key, ok := cert.PublicKey.(interface{ Equal(crypto.PublicKey) bool })
+	return ok && key.Equal(s.PublicKey)
+}
+
 // Check says what is wrong with a leaf, as a phrase such as "is missing", or returns nil.
-func Check(pair Pair, cas []*x509.Certificate, names []string) error {
+func Check(pair Stored, cas []*x509.Certificate, names []string) error {
 	chain := Certificates(pair.Cert)
 	switch {
-	case len(pair.Cert) == 0 || len(pair.Key) == 0:
+	case len(pair.Cert) == 0 || !pair.HasKey:
 		return errors.New("is missing")
 	case len(chain) == 0:
 		return errors.New("is not a certificate")
-	case !fitsKey(pair):
+	case !pair.Fits(chain[0]):
 		return errors.New("does not fit its key")
 	case !SignedBy(chain, cas):
 		return errors.New("is from another CA")
@@ -197,11 +223,6 @@ func Check(pair Pair, cas []*x509.Certificate, names []string) error {
 		return fmt.Errorf("lacks %s", strings.Join(missing, ", "))
 	}
 	return nil
-}
-
-func fitsKey(pair Pair) bool {
-	_, err := tls.X509KeyPair(pair.Cert, pair.Key)
-	return err == nil
 }
 
 // TunnelConfig is for a server that is reached through SSH, by an address that its certificate need not name.

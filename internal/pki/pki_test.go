@@ -58,7 +58,7 @@ func TestARenewalKeepsASoundKey(t *testing.T) {
 	old, other := ca.leaf(day), ca.leaf(day)
 	for keeps, from := range map[bool]Pair{true: old, false: {other.Cert, old.Key}} {
 		renewed := must(ca.Issue(Request{Names: []string{"a"}, Validity: day, Old: from}))
-		if err := Check(renewed, ca.alone(), []string{"a"}); err != nil || bytes.Equal(renewed.Key, old.Key) != keeps {
+		if err := Check(renewed.Stored(), ca.alone(), []string{"a"}); err != nil || bytes.Equal(renewed.Key, old.Key) != keeps {
 			t.Errorf("a key that fits (%v): %v", keeps, err)
 		}
 	}
@@ -114,7 +114,7 @@ func TestCheck(t *testing.T) {
 		"expired on 2":                  ca.leaf(-time.Minute, names...),
 		"lacks *.example.com, 10.0.0.1": ca.leaf(day, "a.example.com", "fd00::1"),
 	} {
-		if got := fmt.Sprint(Check(pair, ca.alone(), names)); !strings.HasPrefix(got, want) {
+		if got := fmt.Sprint(Check(pair.Stored(), ca.alone(), names)); !strings.HasPrefix(got, want) {
 			t.Errorf("got %q, want %q", got, want)
 		}
 	}

@@ -58,9 +58,10 @@ func (b Become) wrap(program ...string) string {
 	case "su":
 		words = slices.Concat(words, b.Flags, []string{b.User, "-c", quoteAll(program)})
 	default:
-		words = append([]string{"exec"}, program...)
+		return quoteAll(append([]string{"exec"}, program...))
 	}
-	return quoteAll(words)
+	// The prompt and the refusals are recognized by their English words.
+	return "env LC_ALL=C " + quoteAll(words)
 }
 
 func (b Become) sudoFlags() []string {

@@ -21,8 +21,10 @@ type Kubernetes struct {
 	Name, DNSDomain            string
 	ServiceSubnets, PodSubnets string
 	// LoadBalancer is host:port, or empty if nodes dial the founding control plane.
-	LoadBalancer    string
-	SANs            []string
+	LoadBalancer string
+	SANs         []string
+	// AskedSANs are those that variables ask for, beside the control planes' own names.
+	AskedSANs       []string
 	ImageRepository string
 	ProxyMode       string
 	// Proxy is what kubeadm passes on to the control plane. The cluster's own addresses never go through it.
@@ -190,6 +192,7 @@ func (r reader) kubernetes(c *Cluster) *Kubernetes {
 	}
 	r.checkSubnets(k)
 	names := r.readLoadBalancer(k)
+	k.AskedSANs = unique(names, []string{r.text("kube_vip_address")}, r.list("supplementary_addresses_in_ssl_keys"))
 	for _, name := range r.roles.ControlPlane {
 		h := c.Hosts[name]
 		k.ControlPlane = append(k.ControlPlane, h)

@@ -97,11 +97,14 @@ func Plan(w io.Writer, all []tasks.Task) {
 		fmt.Fprintln(w, line)
 		printDiff(w, style, t.Diff)
 	}
-	if len(all) == 0 {
-		fmt.Fprintln(w, "No changes.")
-		return
-	}
 	fmt.Fprintf(w, "\n%s on %s, %d disruptive (!).\n", Count(len(all), "change"), Count(len(hosts), "host"), disruptive)
+}
+
+// List prints items under a heading, or nothing if there are none.
+func List(w io.Writer, heading string, items []string) {
+	if len(items) > 0 {
+		fmt.Fprintf(w, "%s\n  - %s\n", heading, strings.Join(items, "\n  - "))
+	}
 }
 
 func printDiff(w io.Writer, style lipgloss.Style, diff string) {

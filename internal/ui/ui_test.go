@@ -72,7 +72,6 @@ func TestPlan(t *testing.T) {
 		tasks []tasks.Task
 		want  string
 	}{
-		{nil, "No changes.\n"},
 		{all, "  e1   write\n      -\told\n      +\tnew\n       same\n! e12  restart\n\n2 changes on 2 hosts, 1 disruptive (!).\n"},
 		{all[:1], "  e1  write\n      -\told\n      +\tnew\n       same\n\n1 change on 1 host, 0 disruptive (!).\n"},
 	} {

@@ -1,10 +1,12 @@
 package workflow
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/etcdspray/etcdspray/internal/host"
 	"github.com/etcdspray/etcdspray/internal/spec"
@@ -54,38 +56,85 @@ func (s *Session) Apply(ctx context.Context, change Change) (grown bool, err err
 	if change.Prune && s.Limit != nil {
 		return false, fmt.Errorf("--prune removes members that are on no host of the inventory, so %w; `etcdspray member remove` takes out one", ErrLimited)
 	}
-	err = s.converge(ctx, func(ctx context.Context, _ bool) (Proposal, error) {
-		proposal, newcomers, err := s.planApply(ctx, change)
-		grown = len(newcomers) > 0
-		return proposal, err
-	})
-	return grown, err
+	a := &application{Session: s, change: change}
+	err = s.converge(ctx, a.plan, a.leftover)
+	return a.grown, err
 }
 
-// planApply is the whole deployment, top to bottom.
-func (s *Session) planApply(ctx context.Context, change Change) (Proposal, []*host.Host, error) {
-	v, workers, err := s.observeForApply(ctx, change)
+// application is the rounds of one apply, and what they have set out to do.
+type application struct {
+	*Session
+	change Change
+	grown  bool
+	joined []string
+}
+
+func (a *application) plan(ctx context.Context, _ bool) (Proposal, error) {
+	v, workers, err := a.observeForApply(ctx, a.change)
 	if err != nil {
-		return Proposal{}, nil, err
+		return Proposal{}, err
 	}
-	if err := s.validate(v, change.transition()); err != nil {
-		return Proposal{}, nil, err
+	return a.withDowntime(a.change.AllowDowntime, func(allowed bool) (Proposal, error) {
+		change := a.change
+		change.AllowDowntime = allowed
+		return a.planFrom(v, workers, change)
+	})
+}
+
+// leftover plans again. A command for one member would only do its work anew, so its result is checked, and the rest is planned.
+func (a *application) leftover(ctx context.Context, _ bool) (Proposal, error) {
+	v, workers, err := a.observeForApply(ctx, a.change)
+	if err != nil {
+		return Proposal{}, err
 	}
-	p := s.newPlanning(v, change)
+	change := a.change
+	if err := v.etcd.CheckVoters(v.want, a.joined); err != nil {
+		return Proposal{}, err
+	}
+	if change.Remove != "" {
+		err = v.etcd.CheckRemoved(v.want, change.Remove)
+	}
+	if change.isTargeted() {
+		change = Change{recovering: true}
+	}
+	proposal, planErr := a.planFrom(v, workers, change)
+	return proposal, cmp.Or(err, planErr)
+}
+
+// planFrom is the whole deployment, top to bottom.
+func (a *application) planFrom(v *view, workers []*host.Host, change Change) (Proposal, error) {
+	if err := a.validate(v, change.transition()); err != nil {
+		return Proposal{}, err
+	}
+	p := a.newPlanning(v, change)
+	var err error
 	if p.newcomers, err = p.controlPlane.Newcomers(change.ControlPlane, workers); err != nil {
-		return Proposal{}, nil, err
+		return Proposal{}, err
 	}
 	result, err := v.etcd.Plan(v.want, p.options)
 	if err != nil || result.Then != "" {
-		return p.propose(result), nil, err
+		return p.propose(result, err)
 	}
 	if err := p.prepareNewcomers(&result.Plan); err != nil {
-		return Proposal{}, nil, err
+		return Proposal{}, err
 	}
 	growth, err := p.controlPlane.Grow(p.newcomers, result.Storage)
 	result.Plan = append(result.Plan, growth...)
 	result.Plan.Add(p.idleKubelets(result)...)
-	return p.propose(result), p.newcomers, err
+	a.grown, a.joined = a.grown || len(p.newcomers) > 0, append(a.joined, result.Joined...)
+	result.Warnings = append(result.Warnings, v.unseen...)
+	if change.ControlPlane || change.Nodes {
+		result.Warnings = append(result.Warnings, a.unappliedSettings(v)...)
+	}
+	if len(result.Plan) == 0 {
+		result.Faults = append(result.Faults, p.controlPlane.Faults()...)
+	}
+	proposal, err := p.propose(result, err)
+	// Validation has warned of these.
+	if unlisted := v.etcd.Match(v.want); unlisted != nil && !change.Prune && !change.isTargeted() {
+		proposal.LeftOut = append(proposal.LeftOut, "the inventory does not list the members "+strings.Join(unlisted, ", ")+"; --prune removes them")
+	}
+	return proposal, err
 }
 
 func (s *Session) observeForApply(ctx context.Context, change Change) (v *view, workers []*host.Host, err error) {
@@ -105,11 +154,7 @@ func (s *Session) observeForApply(ctx context.Context, change Change) (v *view, 
 	if !change.Nodes {
 		return v, nil, nil
 	}
-	absent := s.absentWorkers(ctx, v, change.ControlPlane)
-	if slices.ContainsFunc(absent, func(name string) bool { return s.host(name) == nil }) {
-		v, err = s.observe(ctx, t, absent...)
-	}
-	return v, slices.DeleteFunc(s.hostsOf(absent), func(h *host.Host) bool { return !h.Usable() }), err
+	return s.withWorkers(ctx, v, t, change.ControlPlane)
 }
 
 // planning ties the planners of one round together.
@@ -128,13 +173,14 @@ func (s *Session) newPlanning(v *view, change Change) *planning {
 		Store: s.Store, Clients: p.controlPlane, Kubelet: p.kubeletForEtcd, Stamp: s.stamp,
 		Frozen: !change.Etcd, Prune: change.Prune, Remove: change.Remove, Replace: change.Replace,
 		AllowDowntime: change.AllowDowntime, Recovering: change.recovering,
+		StaleKubelet: func(h *host.Host) tasks.Action { return node.UpdateStandalone(h, v.want.Hosts[h.Name]) },
 	}
 	return p
 }
 
-func (p *planning) propose(result etcd.Result) Proposal {
+func (p *planning) propose(result etcd.Result, err error) (Proposal, error) {
 	result.Warnings = append(result.Warnings, p.controlPlane.Warnings()...)
-	return p.Session.propose(p.view, result)
+	return p.Session.propose(p.view, result, err)
 }
 
 func (p *planning) kubeletForEtcd(h *host.Host) ([]tasks.Task, error) {

@@ -24,11 +24,18 @@ func (s *Session) Backup(ctx context.Context, service spec.Service, path string,
 			return backup.Backup{}, err
 		}
 	}
-	return backup.Save(path, sealed, func(w io.Writer) (backup.Origin, error) { return v.etcd.Snapshot(ctx, service, w) })
+	return backup.Save(path, sealed, func(w io.Writer) (backup.Origin, error) {
+		origin, err := v.etcd.Snapshot(ctx, service, w)
+		origin.Label = v.want.Label
+		return origin, err
+	})
 }
 
 func sealKeys(ctx context.Context, v *view, encrypt func([]byte) ([]byte, error)) ([]byte, error) {
-	ca := v.etcd.CA()
+	ca, err := v.etcd.ReadCA(ctx)
+	if err != nil {
+		return nil, err
+	}
 	if ca.Key == nil && v.want.PKI.Managed {
 		return nil, errors.New("no host in reach has the key of the etcd CA")
 	}
@@ -51,7 +58,7 @@ type Restore struct {
 	Keys       func() (backup.Keys, error)
 	FromMember string
 	Parts
-	AllowDowngrade bool
+	AllowDowngrade, DiscardNewer bool
 }
 
 // Restore replaces the cluster's data, and then applies the inventory, which grows the cluster and starts the API servers.
@@ -60,10 +67,10 @@ func (s *Session) Restore(ctx context.Context, r Restore) error {
 		return fmt.Errorf("a restore must stop every member and API server in reach, so %w", ErrLimited)
 	}
 	change := Change{Parts: r.Parts, AllowDowngrade: r.AllowDowngrade, recovering: true}
+	afterwards := &application{Session: s, change: change}
 	return s.converge(ctx, func(ctx context.Context, first bool) (Proposal, error) {
 		if !first {
-			proposal, _, err := s.planApply(ctx, change)
-			return proposal, err
+			return afterwards.plan(ctx, first)
 		}
 		v, err := s.observe(ctx, allowDown)
 		if err != nil {
@@ -73,19 +80,22 @@ func (s *Session) Restore(ctx context.Context, r Restore) error {
 			return Proposal{}, err
 		}
 		p := s.newPlanning(v, change)
-		if r.FromMember != "" {
-			result, err := v.etcd.PlanRecovery(v.want, p.options, r.Services, r.FromMember)
-			return p.propose(result), err
+		if r.FromMember == "" {
+			return p.planRestore(r)
 		}
-		return p.planRestore(r)
-	})
+		if err := v.etcd.ReadLogs(ctx); err != nil {
+			return Proposal{}, err
+		}
+		p.options.DiscardNewer = r.DiscardNewer
+		return p.propose(v.etcd.PlanRecovery(v.want, p.options, r.Services, r.FromMember))
+	}, afterwards.leftover)
 }
 
 func (p *planning) planRestore(r Restore) (Proposal, error) {
 	v := p.view
 	lacksKubernetes := v.want.Kubernetes != nil && !v.controlPlane.Exists()
 	var keys backup.Keys
-	if r.Keys != nil && (v.etcd.CA().Key == nil || lacksKubernetes) {
+	if r.Keys != nil && (!v.etcd.CanSign() || lacksKubernetes) {
 		var err error
 		if keys, err = r.Keys(); err != nil {
 			return Proposal{}, err
@@ -100,5 +110,5 @@ func (p *planning) planRestore(r Restore) (Proposal, error) {
 		first.Add(v.controlPlane.RestoreKeys(v.want, keys.Kubernetes)...)
 		result.Plan = append(first, result.Plan...)
 	}
-	return p.propose(result), err
+	return p.propose(result, err)
 }

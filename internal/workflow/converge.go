@@ -4,6 +4,10 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
 
 	"github.com/etcdspray/etcdspray/tasks"
 	"github.com/etcdspray/etcdspray/tasks/etcd"
@@ -16,6 +20,17 @@ type Proposal struct {
 	Then string
 	// Live tells that there is a cluster to disturb.
 	Live bool
+	// Announced tells that the plan before this one has told of its restarts.
+	Announced bool
+	// Notes say what to know before consenting, such as what will be lost.
+	Notes []string
+	// Needs lists the flags without which the real run will refuse this plan.
+	Needs []string
+	// LeftOut says what could not be seen, or differs and is not changed. With any, the plan is partial.
+	LeftOut []string
+
+	// faults are wrong within the run's scope, and no task puts them right. They are in LeftOut too.
+	faults []string
 }
 
 // round observes and plans once. first is false when an earlier plan has run.
@@ -24,8 +39,9 @@ type round func(ctx context.Context, first bool) (Proposal, error)
 // maxRounds is twice what a rotation of the CA takes.
 const maxRounds = 16
 
-// converge runs plans until one leaves nothing for later. Without a Holder, it only shows the first.
-func (s *Session) converge(ctx context.Context, next round) error {
+// converge runs plans until one leaves nothing for later, and then has leftover look at the hosts again.
+// Without a Holder, it only shows the first plan.
+func (s *Session) converge(ctx context.Context, next, leftover round) error {
 	for i := range maxRounds {
 		proposal, err := next(ctx, i == 0)
 		if err != nil {
@@ -35,14 +51,54 @@ func (s *Session) converge(ctx context.Context, next round) error {
 		if err := s.Review(proposal); err != nil || s.Holder == "" {
 			return err
 		}
-		if err := (tasks.Runner{Forks: s.Settings.Forks, Notify: s.Notify}).Run(ctx, proposal.Plan); err != nil || proposal.Then == "" {
+		if err := (tasks.Runner{Forks: s.Settings.Forks, Notify: s.Notify}).Run(ctx, proposal.Plan); err != nil {
 			return err
 		}
-		if len(proposal.Plan) == 0 {
-			break
+		switch idle := len(proposal.Plan) == 0; {
+		case proposal.Then == "" && idle && proposal.faults == nil:
+			return nil
+		case proposal.Then == "":
+			return s.verify(ctx, leftover)
+		case idle:
+			return errUnsettled
 		}
 	}
-	return errors.New("the cluster does not settle; see `etcdspray status`")
+	return errUnsettled
+}
+
+var errUnsettled = errors.New("the cluster does not settle; see `etcdspray status`")
+
+// settleTimeout lets an API server notice that etcd is back.
+const settleTimeout = 45 * time.Second
+
+// verify is the end of every run that changes hosts: it has succeeded only if a new plan finds nothing to do.
+func (s *Session) verify(ctx context.Context, leftover round) error {
+	// What a passing state would warn of is no news.
+	warn := s.Warn
+	s.Warn = func(string) {}
+	defer func() { s.Warn = warn }()
+	var left error
+	err := tasks.Until(ctx, settleTimeout, func(ctx context.Context) error {
+		proposal, err := leftover(ctx, false)
+		left = cmp.Or(err, proposal.unfinished())
+		return left
+	})
+	if err == nil || ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	// The cause is not wrapped: whatever it is, the input was good enough to start on.
+	return errors.New("the hosts do not show the result; see `etcdspray status`:\n" + left.Error())
+}
+
+func (p Proposal) unfinished() error {
+	left := slices.Clone(p.faults)
+	for _, t := range p.Plan.Tasks() {
+		left = append(left, fmt.Sprintf("%s: still to do: %s", t.Host, t.Name))
+	}
+	if left == nil {
+		return nil
+	}
+	return errors.New(strings.Join(left, "\n"))
 }
 
 // tolerance lets a dry run answer with hosts down, where a real one would stop.
@@ -53,10 +109,40 @@ func (s *Session) tolerance(strict tolerance) tolerance {
 	return strict
 }
 
-func (s *Session) propose(v *view, result etcd.Result) Proposal {
+// withDowntime lets a dry run show a plan that needs --allow-downtime, and say so, where a real one would refuse.
+func (s *Session) withDowntime(allowed bool, plan func(allowed bool) (Proposal, error)) (Proposal, error) {
+	proposal, err := plan(allowed)
+	if s.Holder != "" || !errors.Is(err, etcd.ErrDowntime) {
+		return proposal, err
+	}
+	reason := err.Error()
+	proposal, err = plan(true)
+	proposal.Needs, proposal.Notes = append(proposal.Needs, "--allow-downtime"), append(proposal.Notes, reason)
+	return proposal, err
+}
+
+// propose completes a planner's result with what the session knows, and passes its error on.
+func (s *Session) propose(v *view, result etcd.Result, err error) (Proposal, error) {
+	result.Plan.Add(result.Last...)
+	for _, h := range s.hosts {
+		if !h.Reachable() && h.InScope {
+			result.Warnings = append(result.Warnings, h.Err.Error())
+		}
+	}
+	for _, stray := range s.strayManifests() {
+		if len(result.Plan) > 0 {
+			err = cmp.Or(err, errors.New(stray+"; "+fixStrayManifest))
+		}
+		result.Warnings = append(result.Warnings, stray+"; "+fixStrayManifest)
+	}
+	if err != nil {
+		return Proposal{}, err
+	}
 	for _, warning := range result.Warnings {
 		s.Warn(warning)
 	}
-	result.Plan.Add(result.Last...)
-	return Proposal{Plan: result.Plan, Then: result.Then, Live: v.etcd.Exists() || v.controlPlane.Exists()}
+	return Proposal{
+		Plan: result.Plan, Then: result.Then, Live: v.etcd.Exists() || v.controlPlane.Exists(),
+		Notes: result.Notes, LeftOut: slices.Concat(result.Faults, result.Warnings), faults: result.Faults,
+	}, nil
 }

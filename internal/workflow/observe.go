@@ -20,6 +20,8 @@ type view struct {
 	want         *spec.Cluster
 	etcd         *etcd.State
 	controlPlane *controlplane.State
+	// unseen says what could not be looked at, beside hosts.
+	unseen []string
 }
 
 // observe connects to the core hosts and to any more, and looks at all that are connected.
@@ -39,14 +41,20 @@ func (s *Session) observe(ctx context.Context, t tolerance, more ...string) (*vi
 	if v.controlPlane, err = controlplane.Observe(ctx, s.hostsOf(s.Source.Roles().ControlPlane)); err != nil {
 		return nil, err
 	}
-	if v.etcd, err = etcd.Observe(ctx, s.hosts, s.loginTimeout*2/5); err != nil {
+	options := etcd.ObserveOptions{Timeout: s.loginTimeout * 2 / 5, Login: s.offline.Login, Wired: v.controlPlane.Wired()}
+	for _, m := range s.offline.Main().Members {
+		options.Members = append(options.Members, m.Host.Name)
+	}
+	if v.etcd, err = etcd.ObserveWith(ctx, s.hosts, options); err != nil {
 		return nil, err
 	}
 	observed.Running = s.running(v)
 	v.source = s.Source.With(observed)
 	var found spec.Findings
-	v.want, found = v.source.Build(s.others()...)
-	return v, found.Err()
+	if v.want, found = v.source.Build(s.others()...); found.Err() != nil || s.reportsOnly {
+		return v, found.Err()
+	}
+	return v, v.etcd.CheckLabel(v.want)
 }
 
 func (s *Session) hostsOf(names []string) []*host.Host {
@@ -73,6 +81,9 @@ func (s *Session) look(ctx context.Context, source *spec.Source) error {
 		if h.Paths, errs[i] = source.Paths(h.Name); errs[i] == nil && h.Reachable() {
 			h.Snapshot = host.Snapshot{}
 			errs[i] = h.Look(ctx, s.queries(h)...)
+			if errs[i] != nil && s.reportsOnly {
+				h.Snapshot, h.Err, errs[i] = host.Snapshot{}, errs[i], nil
+			}
 		}
 	})
 	return errors.Join(errs...)
@@ -124,19 +135,38 @@ func (s *Session) workersInScope() []string {
 	return slices.DeleteFunc(slices.Clone(s.Source.Roles().Workers), func(name string) bool { return !s.inScope(name) })
 }
 
-// absentWorkers lists the workers that the cluster does not have. No other needs to be contacted.
-func (s *Session) absentWorkers(ctx context.Context, v *view, willFound bool) []string {
+// withWorkers also looks at the workers that the cluster does not have, and gives those. Most others need not be contacted.
+func (s *Session) withWorkers(ctx context.Context, v *view, t tolerance, willFound bool) (*view, []*host.Host, error) {
 	workers := s.workersInScope()
-	switch {
-	case len(workers) == 0 || v.controlPlane.IsForeign() || !v.controlPlane.Exists() && !willFound:
-		return nil
-	case !v.controlPlane.Exists():
-		return workers
+	if len(workers) == 0 || !v.controlPlane.Exists() && !willFound {
+		return v, nil, nil
 	}
-	nodes, err := v.controlPlane.Nodes(ctx)
+	var nodes []string
+	if v.controlPlane.Exists() {
+		var err error
+		if nodes, err = v.controlPlane.Nodes(ctx); err != nil {
+			v.unseen = append(v.unseen, "the workers are left as they are, since the cluster's nodes cannot be listed: "+err.Error())
+			return v, nil, nil
+		}
+	}
+	isNode := func(name string) bool { return slices.Contains(nodes, v.source.NodeName(name)) }
+	absent := slices.DeleteFunc(slices.Clone(workers), isNode)
+	// Another tool's workers are that tool's to add, and the rest are only compared, so none of them has to be up.
+	needed, compared := absent, slices.DeleteFunc(s.distinctWorkers(workers), func(name string) bool { return !isNode(name) })
+	if v.controlPlane.IsForeign() {
+		needed, compared = nil, append(compared, absent...)
+	}
+	contacted := len(s.hosts)
+	err := s.connect(ctx, needed, t)
+	if err == nil {
+		err = s.connect(ctx, compared, allowAnything)
+	}
+	if err == nil && len(s.hosts) > contacted {
+		v, err = s.observe(ctx, t)
+	}
 	if err != nil {
-		s.Warn("the workers are left as they are, since the cluster's nodes cannot be listed: " + err.Error())
-		return nil
+		return nil, nil, err
 	}
-	return slices.DeleteFunc(workers, func(name string) bool { return slices.Contains(nodes, v.source.NodeName(name)) })
+	// A node that is named after its host's own name is known only now.
+	return v, slices.DeleteFunc(s.hostsOf(slices.DeleteFunc(absent, isNode)), func(h *host.Host) bool { return !h.Usable() }), nil
 }

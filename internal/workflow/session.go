@@ -32,6 +32,17 @@ type Config struct {
 	Review func(Proposal) error
 	Notify func(tasks.Event)
 	Warn   func(message string)
+	// Connect is ConnectSSH if it is nil.
+	Connect Connector
+}
+
+// Connector logs in to a host.
+type Connector func(context.Context, *remote.Dialer, remote.Target) (host.Conn, error)
+
+// ConnectSSH is the usual Connector.
+func ConnectSSH(ctx context.Context, dialer *remote.Dialer, target remote.Target) (host.Conn, error) {
+	conn, err := dialer.Dial(ctx, target)
+	return host.SSH{Conn: conn}, err
 }
 
 // ErrLimited is in the error of a command that cannot be narrowed to some hosts.
@@ -53,6 +64,8 @@ type Session struct {
 	stamp string
 	// loginTimeout, if set, is shorter than the user's.
 	loginTimeout time.Duration
+	// reportsOnly is for status, which tells of what would stop another command.
+	reportsOnly bool
 }
 
 // Open validates the inventory, and contacts no host yet. The context ends if a lock is lost.
@@ -64,6 +77,9 @@ func Open(ctx context.Context, config Config) (context.Context, *Session, error)
 	s := &Session{
 		Config: config, offline: offline, dialer: config.Settings.Dialer(),
 		formerMembers: map[string]bool{}, stamp: time.Now().UTC().Format("2006-01-02_15:04:05"),
+	}
+	if s.Connect == nil {
+		s.Connect = ConnectSSH
 	}
 	ctx, s.abort = context.WithCancelCause(ctx)
 	return ctx, s, nil
@@ -113,10 +129,29 @@ func (s *Session) connect(ctx context.Context, names []string, t tolerance) erro
 		return err
 	}
 	s.hosts = append(s.hosts, added...)
-	if err := errors.Join(context.Cause(ctx), s.tolerate(added, t)); err != nil {
+	if err := errors.Join(context.Cause(ctx), s.tolerate(added, t), s.checkDistinct()); err != nil {
 		return err
 	}
 	return s.lock(ctx, added)
+}
+
+// ErrSameMachine is in the error for an inventory that has one machine under two names.
+var ErrSameMachine = errors.New("are one machine")
+
+// checkDistinct passes over workers in a run that changes nothing, where they do no harm.
+func (s *Session) checkDistinct() error {
+	hosts := s.hosts
+	if s.Holder == "" {
+		hosts = hosts[:min(len(hosts), len(s.Source.Roles().Core()))]
+	}
+	names := map[string]string{}
+	for _, h := range hosts {
+		if other, seen := names[h.Machine]; seen && h.Machine != "" {
+			return fmt.Errorf("%s and %s %w; list it once, or correct their ansible_host", other, h.Name, ErrSameMachine)
+		}
+		names[h.Machine] = h.Name
+	}
+	return nil
 }
 
 // logIn gathers the hosts' facts. It fails only for bad settings; what keeps it from a host is in that host's Err.
@@ -131,7 +166,7 @@ func (s *Session) logIn(ctx context.Context, names []string) ([]*host.Host, erro
 		hosts[i], targets[i] = &host.Host{Name: name, InScope: s.inScope(name)}, target
 	}
 	tasks.Each(s.Settings.Forks, hosts, func(i int, h *host.Host) {
-		if h.Conn, h.Err = s.dialer.Dial(ctx, targets[i]); h.Err == nil {
+		if h.Conn, h.Err = s.Connect(ctx, s.dialer, targets[i]); h.Err == nil {
 			h.Err = h.GatherFacts(ctx)
 		}
 	})
@@ -190,7 +225,7 @@ func (s *Session) lock(ctx context.Context, hosts []*host.Host) error {
 			lost := func() {
 				s.abort(fmt.Errorf("%s: the connection was lost, and with it the lock; run the command again", h.Name))
 			}
-			if locks[i], errs[i] = tasks.Acquire(ctx, h.Conn, s.Holder, lost); errs[i] != nil {
+			if locks[i], errs[i] = h.Conn.Lock(ctx, s.Holder, lost); errs[i] != nil {
 				errs[i] = fmt.Errorf("%s: %w", h.Name, errs[i])
 			}
 		})

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/etcdspray/etcdspray/internal/host"
 	"github.com/etcdspray/etcdspray/internal/spec"
 	"github.com/etcdspray/etcdspray/tasks/controlplane"
 	"github.com/etcdspray/etcdspray/tasks/etcd"
@@ -26,12 +27,19 @@ const maxStatusLogin = 15 * time.Second
 
 // Status looks at the cluster. Logins get half the timeout, so that the answer comes within it when hosts are down.
 func (s *Session) Status(ctx context.Context, warnBefore time.Duration) (*Status, error) {
-	s.loginTimeout = min(s.Settings.Timeout/2, maxStatusLogin)
+	s.loginTimeout, s.reportsOnly = min(s.Settings.Timeout/2, maxStatusLogin), true
 	v, err := s.observe(ctx, allowAnything)
 	if err != nil {
 		return nil, err
 	}
+	v, absentWorkers, err := s.withWorkers(ctx, v, allowAnything, false)
+	if err != nil {
+		return nil, err
+	}
 	status := &Status{Problems: []spec.Problem{}}
+	if err := v.etcd.CheckLabel(v.want); err != nil {
+		status.add("other-cluster", "use that cluster's inventory", "%v", err)
+	}
 	for _, h := range s.hosts {
 		if h.Err != nil {
 			status.add("host-unreachable", "check the host and its login", "%v", h.Err)
@@ -49,7 +57,12 @@ func (s *Session) Status(ctx context.Context, warnBefore time.Duration) (*Status
 		status.add("removal-unfinished", "etcdspray member remove "+name+" --yes", "the removal of %s has begun and not ended", name)
 	}
 	status.addAPIServers(v)
+	status.addAbsentNodes(v, absentWorkers)
+	for _, stray := range s.strayManifests() {
+		status.add("stray-manifest", fixStrayManifest, "%s", stray)
+	}
 	status.addCertificates(v, warnBefore)
+	status.addKubernetesCertificates(v, warnBefore)
 	status.Healthy = len(status.Problems) == 0
 	return status, nil
 }
@@ -71,6 +84,47 @@ func (s *Status) addAPIServers(v *view) {
 	}
 }
 
+func (s *Status) addAbsentNodes(v *view, workers []*host.Host) {
+	fix := "etcdspray apply"
+	if v.controlPlane.IsForeign() {
+		fix = "add it with the tool that built the control plane, or take it out of the inventory"
+	}
+	for _, name := range v.controlPlane.Absent() {
+		s.add("node-absent", fix, "%s is in kube_control_plane, and has no API server", name)
+	}
+	for _, h := range workers {
+		s.add("node-absent", fix, "%s is in kube_node, and is not a node of the cluster", h.Name)
+	}
+	for _, unseen := range v.unseen {
+		s.add("nodes-unknown", "see to the API servers first", "%s", unseen)
+	}
+}
+
+func (s *Status) addKubernetesCertificates(v *view, warnBefore time.Duration) {
+	all := v.controlPlane.Expiries()
+	if len(all) == 0 {
+		return
+	}
+	first := slices.MinFunc(all, func(a, b controlplane.Expiry) int { return a.At.Compare(b.At) })
+	fix := "on each control plane: kubeadm certs renew all; then restart its static pods"
+	if first.CA {
+		fix = "replace Kubernetes' CA, as its manual describes"
+	}
+	s.addExpiry(first.At, warnBefore, fix, first.File+" on "+first.Host)
+}
+
+func (s *Status) addExpiry(at time.Time, warnBefore time.Duration, fix, what string) {
+	if s.CertificatesExpire.IsZero() || at.Before(s.CertificatesExpire) {
+		s.CertificatesExpire = at
+	}
+	switch left := time.Until(at); {
+	case left <= 0:
+		s.add("certificate-expiry", fix, "%s expired on %s", what, at.Format(time.DateOnly))
+	case left < warnBefore:
+		s.add("certificate-expiry", fix, "%s expires on %s", what, at.Format(time.DateOnly))
+	}
+}
+
 func (s *Status) addCertificates(v *view, warnBefore time.Duration) {
 	if v.etcd.IsRotating() {
 		s.add("rotation-unfinished", "etcdspray certs rotate-ca", "a rotation of the CA has begun and not ended")
@@ -80,17 +134,11 @@ func (s *Status) addCertificates(v *view, warnBefore time.Duration) {
 		return
 	}
 	first := slices.MinFunc(certs, func(a, b etcd.Certificate) int { return a.Expires.Compare(b.Expires) })
-	s.CertificatesExpire = first.Expires
-	if left := time.Until(first.Expires); left < warnBefore {
-		fix, verb := "etcdspray certs renew", "expired"
-		if left > 0 {
-			verb = "expires"
-		}
-		if first.CA && left > 0 {
-			fix = "etcdspray certs rotate-ca"
-		}
-		s.add("certificate-expiry", fix, "%s on %s %s on %s; `etcdspray certs` lists them all", first.File, first.Host, verb, first.Expires.Format(time.DateOnly))
+	fix := "etcdspray certs renew"
+	if first.CA && time.Now().Before(first.Expires) {
+		fix = "etcdspray certs rotate-ca"
 	}
+	s.addExpiry(first.Expires, warnBefore, fix, first.File+" on "+first.Host)
 	if i := slices.IndexFunc(certs, func(c etcd.Certificate) bool { return c.OtherCA || len(c.MissingSANs) > 0 }); i >= 0 {
 		s.add("certificate-wrong", "etcdspray apply", "%s on %s lacks names or is from another CA; `etcdspray certs` lists them all", certs[i].File, certs[i].Host)
 	}

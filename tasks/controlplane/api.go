@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/base64"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"net"
@@ -34,7 +35,7 @@ func newAPIClient(h *host.Host, m *manifest) *apiClient {
 	ca, admin := parseKubeconfig(h.Files[h.Paths.AdminConfig()])
 	cas := pki.Certificates(ca)
 	// An expired certificate is refused even where no certificate is needed.
-	if pki.Check(admin, cas, nil) != nil {
+	if pki.Check(admin.Stored(), cas, nil) != nil {
 		admin = pki.Pair{}
 	}
 	address := m.flag("bind-address")
@@ -71,11 +72,21 @@ func (c *apiClient) do(ctx context.Context, method, path string, header http.Hea
 	}
 	defer response.Body.Close()
 	answer, err := io.ReadAll(response.Body)
-	if err == nil && response.StatusCode != http.StatusOK {
+	switch {
+	case err != nil || response.StatusCode == http.StatusOK:
+	case response.StatusCode == http.StatusNotFound:
+		err = fmt.Errorf("%s is %w", path, errNotFound)
+	default:
+		var refusal struct{ Message string }
+		if json.Unmarshal(answer, &refusal) == nil && refusal.Message != "" {
+			return answer, fmt.Errorf("%s answers %s: %s", path, response.Status, refusal.Message)
+		}
 		err = fmt.Errorf("%s answers %s%s", path, response.Status, failedChecks(string(answer)))
 	}
 	return answer, err
 }
+
+var errNotFound = errors.New("not found")
 
 func failedChecks(readyz string) string {
 	var failed strings.Builder

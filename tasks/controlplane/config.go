@@ -2,6 +2,7 @@ package controlplane
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"maps"
 	"regexp"
@@ -53,7 +54,7 @@ func (c configEdit) apply(file []byte) ([]byte, error) {
 func (c configEdit) edit(root *yaml.Node) (changed bool) {
 	e := &editor{}
 	asList := !slices.Contains([]string{"v1beta1", "v1beta2", "v1beta3"}, strings.TrimPrefix(text(child(root, "apiVersion")), "kubeadm.k8s.io/"))
-	apiArgs := args{e, root, []string{"apiServer"}, asList}
+	apiArgs := args{editor: e, root: root, owner: []string{"apiServer"}, asList: asList}
 	have := wiring{servers: splitList(apiArgs.all()[flagServers], ","), overrides: apiArgs.all()[flagOverrides]}
 	stacked := c.want.Type == spec.TypeKubeadm
 	if !stacked {
@@ -109,7 +110,7 @@ func (c configEdit) editLocal(e *editor, root *yaml.Node, asList bool) {
 		e.setList(local(), "serverCertSANs", m.Host.AltNames)
 		e.setList(local(), "peerCertSANs", m.Host.AltNames)
 	}
-	etcdArgs, minor := args{e, root, []string{"etcd", "local"}, asList}, m.Host.Version.Minor
+	etcdArgs, minor := args{editor: e, root: root, owner: []string{"etcd", "local"}, asList: asList}, m.Host.Version.Minor
 	have, wanted := etcdflag.Settings{}, etcdflag.Settings{}
 	for name, value := range etcdArgs.all() {
 		have.Set(name, value)
@@ -140,11 +141,13 @@ type args struct {
 	root   *yaml.Node
 	owner  []string
 	asList bool
+	// key is for reading flags under another name than extraArgs.
+	key string
 }
 
 func (a args) all() map[string]string {
 	all := map[string]string{}
-	n := child(child(a.root, a.owner...), "extraArgs")
+	n := child(child(a.root, a.owner...), cmp.Or(a.key, "extraArgs"))
 	for _, item := range items(n) {
 		all[text(child(item, "name"))] = text(child(item, "value"))
 	}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/etcdspray/etcdspray/internal/artifact"
 	"github.com/etcdspray/etcdspray/internal/host"
 	"github.com/etcdspray/etcdspray/internal/spec"
 	"github.com/etcdspray/etcdspray/tasks"
@@ -56,6 +57,7 @@ func (p *Planner) checkNewcomers(hosts []*host.Host) error {
 		if have := node.KubeadmVersion(h); !have.IsZero() && have.Minor != version.Minor {
 			errs = append(errs, fmt.Errorf("%s has kubeadm %s, and kube_version is %s; make them agree", h.Name, have, version))
 		}
+		errs = append(errs, p.checkSkew(h))
 		if port := p.want.Hosts[h.Name].Node.APIPort; p.server(h) != nil && h.Listens(port) && !h.Exists(unfinishedMarker) {
 			errs = append(errs, fmt.Errorf("%s: port %d, which the API server needs, is taken; `ss -ltnp` there shows by what", h.Name, port))
 		}
@@ -66,6 +68,29 @@ func (p *Planner) checkNewcomers(hosts []*host.Host) error {
 		}
 	}
 	return errors.Join(errs...)
+}
+
+// checkSkew keeps to Kubernetes' rules on versions. Its API servers are of one minor, and no kubelet is newer or far older.
+func (p *Planner) checkSkew(h *host.Host) error {
+	const oldestKubelet = 3
+	wanted, oldest := p.want.Hosts[h.Name].Node.Version, p.want.Kubernetes.Version
+	for i, s := range p.state.established() {
+		if v, err := spec.ParseVersion(artifact.ParseImage(s.manifest.image).Tag); err == nil && (i == 0 || v.Compare(oldest) < 0) {
+			oldest = v
+		}
+	}
+	switch installed := node.KubeletVersion(h); {
+	case wanted.Compare(oldest) > 0:
+		return fmt.Errorf("%s cannot join with kube_version %s: a kubelet is never newer than its API server, which runs %s; "+
+			"set kube_version to that", h.Name, wanted, oldest)
+	case installed.Minor > oldest.Minor:
+		return fmt.Errorf("%s has the kubelet %s installed, and a kubelet is never newer than its API server, which runs %s; "+
+			"replace or remove it", h.Name, installed, oldest)
+	case oldest.Minor-wanted.Minor > oldestKubelet || p.server(h) != nil && wanted.Minor != oldest.Minor:
+		return fmt.Errorf("%s cannot join with kube_version %s, which is too old for API servers that run %s; set kube_version to that",
+			h.Name, wanted, oldest)
+	}
+	return nil
 }
 
 func (p *Planner) server(h *host.Host) *server {
@@ -110,7 +135,9 @@ func (p *Planner) Grow(newcomers []*host.Host, storage spec.Storage) (tasks.Plan
 			return nil, err
 		}
 	}
-	plan.Add(g.sponsor.Task("create a join token", g.invite))
+	invite := g.sponsor.Task("create a join token", g.invite)
+	invite.Finally = g.deleteToken
+	plan.Add(invite)
 	plan.Add(joins...)
 	plan.Add(g.sponsor.Task("delete the join token", g.deleteToken))
 	return plan, nil

@@ -1,6 +1,8 @@
 package controlplane
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -62,7 +64,7 @@ func (g *growth) initTask() (tasks.Task, error) {
 	skip := slices.Concat([]string{"preflight", "etcd"}, g.want.Kubernetes.SkipInitPhases)
 	return g.controlPlaneTask("found the control plane", h,
 		g.preflight(h, "init", config),
-		g.kubeadm(h, host.Words("init", "--config", config, "--skip-token-print", "--skip-phases="+strings.Join(skip, ","))),
+		sparingEtcd(h, g.kubeadm(h, host.Words("init", "--config", config, "--skip-token-print", "--skip-phases="+strings.Join(skip, ",")))),
 		h.Remove(unfinishedMarker))
 }
 
@@ -70,7 +72,7 @@ func (g *growth) initTask() (tasks.Task, error) {
 func (g *growth) kubeadm(h *host.Host, args string) tasks.Action {
 	seconds := strconv.Itoa(int(g.want.Kubernetes.Timeout.Seconds()))
 	return func(ctx context.Context) error {
-		err := h.Run("timeout " + seconds + " kubeadm " + args + " >/dev/null")(ctx)
+		err := h.Run(host.WithProxy(g.want.Kubernetes.Proxy) + "timeout " + seconds + " kubeadm " + args + " >/dev/null")(ctx)
 		return h.WithLog(ctx, err, "journalctl -u kubelet --since -5min -n 100 -o cat --no-pager -q")
 	}
 }
@@ -91,7 +93,7 @@ func (g *growth) preflight(h *host.Host, command, config string) tasks.Action {
 	if len(ignored) > 0 {
 		args = append(args, "--ignore-preflight-errors="+strings.Join(ignored, ","))
 	}
-	return h.Run(host.Words(args...) + ">/dev/null\n" + host.Touch(unfinishedMarker))
+	return h.Run(host.WithProxy(g.want.Kubernetes.Proxy) + "timeout 600 " + host.Words(args...) + ">/dev/null\n" + host.Touch(unfinishedMarker))
 }
 
 // invite gets what a join takes from the sponsor. It stays in memory.
@@ -116,7 +118,14 @@ func (g *growth) tokenCommand(args string) string {
 // deleteToken names the token by its public half.
 func (g *growth) deleteToken(ctx context.Context) error {
 	id, _, _ := strings.Cut(g.token, ".")
-	return g.sponsor.Run(g.tokenCommand(host.Sh("delete %s", id)))(ctx)
+	if id == "" {
+		return nil
+	}
+	if err := g.sponsor.Run(g.tokenCommand(host.Sh("delete %s", id)))(ctx); err != nil {
+		return err
+	}
+	g.token = ""
+	return nil
 }
 
 func (g *growth) joinTask(h *host.Host) (tasks.Task, error) {
@@ -130,18 +139,54 @@ func (g *growth) joinTask(h *host.Host) (tasks.Task, error) {
 		}
 		return h.Write(files...)(ctx)
 	}
-	skip := strings.Join(append([]string{"preflight"}, g.want.Kubernetes.SkipJoinPhases...), ",")
-	join := host.Words("join", "--config", joinConfig) + host.Sh("--skip-phases=%s", skip)
-	if s == nil {
-		return h.Task("join the cluster", g.joining(h, deliver, g.kubeadm(h, join))), nil
+	join := func(skip ...string) tasks.Action {
+		skip = slices.Concat([]string{"preflight"}, skip, g.want.Kubernetes.SkipJoinPhases)
+		return g.kubeadm(h, host.Words("join", "--config", joinConfig, "--skip-phases="+strings.Join(skip, ",")))
 	}
-	// The phases that would add an etcd member have other names in each release.
-	join += `,control-plane-prepare,check-etcd"$(kubeadm join --help | sed -n 's|^etcd-join .*|,etcd-join|p; s|^  /etcd .*|,control-plane-join/etcd|p' | tr -d '\n')"`
+	if s == nil {
+		return h.Task("join the cluster", g.joining(h, deliver, join())), nil
+	}
 	return g.controlPlaneTask("join the control plane", h, g.joining(h, deliver,
 		g.kubeadm(h, host.Words("join", "phase", "control-plane-prepare", "all", "--config", joinConfig)),
 		func(ctx context.Context) error { return g.wireNewcomer(ctx, s) },
-		g.kubeadm(h, join),
+		sparingEtcd(h, join(append(etcdJoinPhases(wanted.Node.Version), "control-plane-prepare")...)),
 		func(ctx context.Context) error { return awaitNewcomer(ctx, s) }))
+}
+
+// etcdJoinPhases lists the phases of kubeadm join that would add an etcd member. kubeadm refuses a name that it does not know,
+// and --help hides some that it does. These are from its source, cmd/kubeadm/app/cmd/phases/join, at each minor up to 1.37.
+func etcdJoinPhases(v spec.Version) []string {
+	phases := []string{"check-etcd"}
+	if v.AtLeast(1, 31, 0) {
+		phases = append(phases, "etcd-join")
+	}
+	if !v.AtLeast(1, 36, 0) {
+		phases = append(phases, "control-plane-join/etcd")
+	}
+	return phases
+}
+
+// sparingEtcd fails if kubeadm has written etcd's manifest after all, and first puts back what was there.
+func sparingEtcd(h *host.Host, kubeadm tasks.Action) tasks.Action {
+	manifest := h.Paths.Manifest(spec.MainService.Name)
+	return func(ctx context.Context) error {
+		before, err := h.Query(ctx, host.Query{Files: []string{manifest}})
+		if err != nil {
+			return err
+		}
+		failure := kubeadm(ctx)
+		ctx = context.WithoutCancel(ctx)
+		after, err := h.Query(ctx, host.Query{Files: []string{manifest}})
+		if err != nil || bytes.Equal(after.Files[manifest], before.Files[manifest]) {
+			return cmp.Or(failure, err)
+		}
+		undo := h.Remove(manifest)
+		if before.Exists(manifest) {
+			undo = h.Write(host.File{Path: manifest, Mode: 0o600, Content: before.Files[manifest]})
+		}
+		return errors.Join(failure, undo(ctx), fmt.Errorf("kubeadm changed %s, which is put back as it was; "+
+			"add the phase that did so to kubeadm_join_phases_skip or kubeadm_init_phases_skip", manifest))
+	}
 }
 
 // joining wraps the steps of a join, and takes the token off the host however they end.

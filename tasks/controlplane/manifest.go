@@ -9,8 +9,6 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
-
-	"github.com/etcdspray/etcdspray/internal/spec"
 )
 
 // manifest is an API server's static pod. It is edited line by line, so that all but etcd's flags keeps every byte.
@@ -56,12 +54,7 @@ func (m *manifest) flag(name string) string {
 	return value
 }
 
-func (m *manifest) wiring() wiring {
-	return wiring{
-		servers: splitList(m.flag(flagServers), ","), overrides: m.flag(flagOverrides),
-		ca: m.flag(flagCA), client: spec.Pair{Cert: m.flag(flagCert), Key: m.flag(flagKey)},
-	}
-}
+func (m *manifest) wiring() wiring { return wiringIn(m.flag) }
 
 var errUnsafeEdit = errors.New("cannot be edited safely; give each of the API server's flags, mounts and volumes a line of its own")
 

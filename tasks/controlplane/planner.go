@@ -1,6 +1,7 @@
 package controlplane
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
@@ -22,6 +23,7 @@ type plannedServer struct {
 	config   []byte
 	// stopped and stale both ask for a start, even if the wiring is right.
 	stopped, stale bool
+	repaired       bool
 }
 
 // NewPlanner starts from the observed state.
@@ -30,7 +32,7 @@ func (s *State) NewPlanner(want *spec.Cluster) *Planner {
 	for _, server := range s.established() {
 		p.planned[server] = &plannedServer{
 			manifest: server.manifest, config: server.host.Files[server.host.Paths.KubeadmConfig()],
-			stopped: server.parked, stale: server.host.Exists(restartMarker),
+			stopped: server.parked, stale: server.host.Exists(restartMarker) || server.runsOtherWiring(),
 		}
 	}
 	return p
@@ -38,6 +40,20 @@ func (s *State) NewPlanner(want *spec.Cluster) *Planner {
 
 // Warnings lists what the plans so far have had to leave undone.
 func (p *Planner) Warnings() []string { return p.warnings }
+
+// Faults lists the API servers within the run's scope that do not serve, and a ConfigMap that cannot be read.
+func (p *Planner) Faults() []string {
+	var faults []string
+	for _, s := range p.state.established() {
+		if s.host.InScope && !s.ready {
+			faults = append(faults, fmt.Sprintf("%s: the API server is not ready: %v", s.host.Name, s.unready))
+		}
+	}
+	if err := p.state.configMapErr; err != nil && !errors.Is(err, errNotFound) {
+		faults = append(faults, fmt.Sprintf("the kubeadm-config ConfigMap cannot be read, so it may be stale: %v", err))
+	}
+	return faults
+}
 
 func (p *Planner) warnf(format string, args ...any) {
 	if message := fmt.Sprintf(format, args...); !slices.Contains(p.warnings, message) {

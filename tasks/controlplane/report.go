@@ -2,6 +2,7 @@ package controlplane
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -23,9 +24,12 @@ func (s *State) Report(want *spec.Cluster, storage spec.Storage) (servers []Serv
 	for _, server := range s.established() {
 		h, have := server.host, server.manifest.wiring()
 		wanted := p.wiringOf(server, have, storage)
-		servers = append(servers, Server{h.Name, server.ready, have.servers, have.events(), !wanted.equal(have)})
+		servers = append(servers, Server{h.Name, server.ready, have.servers, have.events(), !wanted.equal(have) || server.runsOtherWiring()})
 		if !wanted.equal(have) {
 			stale = append(stale, fmt.Sprintf("%s on %s is stale: %s", server.pod.Manifest(), h.Name, differences(have, wanted)))
+		}
+		if server.runsOtherWiring() {
+			stale = append(stale, fmt.Sprintf("the API server on %s runs with other etcd flags than those in %s", h.Name, server.pod.Manifest()))
 		}
 		if file := h.Files[h.Paths.KubeadmConfig()]; len(storage.Main) > 0 && p.isStale(file, want.Hosts[h.Name], storage) {
 			stale = append(stale, fmt.Sprintf("%s on %s is stale", h.Paths.KubeadmConfig(), h.Name))
@@ -34,7 +38,21 @@ func (s *State) Report(want *spec.Cluster, storage spec.Storage) (servers []Serv
 	if len(storage.Main) > 0 && s.clusterConfig != nil && p.isStale(s.clusterConfig, want.Kubernetes.ControlPlane[0], storage) {
 		stale = append(stale, "the kubeadm-config ConfigMap is stale")
 	}
+	if err := s.configMapErr; err != nil && !errors.Is(err, errNotFound) {
+		stale = append(stale, fmt.Sprintf("the kubeadm-config ConfigMap cannot be read, so it may be stale: %v", err))
+	}
 	return servers, stale
+}
+
+// Absent lists the reachable hosts of kube_control_plane that have no API server.
+func (s *State) Absent() []string {
+	var names []string
+	for _, server := range s.servers {
+		if server.host.Reachable() && !server.established() {
+			names = append(names, server.host.Name)
+		}
+	}
+	return names
 }
 
 func (p *Planner) isStale(config []byte, h *spec.Host, storage spec.Storage) bool {

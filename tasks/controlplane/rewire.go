@@ -19,7 +19,7 @@ var restartMarker = host.RestartMarker(apiServer)
 
 // Rewire makes the manifests, the kubeadm configuration files and the ConfigMap follow the storage, in that order.
 func (p *Planner) Rewire(storage spec.Storage) (tasks.Plan, error) {
-	var starts, rolls, configs []tasks.Task
+	var repairs, starts, rolls, configs []tasks.Task
 	for _, s := range p.rollOrder() {
 		at := p.planned[s]
 		have := at.manifest.wiring()
@@ -50,6 +50,9 @@ func (p *Planner) Rewire(storage spec.Storage) (tasks.Plan, error) {
 			return nil, err
 		}
 		configs = append(configs, config...)
+		if !p.state.IsForeign() && !at.repaired {
+			repairs, at.repaired = append(repairs, s.repairModes()...), true
+		}
 	}
 	for _, s := range p.state.servers {
 		if !s.host.Reachable() && len(starts)+len(rolls) > 0 {
@@ -58,10 +61,15 @@ func (p *Planner) Rewire(storage spec.Storage) (tasks.Plan, error) {
 	}
 	configMap, err := p.configMapTasks(storage, len(starts) > 0, len(rolls)+len(configs) > 0)
 	var plan tasks.Plan
+	plan.Add(repairs...)
 	plan.Add(starts...)
 	plan.Add(rolls...)
 	plan.Add(append(configs, configMap...)...)
 	return plan, err
+}
+
+func (s *server) repairModes() []tasks.Task {
+	return s.host.RepairModes(host.File{Path: s.pod.Manifest(), Mode: 0o600}, host.File{Path: s.host.Paths.KubeadmConfig(), Mode: 0o640})
 }
 
 func reachesAny(urls []string, endpoints []spec.Endpoint) bool {
@@ -122,16 +130,19 @@ func (p *Planner) configMapTasks(storage spec.Storage, started, changed bool) ([
 	edit := p.configEdit(p.want.Hosts[s.host.Name], storage)
 	task := s.host.Task("update the kubeadm-config ConfigMap", func(ctx context.Context) error { return p.editConfigMap(ctx, edit) })
 	if p.clusterConfig == nil {
+		if errors.Is(p.state.configMapErr, errNotFound) {
+			return nil, nil
+		}
 		if started {
 			return []tasks.Task{task}, nil
 		}
-		if changed || p.state.readyAPI() == nil {
-			p.warnf("the kubeadm-config ConfigMap cannot be read, so it may stay stale; see `etcdspray status` once an API server is ready")
+		if p.state.readyAPI() == nil {
+			p.warnf("the kubeadm-config ConfigMap cannot be read, so it may stay stale; apply again once an API server is ready")
 		}
 		if !changed {
 			return nil, nil
 		}
-		// The API may be back by then. If it is not, etcd's repair goes on all the same.
+		// The API may be back by then. If it is not, etcd's repair goes on all the same, and the run fails when it checks its result.
 		return []tasks.Task{s.host.Task("try to "+task.Name, func(ctx context.Context) error {
 			if p.state.anyRunsNow(ctx) {
 				_ = task.Do(ctx)
@@ -156,6 +167,9 @@ func (p *Planner) editConfigMap(ctx context.Context, edit configEdit) error {
 		var errs []error
 		for _, s := range p.state.established() {
 			m, err := s.api.configMap(ctx)
+			if errors.Is(err, errNotFound) {
+				return nil
+			}
 			if err != nil {
 				errs = append(errs, fmt.Errorf("%s: %w", s.host.Name, err))
 				continue

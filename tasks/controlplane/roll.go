@@ -25,8 +25,9 @@ type roll struct {
 	from, to *manifest
 	storage  spec.Storage
 
-	// old and crashed are from just before the last switch.
+	// old and crashed are from just before the last switch, and next is what it switched to.
 	old     []host.Process
+	next    *manifest
 	crashed tasks.Action
 }
 
@@ -60,6 +61,7 @@ func (r *roll) task() tasks.Task {
 		return task
 	}
 	// A server that was down may be so for other reasons, which must not hold up a repair of etcd.
+	// The run fails at its end if the server is still down.
 	task.Verify = tasks.Sequence(func(ctx context.Context) error {
 		if _, err := r.host.Ask(ctx, "systemctl is-active kubelet"); err == nil {
 			_ = r.await(time.Minute)(ctx)
@@ -70,24 +72,27 @@ func (r *roll) task() tasks.Task {
 }
 
 func (r *roll) startTask() tasks.Task {
-	task := r.host.Task("start the API server", r.watch, r.host.Write(r.file(r.to)), r.pod.Start)
+	task := r.host.Task("start the API server", r.watch(r.to), r.host.Write(r.file(r.to)), r.pod.Start)
 	task.Diff, task.Guard, task.Verify = r.diff(), r.probe, tasks.Sequence(r.await(readyPatience), r.host.Remove(restartMarker))
 	return task
 }
 
-func (r *roll) watch(ctx context.Context) (err error) {
-	if r.old, err = r.pod.Running(ctx); err == nil {
-		r.crashed, err = r.pod.WatchCrashes(ctx)
+func (r *roll) watch(next *manifest) tasks.Action {
+	return func(ctx context.Context) (err error) {
+		r.next = next
+		if r.old, err = r.pod.Running(ctx); err == nil {
+			r.crashed, err = r.pod.WatchCrashes(ctx)
+		}
+		return err
 	}
-	return err
 }
 
 func (r *roll) switchTo(m *manifest) tasks.Action {
 	// The kubelet restarts a pod only for a manifest that differs.
 	if bytes.Equal(r.from.content, r.to.content) {
-		return tasks.Sequence(r.pod.Stop, r.watch, r.pod.Start)
+		return tasks.Sequence(r.pod.Stop, r.watch(m), r.pod.Start)
 	}
-	return tasks.Sequence(r.watch, r.host.Write(r.file(m)))
+	return tasks.Sequence(r.watch(m), r.host.Write(r.file(m)))
 }
 
 // await waits for /readyz of a new process. The old one goes on answering for a while.
@@ -101,7 +106,14 @@ func (r *roll) await(patience time.Duration) tasks.Action {
 			if slices.ContainsFunc(running, r.isOld) {
 				return errors.New("the kubelet has not stopped the old API server")
 			}
-			if err = r.api.ready(ctx); err == nil {
+			if slices.ContainsFunc(running, func(p host.Process) bool { return !wiringIn(p.Flag).equal(r.next.wiring()) }) {
+				return fmt.Errorf("the API server runs with other etcd flags than those in %s", r.pod.Manifest())
+			}
+			err = errors.New("it does not run")
+			if len(running) > 0 {
+				err = r.api.ready(ctx)
+			}
+			if err == nil {
 				return nil
 			}
 			if crash := r.crashed(ctx); crash != nil {

@@ -27,6 +27,8 @@ type State struct {
 	servers []*server
 	// clusterConfig is the ClusterConfiguration in the kubeadm-config ConfigMap. It is nil if no API server told.
 	clusterConfig []byte
+	// configMapErr is why a ready API server did not tell.
+	configMapErr error
 }
 
 // server is a control plane host, which may have no API server yet.
@@ -37,6 +39,8 @@ type server struct {
 	manifest      *manifest
 	parked, ready bool
 	api           *apiClient
+	// unready is why a running API server is not ready.
+	unready error
 }
 
 func (s *server) unfinished() bool  { return s.host.Exists(unfinishedMarker) }
@@ -52,12 +56,17 @@ func Query(h *host.Host) []host.Query {
 	pod := host.Pod{Host: h, Name: apiServer}
 	return []host.Query{host.ProcessQuery(apiServer), {
 		Files: []string{pod.Manifest(), pod.Parked(), h.Paths.KubeadmConfig(), h.Paths.AdminConfig()},
+		Dirs:  []string{h.Paths.KubeManifests},
 		Exist: []string{host.RestartMarker(apiServer)},
-	}}
+	}, certificateQuery(h, h.Paths.KubeCerts)}
 }
 
-// NodeQuery asks any host whether kubeadm has been cut short there.
-func NodeQuery() host.Query { return host.Query{Exist: []string{unfinishedMarker}} }
+// NodeQuery asks any host whether kubeadm has been cut short there, and how its kubelet runs.
+func NodeQuery() host.Query {
+	q := host.ProcessQuery("kubelet")
+	q.Exist, q.Files = []string{unfinishedMarker}, kubeletConfigs
+	return q
+}
 
 // Observe makes sense of the control plane hosts' answers to Query, and asks the API servers themselves.
 func Observe(ctx context.Context, hosts []*host.Host) (*State, error) {
@@ -73,7 +82,7 @@ func Observe(ctx context.Context, hosts []*host.Host) (*State, error) {
 
 func (s *server) observe(ctx context.Context) (err error) {
 	var content []byte
-	if content, s.parked = s.pod.Definition(); content == nil {
+	if content, s.parked = s.pod.Definition(s.host.Files); content == nil {
 		return nil
 	}
 	if s.manifest, err = parseManifest(content); err != nil {
@@ -81,12 +90,25 @@ func (s *server) observe(ctx context.Context) (err error) {
 	}
 	w := s.manifest.wiring()
 	files := slices.DeleteFunc([]string{w.ca, w.client.Cert, w.client.Key}, func(file string) bool { return file == "" || s.host.Exists(file) })
-	if len(files) > 0 {
-		err = s.host.Look(ctx, host.Query{Files: files})
+	queries := []host.Query{{CertFiles: files}}
+	dir := path.Dir(s.manifest.flag("tls-cert-file"))
+	if dir != s.host.Paths.KubeCerts {
+		queries = append(queries, certificateQuery(s.host, dir))
 	}
-	s.api = newAPIClient(s.host, s.manifest)
-	s.ready = s.isRunning() && s.api.ready(ctx) == nil
+	if len(files) > 0 || len(queries) > 1 {
+		err = s.host.Look(ctx, queries...)
+	}
+	s.api, s.unready = newAPIClient(s.host, s.manifest), errors.New("it does not run")
+	if s.isRunning() {
+		s.unready = s.api.ready(ctx)
+	}
+	s.ready = s.unready == nil
 	return err
+}
+
+// runsOtherWiring finds a process that does not have its manifest's flags, as when the kubelet has stopped or runs another file.
+func (s *server) runsOtherWiring() bool {
+	return slices.ContainsFunc(s.host.Processes(apiServer), func(p host.Process) bool { return !wiringIn(p.Flag).equal(s.manifest.wiring()) })
 }
 
 // readClusterConfig tries a server that is not ready too, briefly: after a pause of etcd, it serves well before it says so.
@@ -101,8 +123,11 @@ func (s *State) readClusterConfig(ctx context.Context) {
 	if api == nil {
 		return
 	}
-	if configMap, err := api.configMap(ctx); err == nil {
+	configMap, err := api.configMap(ctx)
+	if err == nil {
 		s.clusterConfig = configMap.clusterConfig()
+	} else if s.readyAPI() != nil {
+		s.configMapErr = err
 	}
 }
 
@@ -150,6 +175,16 @@ func (s *State) Describe(running *spec.Running) {
 			running.KubeCerts = path.Dir(ca)
 		}
 	}
+}
+
+// Wired gives, by host, the etcd URLs that the API servers use.
+func (s *State) Wired() map[string][]string {
+	wired := map[string][]string{}
+	for _, server := range s.established() {
+		w := server.manifest.wiring()
+		wired[server.host.Name] = slices.Concat(w.servers, w.events())
+	}
+	return wired
 }
 
 // Nodes lists the names of the nodes that the cluster has.

@@ -27,6 +27,14 @@ type wiring struct {
 	client    spec.Pair
 }
 
+// wiringIn reads a manifest's flags or a process's.
+func wiringIn(flag func(name string) string) wiring {
+	return wiring{
+		servers: splitList(flag(flagServers), ","), overrides: flag(flagOverrides),
+		ca: flag(flagCA), client: spec.Pair{Cert: flag(flagCert), Key: flag(flagKey)},
+	}
+}
+
 type flag struct{ name, value string }
 
 func (w wiring) flags() []flag {

@@ -117,7 +117,7 @@ func TestCAComesFromMostSurvivors(t *testing.T) {
 		}
 		s, _ := f.observe(t, "n1 n2 n3")
 		s.main().site("n1").hasData = firstHasData
-		if got := findTrust(s); got.signer == nil || !got.signer.Certificate.Equal(ours.Certificate) {
+		if got := findTrust(s); got.signer == nil || !got.signer.certificate.Equal(ours.Certificate) {
 			t.Errorf("the first host has data: %t; the CA is that of %s", firstHasData, got.source)
 		}
 	}
@@ -137,7 +137,7 @@ func TestWhoseMemberListCounts(t *testing.T) {
 		"a healthy member":                   {[]*status{answer(1, 3, 900, leaderless), nil, answer(1, 3, 900, nil)}, 2},
 		"the cluster, and not a stray":       {[]*status{answer(2, 1, 1, nil), answer(1, 3, 900, nil), answer(1, 3, 900, nil)}, 1},
 		"even if it has no quorum":           {[]*status{answer(2, 1, 1, nil), answer(1, 3, 900, leaderless), nil}, 1},
-		"the restored, and not the returned": {[]*status{answer(1, 3, 950, nil), answer(1, 3, 950, nil), answer(2, 1, 900+revisionBump, nil)}, 2},
+		"not a stray that was once restored": {[]*status{answer(1, 3, 950, nil), answer(1, 3, 950, nil), answer(2, 1, 900+revisionBump, nil)}, 0},
 	} {
 		if got := bestInformed(c.answers, 0); got != c.want {
 			t.Errorf("%s: got %d, want %d", name, got, c.want)

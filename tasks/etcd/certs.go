@@ -5,10 +5,8 @@ import (
 	"crypto/x509"
 	"errors"
 	"fmt"
-	"path"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/etcdspray/etcdspray/internal/host"
@@ -20,7 +18,7 @@ import (
 const caName = "etcd-ca"
 
 // settleTrust decides on the CA. It makes one only if no host can have data.
-func (p *planner) settleTrust() (err error) {
+func (p *planner) settleTrust() error {
 	t, hasData := &p.trust, p.state.Exists()
 	switch {
 	case !p.want.PKI.Managed && t.bundle == nil:
@@ -28,18 +26,20 @@ func (p *planner) settleTrust() (err error) {
 	case !p.want.PKI.Managed:
 		return nil
 	case t.signer == nil && !hasData:
-		t.signer, err = pki.NewAuthority(caName, p.want.PKI.KeyBits, p.want.PKI.Validity)
+		ca, err := pki.NewAuthority(caName, p.want.PKI.KeyBits, p.want.PKI.Validity)
+		if err != nil {
+			return err
+		}
+		t.signer = inMemory(ca)
 	case t.bundle == nil:
 		return errors.New("members have data, and no host in reach has the etcd CA; a new one would lock everyone out, so copy it back from a backup")
-	case t.signer != nil && t.next == nil && time.Now().After(t.signer.Certificate.NotAfter):
-		t.signer, err = t.signer.Extend(p.want.PKI.Validity)
+	case t.signer != nil && t.next == nil && time.Now().After(t.signer.certificate.NotAfter):
+		t.signer, t.extended = t.signer.extend(p.want.PKI.Validity), true
 	default:
 		return nil
 	}
-	if err == nil {
-		t.bundle = []*x509.Certificate{t.signer.Certificate}
-	}
-	return err
+	t.bundle = []*x509.Certificate{t.signer.certificate}
+	return nil
 }
 
 // certWriter gathers the certificate files to write, host by host.
@@ -50,11 +50,14 @@ type certWriter struct {
 	faults  []error
 }
 
-// certFile makes its content late, so that a plan which is only shown costs no keys.
+// certFile makes its content late, so that a plan which is only shown neither makes nor reads a key.
 type certFile struct {
 	path, why string
-	content   func() ([]byte, error)
+	content   content
 }
+
+// content gives nil for a file that turns out to be right.
+type content func(context.Context) ([]byte, error)
 
 func (p *planner) newCertWriter() *certWriter {
 	return &certWriter{planner: p, files: map[*host.Host][]certFile{}, markers: map[*host.Host]string{}}
@@ -72,11 +75,11 @@ func (p *planner) planCertificates(members []*spec.Member) (bool, error) {
 	if len(w.markers) > 0 {
 		p.Then = "the processes that read the old CA file are restarted"
 	}
-	p.setup = append(p.setup, w.tasks()...)
+	p.setup = slices.Concat(p.setup, w.tasks(), w.repairKeyModes(l))
 	return len(w.files) > 0, errors.Join(w.faults...)
 }
 
-func (w *certWriter) put(h *host.Host, path, why string, content func() ([]byte, error)) {
+func (w *certWriter) put(h *host.Host, path, why string, content content) {
 	if !w.want.PKI.Managed {
 		w.faults = append(w.faults, fmt.Errorf("%s: %s %s, and with cert_management: none it is yours to supply", h.Name, path, why))
 		return
@@ -84,8 +87,8 @@ func (w *certWriter) put(h *host.Host, path, why string, content func() ([]byte,
 	w.files[h] = append(w.files[h], certFile{path, why, content})
 }
 
-func known(content []byte) func() ([]byte, error) {
-	return func() ([]byte, error) { return content, nil }
+func known(data []byte) content {
+	return func(context.Context) ([]byte, error) { return data, nil }
 }
 
 func (w *certWriter) mendCA(ca place) {
@@ -96,21 +99,21 @@ func (w *certWriter) mendCA(ca place) {
 	have := pki.Certificates(h.Files[ca.files.Cert])
 	switch site := w.state.main().site(h.Name); {
 	case have == nil:
-		w.put(h, ca.files.Cert, "is missing", known(pki.Encode(t.bundle...)))
+		w.put(h, ca.files.Cert, "is missing", t.caFile)
 	case t.next != nil:
 		return
 	case !shareCertificate(have, t.bundle) && site.hasData && !w.discards[h.Name]:
 		w.faults = append(w.faults, fmt.Errorf("%s and %s have data under different CAs; `etcdspray member replace NAME --yes` makes one a fresh member", h.Name, t.source))
 	case !shareCertificate(have, t.bundle):
-		w.replaceCA(ca, "is another CA", t.bundle)
-	case t.signer != nil && isExpiredCopy(have, t.signer.Certificate):
-		w.replaceCA(ca, "has expired", t.bundle)
+		w.replaceCA(ca, "is another CA", t.caFile)
+	case t.signer != nil && isExpiredCopy(have, t.signer.certificate):
+		w.replaceCA(ca, "has expired", t.caFile)
 	}
 	if ca.files.Key == "" || t.signer == nil || !w.want.PKI.Managed {
 		return
 	}
-	if _, err := pki.ParseAuthority(pki.Pair{Cert: t.signer.Cert, Key: h.Files[ca.files.Key]}); err != nil {
-		w.put(h, ca.files.Key, "is not the CA's key", known(t.signer.Key))
+	if !h.Stored(ca.files).Fits(t.signer.certificate) {
+		w.put(h, ca.files.Key, "is not the CA's key", t.signer.key)
 	}
 }
 
@@ -121,9 +124,9 @@ func isExpiredCopy(bundle []*x509.Certificate, current *x509.Certificate) bool {
 }
 
 // replaceCA also marks the host's processes for a restart: they reload a leaf by themselves, but not a CA.
-func (w *certWriter) replaceCA(ca place, why string, bundle []*x509.Certificate) {
+func (w *certWriter) replaceCA(ca place, why string, bundle content) {
 	h := ca.host
-	w.put(h, ca.files.Cert, why, known(pki.Encode(bundle...)))
+	w.put(h, ca.files.Cert, why, bundle)
 	for _, s := range w.state.sitesOn(h) {
 		if s.running != nil && s.hasData && !w.discards[h.Name] && s.settings()["trusted-ca-file"] == ca.files.Cert {
 			w.markers[h] += host.Touch(s.restartMarker())
@@ -135,14 +138,14 @@ func (w *certWriter) replaceCA(ca place, why string, bundle []*x509.Certificate)
 }
 
 // mendLeaf issues a certificate if its owner's is not good under these CAs, and copies it to where none is.
-func (w *certWriter) mendLeaf(lf *leaf, cas []*x509.Certificate, signer *pki.Authority) {
+func (w *certWriter) mendLeaf(lf *leaf, cas []*x509.Certificate, signer *authority) {
 	owner := lf.places[0]
-	current := readPair(owner.host, owner.files)
+	current := owner.host.Stored(owner.files)
 	fault := pki.Check(current, cas, lf.required)
 	if fault == nil && w.Renew {
 		fault = errors.New("is renewed")
 	}
-	pair := func() (pki.Pair, error) { return current, nil }
+	pair := owner.reader()
 	switch {
 	case fault == nil:
 	case !owner.host.Usable():
@@ -152,15 +155,20 @@ func (w *certWriter) mendLeaf(lf *leaf, cas []*x509.Certificate, signer *pki.Aut
 		return
 	default:
 		request := pki.Request{CommonName: lf.commonName, Names: slices.Concat(lf.required, lf.optional), Validity: w.want.PKI.Validity, Bits: w.want.PKI.KeyBits}
-		if pki.SignedBy(pki.Certificates(current.Cert), cas) {
-			request.Old = current
-		}
-		pair = sync.OnceValues(func() (pki.Pair, error) { return signer.Issue(request) })
+		chain, old := pki.Certificates(current.Cert), pair
+		pair = once(func(ctx context.Context) (_ pki.Pair, err error) {
+			if pki.SignedBy(chain, cas) && current.Fits(chain[0]) {
+				if request.Old, err = old(ctx); err != nil {
+					return pki.Pair{}, err
+				}
+			}
+			return signer.issue(ctx, request)
+		})
 	}
 	for i, at := range lf.places {
 		why := fault
 		if i > 0 && why == nil {
-			why = pki.Check(readPair(at.host, at.files), cas, nil)
+			why = pki.Check(at.host.Stored(at.files), cas, nil)
 		}
 		if why != nil && at.host.Usable() && (i == 0 || w.want.PKI.Managed) {
 			w.putPair(at, why.Error(), pair)
@@ -168,11 +176,22 @@ func (w *certWriter) mendLeaf(lf *leaf, cas []*x509.Certificate, signer *pki.Aut
 	}
 }
 
-func (w *certWriter) putPair(at place, why string, pair func() (pki.Pair, error)) {
-	w.put(at.host, at.files.Cert, why, func() ([]byte, error) { p, err := pair(); return p.Cert, err })
-	if w.want.PKI.Managed {
-		w.put(at.host, at.files.Key, "", func() ([]byte, error) { p, err := pair(); return p.Key, err })
+func (w *certWriter) putPair(at place, why string, pair func(context.Context) (pki.Pair, error)) {
+	w.put(at.host, at.files.Cert, why, func(ctx context.Context) ([]byte, error) {
+		p, err := pair(ctx)
+		return p.Cert, err
+	})
+	if !w.want.PKI.Managed {
+		return
 	}
+	stored := at.host.Stored(at.files)
+	w.put(at.host, at.files.Key, "", func(ctx context.Context) ([]byte, error) {
+		p, err := pair(ctx)
+		if err != nil || stored.Fits(pki.Certificates(p.Cert)[0]) {
+			return nil, err
+		}
+		return p.Key, nil
+	})
 }
 
 func (w *certWriter) tasks() []tasks.Task {
@@ -188,22 +207,21 @@ func (w *certWriter) tasks() []tasks.Task {
 func (w *certWriter) task(h *host.Host) tasks.Task {
 	wanted, planned := w.want.Hosts[h.Name], w.files[h]
 	script := w.markers[h]
-	template := host.File{Mode: 0o600}
-	if wanted.Type != spec.TypeKubeadm {
-		template = host.File{Mode: 0o640, Owner: wanted.Owner, Group: wanted.Group}
-		script += userScript(wanted.Owner) + host.Sh("mkdir -p %[1]s; chown %[2]s %[1]s; chmod 700 %[1]s\n", wanted.Certs.Dir, wanted.Owner+":"+wanted.Group)
+	if _, exists := h.Modes[wanted.Certs.Dir]; wanted.Type != spec.TypeKubeadm {
+		script += userScript(wanted.Owner)
+		if owner := w.usualFile(h, wanted.Certs.CA.Cert); !exists {
+			script += host.Sh("mkdir -p %[1]s; chown %[2]s %[1]s; chmod 700 %[1]s\n", wanted.Certs.Dir, owner.Owner+":"+owner.Group)
+		}
 	}
 	files := make([]host.File, len(planned))
-	task := h.Task("write certificates", h.Run(script), func(ctx context.Context) error { return h.Write(h.Changed(files...)...)(ctx) })
-	task.Prepare = func(context.Context) error {
+	task := h.Task("write certificates", h.Run(script), func(ctx context.Context) error {
+		return h.Write(h.Changed(slices.DeleteFunc(files, func(f host.File) bool { return f.Content == nil })...)...)(ctx)
+	})
+	task.Prepare = func(ctx context.Context) error {
 		errs := make([]error, len(planned))
 		tasks.Each(0, planned, func(i int, f certFile) {
-			files[i] = template
-			files[i].Path = f.path
-			if path.Ext(f.path) == ".crt" {
-				files[i].Mode = 0o644
-			}
-			files[i].Content, errs[i] = f.content()
+			files[i] = w.fileFor(h, f.path)
+			files[i].Content, errs[i] = f.content(ctx)
 		})
 		return errors.Join(errs...)
 	}

@@ -2,19 +2,19 @@ package etcd
 
 import (
 	"context"
-	"crypto/tls"
 	"errors"
-	"net"
+	"fmt"
+	"math"
 	"strings"
 	"time"
 
 	pb "go.etcd.io/etcd/api/v3/etcdserverpb"
 	"go.etcd.io/etcd/api/v3/v3rpc/rpctypes"
 	"google.golang.org/grpc"
-	"google.golang.org/grpc/credentials"
 	grpcstatus "google.golang.org/grpc/status"
 
 	"github.com/etcdspray/etcdspray/internal/host"
+	"github.com/etcdspray/etcdspray/internal/pki"
 	"github.com/etcdspray/etcdspray/internal/spec"
 )
 
@@ -22,7 +22,7 @@ import (
 type endpoint struct {
 	via     *host.Host
 	address string
-	tls     *tls.Config
+	*credentials
 	// patience bounds a question, so that a dead member holds nothing up.
 	patience time.Duration
 }
@@ -51,16 +51,23 @@ const (
 
 // call opens a connection for one exchange. One left open would hold up the member's next stop.
 func (e *endpoint) call(ctx context.Context, timeout time.Duration, exchange func(context.Context, api) error) error {
-	ctx, cancel := context.WithTimeout(ctx, timeout)
-	defer cancel()
-	conn, err := grpc.NewClient("passthrough:///"+e.address,
-		grpc.WithTransportCredentials(credentials.NewTLS(e.tls)),
-		grpc.WithContextDialer(func(ctx context.Context, address string) (net.Conn, error) { return e.via.Dial(ctx, address) }))
+	client, err := e.client(ctx)
 	if err != nil {
 		return err
 	}
-	defer conn.Close()
-	return plainError(exchange(ctx, api{pb.NewKVClient(conn), pb.NewClusterClient(conn), pb.NewMaintenanceClient(conn), pb.NewAuthClient(conn)}))
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	open, err := e.via.Conn.GRPC(e.address, pki.TunnelConfig(client, e.servers))
+	if err != nil {
+		return err
+	}
+	defer open.Close()
+	var conn grpc.ClientConnInterface = open
+	if e.login.Password != "" {
+		conn = loggingIn{open, e.credentials}
+	}
+	etcd := api{pb.NewKVClient(conn), pb.NewClusterClient(conn), pb.NewMaintenanceClient(conn), pb.NewAuthClient(open)}
+	return plainError(exchange(ctx, etcd))
 }
 
 // plainError makes etcd's errors comparable, and gRPC's readable.
@@ -82,6 +89,8 @@ type status struct {
 	members []*pb.Member
 	// unhealthy says why the member does not serve an up-to-date read. It is nil if it does.
 	unhealthy error
+	// denied is set if etcd's own authentication refuses us what takes the role root.
+	denied error
 }
 
 func (s *status) id() uint64 { return s.Header.MemberId }
@@ -101,12 +110,24 @@ func (e *endpoint) status(ctx context.Context) (*status, error) {
 		}
 		// The list is read after the health check, which brings the member up to date.
 		s.unhealthy = e.checkHealth(ctx, etcd, response)
-		if list, err := etcd.MemberList(ctx, &pb.MemberListRequest{}); err == nil {
-			s.members = list.Members
+		list, err := etcd.MemberList(ctx, &pb.MemberListRequest{})
+		if s.members = list.GetMembers(); err != nil && s.unhealthy == nil {
+			s.unhealthy = fmt.Errorf("it does not list its members: %w", plainError(err))
+		}
+		if e.login.Password == "" || s.unhealthy == nil {
+			s.denied = checkRoot(ctx, etcd)
 		}
 		return nil
 	})
 	return s, err
+}
+
+// checkRoot asks for the hash of a revision that there never is. That costs nothing, and etcd looks at the user first.
+func checkRoot(ctx context.Context, etcd api) error {
+	if _, err := etcd.HashKV(ctx, &pb.HashKVRequest{Revision: math.MaxInt64}); isDenied(err) {
+		return plainError(err)
+	}
+	return nil
 }
 
 func (e *endpoint) checkHealth(ctx context.Context, etcd api, s *pb.StatusResponse) error {
@@ -117,8 +138,8 @@ func (e *endpoint) checkHealth(ctx context.Context, etcd api, s *pb.StatusRespon
 	defer cancel()
 	_, err := etcd.Range(ctx, &pb.RangeRequest{Key: []byte("health"), CountOnly: true})
 	// With etcd's own authentication on, a refusal comes only after the read went through consensus.
-	if err = plainError(err); errors.Is(err, rpctypes.ErrPermissionDenied) || errors.Is(err, rpctypes.ErrUserEmpty) {
+	if isDenied(err) {
 		return nil
 	}
-	return err
+	return plainError(err)
 }

@@ -1,6 +1,8 @@
 package etcd
 
 import (
+	"cmp"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -14,10 +16,13 @@ import (
 type definition struct {
 	kind spec.Type
 	// version is zero if the files do not tell.
-	version     spec.Version
-	image       spec.Image
-	settings    etcdflag.Settings
-	environment map[string]string
+	version spec.Version
+	image   spec.Image
+	// settings are those that the process gets. written are those in the member's own files, which
+	// drop-ins may add to; overriddenBy names the file that has the last word on each.
+	settings, written etcdflag.Settings
+	overriddenBy      map[string]string
+	environment       map[string]string
 	// options is what else shapes the process, such as a container's limits.
 	options []string
 	// ours tells that etcdspray wrote the files.
@@ -44,6 +49,17 @@ func (d *definition) differences(settings etcdflag.Settings, wanted *definition)
 		names = append(names, "container options")
 	}
 	return names
+}
+
+// checkOverrides finds a setting that the inventory asks for, and that a restart would not bring about.
+func (d *definition) checkOverrides(m *spec.Member) error {
+	for _, name := range etcdflag.Differences(d.written, d.settings, m.Host.Version.Minor) {
+		if m.Asks(name) {
+			return fmt.Errorf("%s: %s sets %s to %q, which wins over the inventory's %q; take it out there, or make the two agree",
+				m.Host.Name, cmp.Or(d.overriddenBy[name], "a drop-in of the unit"), name, d.settings[name], d.written[name])
+		}
+	}
+	return nil
 }
 
 // splitEnvironment tells etcd's own variables from the others.

@@ -1,11 +1,11 @@
 package etcd
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	pb "go.etcd.io/etcd/api/v3/etcdserverpb"
@@ -15,7 +15,8 @@ import (
 	"github.com/etcdspray/etcdspray/tasks"
 )
 
-const defragTimeout = 30 * time.Minute
+// defragPatience is for work on a whole database that shows no progress.
+const defragPatience = 30 * time.Minute
 
 // PlanDefrag gives the databases' free pages back, member by member and the leader last.
 func (s *State) PlanDefrag(want *spec.Cluster, opts Options) (Result, error) {
@@ -29,7 +30,10 @@ func (s *State) PlanDefrag(want *spec.Cluster, opts Options) (Result, error) {
 }
 
 func (p *planner) planDefrag(c *cluster) error {
-	l, full := newLive(c), slices.Contains(c.alarms(), pb.AlarmType_NOSPACE.String())
+	if err := cmp.Or(c.checkSplit(), c.checkLogin()); err != nil {
+		return err
+	}
+	l, full := newLive(c), c.raisedFor(pb.AlarmType_NOSPACE) != nil
 	voters, healthy := c.count(nil)
 	// A full cluster takes no writes, so it has little to lose from a pause.
 	mayPause := p.AllowDowntime || full
@@ -37,13 +41,18 @@ func (p *planner) planDefrag(c *cluster) error {
 	case healthy < quorum(voters):
 		return errors.New("it has no quorum; see `etcdspray status`")
 	case healthy-1 < quorum(voters) && !mayPause:
-		return fmt.Errorf("a member serves nothing while it defragments, and %d of %d would be no quorum; pass --allow-downtime to accept a pause", healthy-1, voters)
+		return fmt.Errorf("a member serves nothing while it defragments, and %d of %d would be no quorum; %w", healthy-1, voters, ErrDowntime)
 	}
 	leader := c.find((*member).leads)
 	members := slices.DeleteFunc(slices.Clone(c.members), func(m *member) bool { return m == leader })
 	members = slices.DeleteFunc(append(members, leader), func(m *member) bool {
 		return !m.healthy() || c.siteOf(m) != nil && !c.siteOf(m).host.InScope
 	})
+	for _, m := range c.members {
+		if !m.healthy() {
+			p.warnf("%s is not healthy, so it is not defragmented; see `etcdspray status`", m.label())
+		}
+	}
 	if len(members) == 0 {
 		return nil
 	}
@@ -51,14 +60,14 @@ func (p *planner) planDefrag(c *cluster) error {
 		p.Plan.Add(tasks.Task{Host: c.hostOf(members[0]), Name: "drop the history of " + c.service.Name, Do: l.compact})
 	}
 	for _, m := range members {
-		task := tasks.Task{Host: c.hostOf(m), Name: "defragment " + m.label(), Disruptive: true, Do: tasks.Sequence(l.handOver(m.ID), m.defragment)}
+		task := tasks.Task{Host: c.hostOf(m), Name: "defragment " + m.label(), Disruptive: true, Do: tasks.Sequence(l.handOver(m.ID), c.defragment(m))}
 		if task.Verify = m.awaitHealth; !mayPause {
 			task.Guard = l.guard(m.ID, false)
 		}
 		p.Plan.Add(task)
 	}
 	if full {
-		p.Plan.Add(tasks.Task{Host: c.hostOf(members[0]), Name: "clear the NOSPACE alarm", Guard: c.checkRoom(l), Do: l.disarm})
+		p.Plan.Add(tasks.Task{Host: c.hostOf(members[0]), Name: "clear the NOSPACE alarm", Guard: c.checkRoom(l), Do: l.disarm(pb.AlarmType_NOSPACE)})
 	}
 	return nil
 }
@@ -70,24 +79,19 @@ func (c *cluster) hostOf(m *member) string {
 	return m.label()
 }
 
-// alarms lists the kinds of alarm that any member tells of.
-func (c *cluster) alarms() []string {
-	var kinds []string
-	for _, kind := range []pb.AlarmType{pb.AlarmType_NOSPACE, pb.AlarmType_CORRUPT} {
-		if c.find(func(m *member) bool {
-			return m.status != nil && strings.Contains(strings.Join(m.status.Errors, " "), kind.String())
-		}) != nil {
-			kinds = append(kinds, kind.String())
-		}
+func (c *cluster) defragment(m *member) tasks.Action {
+	progress := func(context.Context) string { return "" }
+	if s := c.siteOf(m); s != nil {
+		progress = s.databaseGrowth(s.dataDir)
 	}
-	return kinds
-}
-
-func (m *member) defragment(ctx context.Context) error {
-	return m.endpoint.call(ctx, defragTimeout, func(ctx context.Context, etcd api) error {
-		_, err := etcd.Defragment(ctx, &pb.DefragmentRequest{})
-		return err
-	})
+	return func(ctx context.Context) error {
+		return tasks.WhileProgressing(ctx, defragPatience, progress, func(ctx context.Context) error {
+			return m.endpoint.call(ctx, tasks.Forever, func(ctx context.Context, etcd api) error {
+				_, err := etcd.Defragment(ctx, &pb.DefragmentRequest{})
+				return err
+			})
+		})
+	}
 }
 
 func (m *member) awaitHealth(ctx context.Context) error {
@@ -110,7 +114,7 @@ func (l *live) compact(ctx context.Context) error {
 				continue
 			}
 			// A repeated request is refused, and only after the member has finished the first.
-			err := m.endpoint.call(context.WithoutCancel(ctx), defragTimeout, func(ctx context.Context, etcd api) error {
+			err := m.endpoint.call(context.WithoutCancel(ctx), defragPatience, func(ctx context.Context, etcd api) error {
 				_, err := etcd.Compact(ctx, &pb.CompactionRequest{Revision: revision, Physical: true})
 				return err
 			})
@@ -134,14 +138,12 @@ func (c *cluster) checkRoom(l *live) tasks.Action {
 	}
 }
 
-func (l *live) disarm(ctx context.Context) error {
-	return l.change(ctx, changePatience, func(ctx context.Context, etcd api, _ membership) error {
-		raised, err := etcd.Alarm(ctx, &pb.AlarmRequest{Action: pb.AlarmRequest_GET})
-		for _, alarm := range raised.GetAlarms() {
-			if err == nil && alarm.Alarm == pb.AlarmType_NOSPACE {
-				_, err = etcd.Alarm(ctx, &pb.AlarmRequest{Action: pb.AlarmRequest_DEACTIVATE, MemberID: alarm.MemberID, Alarm: alarm.Alarm})
-			}
+// CheckDefragmented fails while a cluster still takes no writes for lack of room.
+func (s *State) CheckDefragmented(want *spec.Cluster) error {
+	for _, c := range s.clusters[:len(want.Etcd)] {
+		if c.raisedFor(pb.AlarmType_NOSPACE) != nil {
+			return fmt.Errorf("%s still has the alarm NOSPACE on; see `etcdspray status`", c.service.Name)
 		}
-		return err
-	})
+	}
+	return nil
 }

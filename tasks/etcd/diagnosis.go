@@ -4,7 +4,10 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
+
+	pb "go.etcd.io/etcd/api/v3/etcdserverpb"
 
 	"github.com/etcdspray/etcdspray/internal/spec"
 )
@@ -35,13 +38,20 @@ func fixRemove(name string) string  { return "etcdspray member remove " + name +
 
 func (d *diagnosis) run() {
 	d.fullDisks()
-	voters, healthy := d.count(nil)
+	d.missingMounts()
+	d.editedFiles()
+	if err := d.denial(); err != nil {
+		d.add("login-refused", fixLogin, "etcd's own authentication refuses etcdspray, so it can neither back up nor change the cluster: %v", err)
+	}
 	switch {
 	case slices.ContainsFunc(d.sites, func(s *site) bool { return s.marked(restoring) }):
 		d.add("restore-unfinished", fixRestore, "a restore was cut short")
 	case !d.exists():
 		d.add("no-cluster", d.unlessOutOfReach("etcdspray apply, or "+fixRestore), "no host in reach has etcd data")
-	case healthy < quorum(voters):
+	case d.split != nil:
+		d.add("split-cluster", fixSplit, "%s", d.describeSplit())
+	case !d.hasQuorum() && d.denial() != nil && len(d.members) == 0:
+	case !d.hasQuorum():
 		d.noQuorum()
 	default:
 		d.memberProblems()
@@ -54,8 +64,8 @@ func (d *diagnosis) run() {
 
 // unlessOutOfReach keeps a failed login from being taken for lost data.
 func (d *diagnosis) unlessOutOfReach(fix string) string {
-	if slices.ContainsFunc(d.wanted.Members, func(m *spec.Member) bool { return !d.site(m.Host.Name).host.Reachable() }) {
-		return "the hosts that are out of reach may have it, so see to them first; only if they are lost: " + fixRestore
+	if slices.ContainsFunc(d.wanted.Members, d.mayBeWell) {
+		return "the hosts that are out of reach, or the disks that are not mounted, may have it; only if they are lost: " + fixRestore
 	}
 	return fix
 }
@@ -70,6 +80,29 @@ func (d *diagnosis) fullDisks() {
 				"the disk with %s on %s has only %d KiB free", s.dataDir, s.host.Name, free)
 		}
 	}
+}
+
+func (d *diagnosis) missingMounts() {
+	for _, m := range d.wanted.Members {
+		if mount := d.site(m.Host.Name).missingMount(m.DataDir); mount != "" {
+			d.add("not-mounted", "mount it; the member then starts by itself", "%s on %s is in /etc/fstab and is not mounted", mount, m.Host.Name)
+		}
+	}
+}
+
+func (d *diagnosis) editedFiles() {
+	for _, s := range d.sites {
+		if names := s.nextStartDiffers(); names != nil && s.hasData {
+			d.add("files-differ", fixApply, "the files of the member on %s have been changed, so its next start would have another %s",
+				s.host.Name, strings.Join(names, " and "))
+		}
+	}
+}
+
+// mayBeWell reports a host whose member nobody can judge: it cannot be logged in to, or its disk is not mounted.
+func (d *diagnosis) mayBeWell(m *spec.Member) bool {
+	s := d.site(m.Host.Name)
+	return !s.host.Reachable() || s.missingMount(m.DataDir) != ""
 }
 
 func (d *diagnosis) noQuorum() {
@@ -92,44 +125,63 @@ func (d *diagnosis) noQuorum() {
 		how = "is furthest ahead, by its log's last change"
 	}
 	name := cmp.Or(ahead.settings()["name"], ahead.host.Name)
-	d.add("no-leader", "bring the others back, or: etcdspray restore --from-member "+name+" --yes",
+	d.add("no-leader", "bring the others back; only if they are lost for good: etcdspray restore --from-member "+name+" --yes",
 		"quorum is lost: it takes %d of %d members, and %d in reach have data; %s on %s %s", quorum(size), size, len(survivors), name, ahead.host.Name, how)
 }
 
+// memberProblems advises to remove or replace a member only where it is known not to be healthy, or else says on what condition.
 func (d *diagnosis) memberProblems() {
 	for i, m := range d.members {
 		s, state := d.siteOf(m), d.report.Members[i].State
 		isWanted := s != nil && d.wanted.Member(s.host.Name) != nil
+		// Only its facts tell the address of a host without ip.
+		mayBeWanted := s == nil && d.unplaced(d.wanted) != ""
 		switch {
-		case m.IsLearner && isWanted:
-			d.add("stuck-learner", fixApply, "%s on %s is a learner that has not been promoted", m.label(), s.host.Name)
+		case m.IsLearner && (isWanted || mayBeWanted):
+			d.add("stuck-learner", fixApply, "%s is a learner that has not been promoted", m.label())
 		case m.IsLearner:
 			d.add("stuck-learner", fixRemove(m.label()), "%s is a learner that the inventory does not list", m.label())
-		case m.healthy() && !isWanted:
-			d.add("unlisted-member", fixRemove(m.label()), "%s is a member that the inventory does not list", m.label())
+		case m.healthy() && !isWanted && !mayBeWanted:
+			d.add("unlisted-member", "add its host to the inventory; only if it is meant to go: "+fixRemove(m.label()),
+				"%s is a member that the inventory does not list", m.label())
 		case m.healthy():
 		case state == "unreachable":
-			d.add("member-down", "bring it back, or: "+fixRemove(m.label()), "%s is unreachable", m.label())
-		case state == "no data":
-			d.add("member-wiped", fixReplace(m.label()), "%s on %s has lost its data", m.label(), s.host.Name)
-		case s != nil && d.isStranger(s):
-		case s != nil && s.running == nil:
-			d.add("member-down", fixApply, "%s on %s is not running", m.label(), s.host.Name)
+			d.add("member-down", "bring it back; only if its host is lost for good: "+fixRemove(m.label()), "%s is unreachable", m.label())
+		case s == nil:
+			d.add("member-down", "check its log and its network", "%s is %s", m.label(), state)
 		default:
-			d.add("member-down", "check its log and its network, or: "+fixReplace(m.label()), "%s is %s", m.label(), state)
+			d.downMember(m, s, state)
 		}
 	}
 }
 
+func (d *diagnosis) downMember(m *member, s *site, state string) {
+	switch {
+	case s.missingMount(s.dataDir) != "" || d.isStranger(s):
+	case state == "no data":
+		d.add("member-wiped", fixReplace(m.label()), "%s on %s has lost its data", m.label(), s.host.Name)
+	case s.isDamaged():
+		d.add("member-down", fixReplace(m.label()), "%s on %s does not start, and its log says that its database is damaged", m.label(), s.host.Name)
+	case s.running == nil && s.host.Reachable():
+		d.add("member-down", fixApply, "%s on %s is not running", m.label(), s.host.Name)
+	case m.status != nil:
+		d.add("member-down", "check its log and its network", "%s is not healthy: %v", m.label(), m.status.unhealthy)
+	default:
+		d.add("member-down", "check its log and its network", "%s is %s: %v", m.label(), state, s.silence)
+	}
+}
+
 func (d *diagnosis) hostProblems() {
+	const ifUnneeded = "take the host out of the inventory; only if its data is not needed: "
 	for _, s := range d.sites {
 		m, name := d.wanted.Member(s.host.Name), s.host.Name
 		switch {
 		case m == nil || !s.host.Reachable():
 		case d.isStranger(s):
-			d.add("split-cluster", fixReplace(name), "%s runs the cluster %s, and the others %s", name, hexID(s.status.Header.ClusterId), hexID(d.clusterID))
+			d.add("split-cluster", ifUnneeded+fixReplace(name), "%s runs the cluster %s, and the others %s",
+				name, hexID(s.status.Header.ClusterId), hexID(d.clusterID))
 		case s.member == nil && s.hasData:
-			d.add("not-a-member", fixReplace(name), "%s has etcd data, and is not a member", name)
+			d.add("not-a-member", ifUnneeded+fixReplace(name), "%s has etcd data, and is not a member", name)
 		case s.member == nil && !m.Bootstrap:
 			d.add("not-a-member", fixApply, "%s has not joined yet", name)
 		case s.status != nil && s.defined != nil && !s.defined.version.IsZero() && s.defined.version != s.status.version:
@@ -144,7 +196,7 @@ func (d *diagnosis) spaceProblems() {
 			d.add("alarm", "etcdspray defrag", "the alarm NOSPACE is on, so the cluster takes no writes")
 			return
 		}
-		d.add("alarm", "find the member with `etcdctl.sh alarm list`, then: "+fixReplace("NAME"), "the alarm %s is on", alarm)
+		d.corruption()
 	}
 	for _, m := range d.report.Members {
 		if m.Size*100 < m.Quota*80 || m.Size == 0 {
@@ -155,6 +207,19 @@ func (d *diagnosis) spaceProblems() {
 			fix = "raise etcd_quota_backend_bytes, then: " + fixApply
 		}
 		d.add("near-quota", fix, "the database of %s is at %d%% of its quota", m.Name, m.Size*100/m.Quota)
+	}
+}
+
+func (d *diagnosis) corruption() {
+	accused := slices.DeleteFunc(slices.Clone(d.members), func(m *member) bool { return !d.isCorrupt(m) })
+	const message = "the alarm CORRUPT is on%s, so the cluster takes no writes"
+	switch {
+	case len(accused) == 1:
+		d.add("alarm", fixReplace(accused[0].label()), message, " for "+accused[0].label())
+	case len(accused) == 0 && !slices.Contains(d.raisedFor(pb.AlarmType_CORRUPT), 0):
+		d.add("alarm", fixApply, message, " for a member that has left")
+	default:
+		d.add("alarm", "find the member that differs with `etcdctl.sh endpoint hashkv --cluster`, then: "+fixReplace("NAME"), message, "")
 	}
 }
 

@@ -11,7 +11,7 @@ import (
 func TestAFullDiskIsNamed(t *testing.T) {
 	for free, want := range map[string]bool{"0": true, "65535": true, "65536": false, "": false} {
 		s, cluster := foreignFleet(spec.TypeHost).observe(t, "n1 n2 n3")
-		s.main().site("n2").host.Outputs["free etcd"] = free
+		s.main().site("n2").host.Outputs["free space in /var/lib/etcd"] = free
 		_, problems := s.Report(cluster, cluster.Main())
 		if got := len(problems) == 1 && problems[0].ID == "disk-full" && strings.Contains(problems[0].Message, "n2"); got != want {
 			t.Errorf("with %q KiB free: %v", free, problems)

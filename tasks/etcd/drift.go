@@ -23,6 +23,9 @@ func (r *rollout) findDrift(o *occupant, x *seat) {
 	if o.drift == nil {
 		o.drift = r.settingsDrift(o)
 	}
+	if r.hasStaleKubelet(s, m) && r.service == spec.MainService {
+		o.drift = append(o.drift, "the kubelet's settings")
+	}
 	if o.drift == nil && s.pending {
 		o.drift = []string{"files changed since it started"}
 	}
@@ -31,6 +34,11 @@ func (r *rollout) findDrift(o *occupant, x *seat) {
 	}
 	x.drifted = o.drift != nil
 	x.changesURL = x.drifted && o.member != nil && o.member.started() && !slices.Contains(o.member.ClientURLs, m.ClientURLs[0])
+}
+
+// hasStaleKubelet finds a kubelet that runs for etcd alone, with other settings than the inventory's. A new node name restarts its pods.
+func (r *rollout) hasStaleKubelet(s *site, m *spec.Member) bool {
+	return m.Host.Type == spec.TypeKubeadm && r.StaleKubelet != nil && r.StaleKubelet(s.host) != nil
 }
 
 func (r *rollout) settingsDrift(o *occupant) []string {
@@ -55,8 +63,4 @@ func (r *rollout) couldFoundAlone(s *site) bool {
 	alone := settings["initial-cluster-state"] == "new" && len(settings.List("initial-cluster")) == len(settings.List("initial-advertise-peer-urls"))
 	everyoneThere := !slices.ContainsFunc(r.wanted.Founders(), func(m *spec.Member) bool { return !r.site(m.Host.Name).host.Usable() })
 	return s.defined.ours && alone && everyoneThere && len(r.wanted.Founders()) >= 3
-}
-
-func sameSet(a, b []string) bool {
-	return slices.Equal(slices.Sorted(slices.Values(a)), slices.Sorted(slices.Values(b)))
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/etcdspray/etcdspray/internal/host"
 	"github.com/etcdspray/etcdspray/tasks"
@@ -40,18 +41,38 @@ func (r *rollout) refresh(x *seat) ([]tasks.Task, error) {
 		script = host.Sh("rm -f %s\n", s.marker(founding))
 	}
 	var k upkeep
+	var protecting []tasks.Task
 	if current != nil {
-		var err error
-		if k, err = s.runtime(current.kind).upkeep(r.planner, m, current, r.define(s, m, r.joining())); err != nil {
+		wanted := r.define(s, m, r.joining())
+		err := wanted.checkOverrides(m)
+		if err != nil && x.usable {
+			return nil, err
+		}
+		if k, err = s.runtime(current.kind).upkeep(r.planner, m, current, wanted); err != nil {
 			return nil, fmt.Errorf("%s: %w", x.name, err)
+		}
+		final := current
+		if len(k.files) > 0 {
+			final = wanted
+			r.noteLosses(s, wanted)
+		}
+		// A first start and a change of type drop the check.
+		dropped := r.planned[x] != nil && (!s.hasData || r.wiped(x) || r.moves[0].verb == found || s.defined == nil || s.defined.kind != final.kind)
+		protecting = s.dataCheckTasks(m, final, dropped)
+		if final == s.defined && final.ours {
+			protecting = append(protecting, s.host.RepairModes(final.files...)...)
 		}
 	}
 	if script += k.script; len(k.files) == 0 && script == "" {
-		return nil, nil
+		return protecting, nil
 	}
-	task := s.host.Task("bring the files of "+m.Name+" up to date", s.host.Write(k.files...), s.host.Run(script))
+	name := "bring the files of " + m.Name + " up to date"
+	if edited := s.nextStartDiffers(); edited != nil && r.planned[x] == nil {
+		name += " (they differ from the process in " + strings.Join(edited, ", ") + ")"
+	}
+	task := s.host.Task(name, s.host.Write(k.files...), s.host.Run(script))
 	if current != nil {
 		task.Diff = current.snapshot().Diff(k.files...)
 	}
-	return []tasks.Task{task}, nil
+	return append([]tasks.Task{task}, protecting...), nil
 }

@@ -21,9 +21,36 @@ func (c *cluster) inherit(s *site, m *spec.Member) []string {
 	if s.heir != m {
 		kept := c.heritage(s, m)
 		m.Keep(kept)
-		s.heir, s.kept = m, slices.Sorted(maps.Keys(kept))
+		s.heir, s.kept = m, slices.Concat(slices.Sorted(maps.Keys(kept)), s.inheritEnvironment(m))
 	}
 	return s.kept
+}
+
+// inheritEnvironment keeps the variables that are not etcd's own, such as GOGC.
+func (s *site) inheritEnvironment(m *spec.Member) (names []string) {
+	if s.defined == nil {
+		return nil
+	}
+	for _, name := range slices.Sorted(maps.Keys(s.defined.environment)) {
+		_, isSet := m.Environment[name]
+		if !isSet && (!s.defined.ours || slices.Contains(s.defined.keptNames(m), name)) {
+			m.Environment[name], names = s.defined.environment[name], append(names, name)
+		}
+	}
+	return names
+}
+
+// noteLosses names what a member's new files leave out, so that nothing that someone has added goes in silence.
+func (p *planner) noteLosses(s *site, next *definition) {
+	if s.defined == nil {
+		return
+	}
+	if lost := s.definedRuntime().losses(next); lost != nil {
+		p.notef("%s: the new files of %s do not keep %s", s.host.Name, s.service.Name, strings.Join(lost, "; "))
+	}
+	if dropIns := (unit{s}).dropIns(); dropIns != nil && next.kind != spec.TypeKubeadm {
+		p.notef("%s: these go on applying to %s: %s", s.host.Name, s.service.Name, strings.Join(dropIns, ", "))
+	}
 }
 
 // define gives the definition that a member should have on a site.
@@ -58,8 +85,9 @@ func (c *cluster) heritage(s *site, m *spec.Member) etcdflag.Settings {
 	sameAddress := d.settings["initial-advertise-peer-urls"] == m.Settings["initial-advertise-peer-urls"]
 	for _, name := range d.keptNames(m) {
 		isListener := strings.HasPrefix(name, "listen-")
-		if !m.Asks(name) && name != "force-new-cluster" && (!isListener || sameAddress && d.kind == m.Host.Type) {
-			kept[name] = d.settings[name]
+		_, isVariable := d.environment[name]
+		if !m.Asks(name) && !isVariable && name != "force-new-cluster" && (!isListener || sameAddress && d.kind == m.Host.Type) {
+			kept[name] = d.written[name]
 		}
 	}
 	// etcd refuses to start unless these two fit each other.
@@ -72,7 +100,7 @@ func (c *cluster) heritage(s *site, m *spec.Member) etcdflag.Settings {
 
 func (d *definition) keptNames(m *spec.Member) []string {
 	if !d.ours {
-		return etcdflag.Differences(d.settings, m.Settings, m.Host.Version.Minor)
+		return etcdflag.Differences(d.written, m.Settings, m.Host.Version.Minor)
 	}
 	if match := keptLine.FindSubmatch(d.files[0].Content); match != nil {
 		return strings.Fields(string(match[1]))

@@ -46,7 +46,7 @@ func (s *State) Certificates(want *spec.Cluster, clients Clients) []Certificate 
 			names, inUse := required[[2]string{h.Name, file}]
 			chain := pki.Certificates(h.Files[file])
 			// What is listed as not in use may get deleted, so a file that holds a key too never is.
-			isSpare := wanted != nil && path.Dir(file) == wanted.Certs.Dir && !strings.Contains(file, ".aside-") && pki.Key(h.Files[file]) == nil
+			isSpare := wanted != nil && path.Dir(file) == wanted.Certs.Dir && !strings.Contains(file, ".aside-") && !h.HoldsKey(file)
 			if len(chain) == 0 || !inUse && !isSpare {
 				continue
 			}

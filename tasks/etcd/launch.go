@@ -1,9 +1,11 @@
 package etcd
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"fmt"
-	"net/http"
+	"path"
 	"slices"
 	"sync"
 	"time"
@@ -16,6 +18,7 @@ import (
 
 const (
 	// firstStartPatience is for members without data; startPatience allows for loading a large database.
+	// Both count from the last time that the database grew.
 	firstStartPatience = 90 * time.Second
 	startPatience      = 5 * time.Minute
 )
@@ -29,13 +32,17 @@ type launch struct {
 	crashed    tasks.Action
 	// turn is shared by members with data that start together; see start.
 	turn *sync.Mutex
+	// before runs while the member is stopped, and reached once it listens for its peers. Either may be nil.
+	before, reached tasks.Action
+	// wanted tells a definition that we made from one that we found, whose process is not ours to judge.
+	wanted bool
 }
 
 // newLaunch plans all that must be on the host before the wanted member can start.
 func (r *rollout) newLaunch(x *seat, start spec.Start) (*launch, error) {
 	o := r.occupants[x]
 	s, m := o.site, o.want
-	if err := s.checkPorts(m); err != nil {
+	if err := cmp.Or(r.checkPorts(s, m), s.checkUnused(m.DataDir)); err != nil {
 		return nil, err
 	}
 	if r.first("stage", s.host) {
@@ -45,15 +52,28 @@ func (r *rollout) newLaunch(x *seat, start spec.Start) (*launch, error) {
 		}
 		r.setup = append(r.setup, staging...)
 	}
-	l := &launch{site: s, definition: r.define(s, m, start), patience: startPatience}
-	l.endpoint = &endpoint{s.host, spec.LocalAddress(m.Settings), r.trust.futureConfig(s), lookTimeout}
+	l := &launch{site: s, definition: r.define(s, m, start), patience: startPatience, wanted: true}
+	if err := l.definition.checkOverrides(m); err != nil {
+		return nil, err
+	}
+	r.noteLosses(s, l.definition)
+	if r.hasStaleKubelet(s, m) && r.first("kubelet", s.host) {
+		l.before = r.StaleKubelet(s.host)
+	}
+	l.endpoint = &endpoint{s.host, spec.LocalAddress(m.Settings), r.trust.futureCredentials(s), lookTimeout}
 	r.planned[x], r.live.endpoints[x.name] = l.definition, l.endpoint
 	return l, nil
 }
 
 // checkPorts finds another program on a port that the member needs.
-func (s *site) checkPorts(m *spec.Member) error {
+func (r *rollout) checkPorts(s *site, m *spec.Member) error {
 	own := listenPorts(s.running)
+	// The main cluster goes first, so a port that its member gives up is free by then.
+	if main := r.want.Main().Member(s.host.Name); r.service != spec.MainService && main != nil {
+		kept := listenPorts(main.Settings)
+		given := listenPorts(r.state.main().site(s.host.Name).running)
+		own = append(own, slices.DeleteFunc(given, func(port int) bool { return slices.Contains(kept, port) })...)
+	}
 	for _, port := range listenPorts(m.Settings) {
 		if s.host.Listens(port) && !slices.Contains(own, port) {
 			return fmt.Errorf("%s: port %d, which %s needs, is taken; `ss -ltnp` there shows by what", s.host.Name, port, s.service.Name)
@@ -95,7 +115,7 @@ func (l *launch) start(ctx context.Context) error {
 		defer l.turn.Unlock()
 	}
 	files := slices.DeleteFunc(slices.Clone(l.definition.files), func(f host.File) bool { return f.Content == nil })
-	if err := l.site.host.Write(files...)(ctx); err != nil {
+	if err := tasks.Sequence(l.before, l.site.host.Write(files...))(ctx); err != nil {
 		return err
 	}
 	var err error
@@ -106,34 +126,62 @@ func (l *launch) start(ctx context.Context) error {
 }
 
 func (l *launch) answersPeers(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, lookTimeout)
-	defer cancel()
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, spec.URL(spec.Listener(l.definition.settings, "listen-peer-urls"))+"/version", nil)
-	if err != nil {
-		return tasks.Hopeless(err)
-	}
-	response, err := l.site.host.HTTP(l.endpoint.tls).Do(request)
-	if err != nil {
-		return err
-	}
-	return response.Body.Close()
+	return l.endpoint.handshake(ctx, l.site.host, spec.URL(spec.Listener(l.definition.settings, "listen-peer-urls")), false)
 }
 
 // await waits until the member serves, or as a learner follows, and shows its log if it does not.
 func (l *launch) await(ctx context.Context) error {
-	checked := time.Now()
-	err := tasks.Until(ctx, l.patience, func(ctx context.Context) error {
-		err := l.serves(ctx)
-		if err == nil || l.crashed == nil || time.Since(checked) < time.Second {
+	if l.reached != nil {
+		if err := tasks.Sequence(l.until(l.answersPeers), l.reached)(ctx); err != nil {
 			return err
 		}
-		checked = time.Now()
-		if crash := l.crashed(ctx); crash != nil {
-			return tasks.Hopeless(crash)
+	}
+	return tasks.Sequence(l.until(l.serves), l.checkProcess)(ctx)
+}
+
+func (l *launch) until(condition tasks.Action) tasks.Action {
+	return func(ctx context.Context) error {
+		checked := time.Now()
+		unlessCrashed := func(ctx context.Context) error {
+			err := condition(ctx)
+			if err == nil || l.crashed == nil || time.Since(checked) < time.Second {
+				return err
+			}
+			checked = time.Now()
+			return cmp.Or(tasks.Hopeless(l.crashed(ctx)), err)
+		}
+		err := tasks.WhileProgressing(ctx, l.patience, l.site.databaseGrowth(l.definition.settings["data-dir"]), func(ctx context.Context) error {
+			return tasks.Until(ctx, tasks.Forever, unlessCrashed)
+		})
+		err = l.site.host.WithLog(ctx, err, l.runtime().logScript())
+		if err != nil && damage.MatchString(err.Error()) {
+			return fmt.Errorf("%w\nits data is damaged; `%s` makes it a fresh member", err, fixReplace(l.site.host.Name))
 		}
 		return err
-	})
-	return l.site.host.WithLog(ctx, err, l.runtime().logScript())
+	}
+}
+
+// checkProcess proves the settings in the process itself. Much on a host can come between a file and a process.
+func (l *launch) checkProcess(ctx context.Context) error {
+	if !l.wanted {
+		return nil
+	}
+	processes, err := l.site.host.CurrentProcesses(ctx, "etcd")
+	if err != nil {
+		return err
+	}
+	wanted := l.definition.settings
+	started := site{defined: l.definition, dataDir: path.Clean(wanted["data-dir"])}
+	i := slices.IndexFunc(processes, started.owns)
+	if i < 0 {
+		return errors.New("etcd answers, but no process has the member's data directory")
+	}
+	running := settingsOf(processes[i])
+	if names := etcdflag.Differences(running, wanted, l.definition.version.Minor); names != nil {
+		return fmt.Errorf("etcd runs with %s %q, and its files say %q; look for what else sets it, such as systemd's DefaultEnvironment",
+			names[0], running[names[0]], wanted[names[0]])
+	}
+	return nil
 }
 
 func (l *launch) serves(ctx context.Context) error {
@@ -152,19 +200,8 @@ func (l *launch) serves(ctx context.Context) error {
 // task starts the wanted member in the place of whatever the host defines now.
 func (l *launch) task(name string, m *spec.Member) tasks.Task {
 	s := l.site
-	task := s.host.Task(name, l.clearing(s.defined, nil), s.host.Run(dataDirScript(m)+host.Sh("rm -f %s", s.restartMarker())), l.start)
+	prepare := s.host.Run(s.dataDirScript(m) + host.Sh("rm -f %s", s.restartMarker()))
+	task := s.host.Task(name, l.clearing(s.defined, nil), s.dropDataCheck(), prepare, l.start)
 	task.Diff, task.Verify = s.host.Diff(l.definition.files...), l.await
 	return task
-}
-
-func dataDirScript(m *spec.Member) string {
-	script := host.Sh("mkdir -p %[1]s; chmod 700 %[1]s\n", m.DataDir)
-	if m.Host.Type == spec.TypeKubeadm {
-		script += userScript(m.Host.Owner) + host.Sh("chown %s: %s\n", m.Host.Owner, m.DataDir)
-	}
-	return script
-}
-
-func userScript(name string) string {
-	return host.Sh("id %[1]s >/dev/null 2>&1 || useradd --system --no-create-home --shell /sbin/nologin %[1]s\n", name)
 }

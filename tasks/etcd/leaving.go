@@ -108,5 +108,5 @@ func (r *rollout) departure(s *site) []tasks.Task {
 	if k := r.want.Kubernetes; r.service != spec.MainService || len(found) == 0 || k != nil && k.HasNode(s.host.Name) {
 		return nil
 	}
-	return []tasks.Task{s.host.Task("move etcd's certificates aside", s.host.Run(host.MoveAside(r.Stamp, found...)))}
+	return []tasks.Task{s.host.Task("move etcd's certificates aside", s.host.Run(host.MoveAside(r.Stamp, found...)), s.host.Remove(labelFile))}
 }

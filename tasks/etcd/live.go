@@ -32,7 +32,7 @@ func newLive(c *cluster) *live {
 }
 
 func (l *live) look(ctx context.Context) membership {
-	ms, _ := survey(ctx, slices.Collect(maps.Values(l.endpoints)), l.clusterID)
+	ms, _, _ := survey(ctx, slices.Collect(maps.Values(l.endpoints)), l.clusterID)
 	return ms
 }
 
@@ -141,34 +141,4 @@ func (l *live) setPeerURLs(id uint64, urls []string) tasks.Action {
 			return err
 		})
 	}
-}
-
-// sameHashes checks that all voters hold the same keys, at one revision.
-func (l *live) sameHashes(ctx context.Context) error {
-	return tasks.Until(ctx, changePatience, func(ctx context.Context) error {
-		ms := l.look(ctx)
-		var first *pb.HashKVResponse
-		for _, m := range ms.members {
-			if !m.healthy() {
-				return fmt.Errorf("%s is not healthy", m.label())
-			}
-			var hash *pb.HashKVResponse
-			if err := m.endpoint.call(ctx, time.Minute, func(ctx context.Context, etcd api) (err error) {
-				hash, err = etcd.HashKV(ctx, &pb.HashKVRequest{})
-				return err
-			}); err != nil {
-				return fmt.Errorf("%s: %w", m.label(), err)
-			}
-			if first == nil {
-				first = hash
-			}
-			if hash.Header.Revision != first.Header.Revision || hash.Hash != first.Hash {
-				return fmt.Errorf("%s and %s differ in their data", m.label(), ms.members[0].label())
-			}
-		}
-		if first == nil {
-			return errors.New("no member answers")
-		}
-		return nil
-	})
 }

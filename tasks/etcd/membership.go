@@ -80,6 +80,11 @@ func (ms membership) count(without *member) (voters, healthy int) {
 	return voters, healthy
 }
 
+func (ms membership) hasQuorum() bool {
+	voters, healthy := ms.count(nil)
+	return healthy >= quorum(voters)
+}
+
 // mayBeElecting reports that there is no quorum, although enough voters answer for one.
 func (ms membership) mayBeElecting() bool {
 	voters, healthy := ms.count(nil)
@@ -90,14 +95,14 @@ func (ms membership) mayBeElecting() bool {
 func quorum(voters int) int { return voters/2 + 1 }
 
 // survey asks every endpoint at once, and then the members that are on none of them.
-// It also returns each endpoint's own answer, which may be from another cluster.
+// It also returns each endpoint's own answer, which may be from another cluster, or why it gave none.
 // A clusterID of zero leaves it to the answers which cluster is meant.
-func survey(ctx context.Context, endpoints []*endpoint, clusterID uint64) (membership, []*status) {
-	answers := make([]*status, len(endpoints))
-	tasks.Each(0, endpoints, func(i int, e *endpoint) { answers[i], _ = e.status(ctx) })
+func survey(ctx context.Context, endpoints []*endpoint, clusterID uint64) (membership, []*status, []error) {
+	answers, errs := make([]*status, len(endpoints)), make([]error, len(endpoints))
+	tasks.Each(0, endpoints, func(i int, e *endpoint) { answers[i], errs[i] = e.status(ctx) })
 	best := bestInformed(answers, clusterID)
 	if best < 0 {
-		return membership{}, answers
+		return membership{}, answers, errs
 	}
 	ms := membership{clusterID: answers[best].Header.ClusterId}
 	for _, listed := range answers[best].members {
@@ -115,23 +120,22 @@ func survey(ctx context.Context, endpoints []*endpoint, clusterID uint64) (membe
 			m.askThrough(ctx, endpoints[best], ms.clusterID)
 		}
 	})
-	return ms, answers
+	return ms, answers, errs
 }
 
-// bestInformed picks whose member list counts. If the hosts run several clusters, a restored one beats
-// the one it replaced, and else the larger wins. Within that, a healthy member knows best.
+// bestInformed picks whose member list counts: within the largest cluster, a healthy member knows best.
 func bestInformed(answers []*status, clusterID uint64) int {
 	rank := func(s *status) []uint64 {
-		var restores, answering, size, healthy uint64
+		var answering, size, healthy uint64
 		for _, peer := range answers {
 			if peer != nil && peer.Header.ClusterId == s.Header.ClusterId {
-				restores, answering, size = max(restores, uint64(peer.Header.Revision/revisionBump)), answering+1, max(size, uint64(len(peer.members)))
+				answering, size = answering+1, max(size, uint64(len(peer.members)))
 			}
 		}
 		if s.unhealthy == nil {
 			healthy = 1
 		}
-		return []uint64{restores, answering, size, healthy, s.RaftIndex}
+		return []uint64{answering, size, healthy, s.RaftIndex}
 	}
 	best := -1
 	for i, s := range answers {

@@ -30,6 +30,8 @@ type Options struct {
 	Clients Clients
 	// Kubelet lists the tasks that make a host able to run a static pod.
 	Kubelet func(*host.Host) ([]tasks.Task, error)
+	// StaleKubelet, which may be nil, gives the action that updates a kubelet which runs for etcd alone, or nil if it needs none.
+	StaleKubelet func(*host.Host) tasks.Action
 	// Stamp goes into the names of what is moved aside.
 	Stamp string
 
@@ -46,6 +48,8 @@ type Options struct {
 	Renew bool
 	// Recovering lets a broken events cluster pass with a warning.
 	Recovering bool
+	// DiscardNewer lets a recovery go on from a survivor that is behind another member.
+	DiscardNewer bool
 }
 
 // Result is a plan, and what it leads to.
@@ -53,10 +57,15 @@ type Result struct {
 	Plan    tasks.Plan
 	Storage spec.Storage
 	// Then is set when the hosts must be observed again after this plan. It says what is left to do.
-	Then     string
-	Warnings []string
+	Then string
+	// Warnings tell what the plan leaves undone, and Notes what else to know before it runs.
+	Warnings, Notes []string
+	// Faults tell what is wrong within the plan's scope, and is put right by none of its tasks.
+	Faults []string
 	// Vacated lists the hosts whose static pods go away.
 	Vacated []string
+	// Joined lists the hosts whose members the plan adds.
+	Joined []string
 	// Last goes after the plan, and after whatever the caller adds to it.
 	Last []tasks.Task
 }
@@ -98,6 +107,12 @@ func (p *planner) warnf(format string, args ...any) {
 	}
 }
 
+func (p *planner) notef(format string, args ...any) {
+	if message := fmt.Sprintf(format, args...); !slices.Contains(p.Notes, message) {
+		p.Notes = append(p.Notes, message)
+	}
+}
+
 // result puts the setup ahead of the steps.
 func (p *planner) result() Result {
 	var plan tasks.Plan
@@ -119,6 +134,7 @@ func (s *State) Plan(want *spec.Cluster, opts Options) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
+	p.setup = append(p.setup, p.labelTasks(rollouts[0].holders())...)
 	certified, err := p.planCertificates(rollouts[0].holders())
 	if err != nil {
 		return Result{}, err
@@ -130,15 +146,16 @@ func (s *State) Plan(want *spec.Cluster, opts Options) (Result, error) {
 }
 
 func (p *planner) checkHosts() error {
-	if name := p.state.unplaced(p.want); name != "" && p.Prune {
+	if name := p.state.main().unplaced(p.want.Main()); name != "" && p.Prune {
 		return fmt.Errorf("--prune cannot tell which member is on %s, which is out of reach; name the one to go with `etcdspray member remove`", name)
 	}
 	var errs []error
 	for _, c := range p.state.clusters {
+		if slices.ContainsFunc(c.sites, func(s *site) bool { return s.marked(restoring) }) {
+			return fmt.Errorf("a restore of %s was cut short, so members may differ in their data; run the same `etcdspray restore` again", c.service.Name)
+		}
+		errs = append(errs, c.checkSplit())
 		for _, s := range c.sites {
-			if s.marked(restoring) {
-				return fmt.Errorf("a restore of %s was cut short, so members may differ in their data; run the same `etcdspray restore` again", c.service.Name)
-			}
 			if s.settings()["wal-dir"] != "" {
 				errs = append(errs, fmt.Errorf("%s: the member keeps its log apart, with wal-dir, and etcdspray would not move that with its data; mount it at %s instead",
 					s.host.Name, walDir(s.dataDir)))

@@ -1,6 +1,7 @@
 package etcd
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -10,6 +11,7 @@ import (
 )
 
 // PlanRecovery makes a one-member cluster of a survivor's data, for each of the services that has lost quorum.
+// It tells who is ahead from what ReadLogs has found.
 func (s *State) PlanRecovery(want *spec.Cluster, opts Options, services []spec.Service, survivor string) (Result, error) {
 	p := s.newPlanner(want, opts)
 	from := s.findSurvivor(survivor)
@@ -18,8 +20,7 @@ func (s *State) PlanRecovery(want *spec.Cluster, opts Options, services []spec.S
 	}
 	services = slices.DeleteFunc(slices.Clone(services), func(service spec.Service) bool {
 		c := s.cluster(service)
-		voters, healthy := c.count(nil)
-		return !c.exists() || healthy >= quorum(voters) && !c.site(from.Name).marked(restoring)
+		return !c.exists() || c.hasQuorum() && !c.site(from.Name).marked(restoring)
 	})
 	if len(services) == 0 {
 		return Result{}, errors.New("the cluster has quorum, or no data at all; `etcdspray member replace` mends one member, and `etcdspray restore FILE` brings back a backup")
@@ -57,8 +58,8 @@ func (p *planner) planRecovery(service spec.Service, from *host.Host) error {
 	if !o.site.hasData {
 		return fmt.Errorf("%s has no data of %s", from.Name, service.Name)
 	}
-	if ahead := r.furthestAhead(); ahead != nil && ahead != o.site && o.site.status != nil && ahead.status.RaftIndex > o.site.status.RaftIndex {
-		p.warnf("%s is further ahead than %s in %s, so its last writes will be lost", ahead.host.Name, from.Name, service.Name)
+	if err := cmp.Or(r.checkNewer(o.site), r.checkLogin()); err != nil {
+		return err
 	}
 	launches, err := r.prepare(r.holdersInReach())
 	if err != nil {
@@ -76,32 +77,75 @@ func (p *planner) planRecovery(service spec.Service, from *host.Host) error {
 		}
 		p.setup, program = append(p.setup, staging), stagedBinary(from, o.want.Host.Version)
 	}
+	// The copy and the restored database are there at the same time.
+	room := host.Sh("size=$(du -skL %s/member | cut -f 1)\n", o.site.dataDir) + needScript(`"$data"`, fmt.Sprintf("$((2 * size + %d))", walSize/1024))
+	p.setup = append(p.setup, from.Task("check the room for a copy of "+o.want.Name, from.Run(besideScript(o.site.dataDir)+room)))
 	r.planStop()
 	p.Plan.Add(from.Task("rebuild the data of "+o.want.Name+" from a copy", from.Run(
-		scratchScript(o.want, 0)+extractScript(o.site, o.want, program)+r.unpackScript(o.want, r.highestRevision()))))
+		o.site.scratchScript(o.want)+room+extractScript(o.site, o.want, program)+r.unpackScript(o, r.highestRevision(), "--skip-hash-check"))))
 	r.planSwap(launches)
 	return nil
 }
 
-// extractScript gets a snapshot from a stopped member without touching its data. A copy runs alone
-// for a moment, on loopback, so that what is only in its log is replayed too.
+// checkNewer refuses to drop writes that another member is known to have, and says where it could not look.
+func (r *restoration) checkNewer(survivor *site) error {
+	ahead, by := r.aheadOf(survivor)
+	switch {
+	case ahead == "":
+		return nil
+	case r.DiscardNewer:
+		r.notef("%s is ahead of %s in %s, %s; those writes will be lost", ahead, survivor.host.Name, r.service.Name, by)
+		return nil
+	}
+	return fmt.Errorf("%s is ahead of %s in %s, %s, so writes would be lost; use --from-member %[1]s, or start it again, "+
+		"or pass --discard-newer to give those writes up", ahead, survivor.host.Name, r.service.Name, by)
+}
+
+func (r *restoration) aheadOf(survivor *site) (name, by string) {
+	own := survivor.wal
+	if own == nil {
+		return "", ""
+	}
+	furthest := own.last
+	for _, s := range r.sites {
+		switch {
+		case s == survivor || !s.hasData:
+		case s.wal == nil:
+			r.notef("the log of %s on %s cannot be read, so it is not known whether it has newer writes", r.service.Name, s.host.Name)
+		case s.wal.clusterID != own.clusterID:
+			if !survivor.marked(restoring) {
+				r.notef("%s has the data of another cluster, %s, which is moved aside", s.host.Name, hexID(s.wal.clusterID))
+			}
+		case s.wal.lastWrite.compare(furthest) > 0:
+			name, furthest = s.host.Name, s.wal.lastWrite
+		}
+	}
+	for _, x := range r.leftOut {
+		switch m := r.occupants[x].member; {
+		case m == nil || m.status == nil:
+			r.notef("%s does not answer, so any writes that only it has will be lost", x.name)
+		case m.status.RaftIndex > furthest.index:
+			name, furthest.index = x.name, m.status.RaftIndex
+		}
+	}
+	return name, fmt.Sprintf("with the Raft index %d against %d", furthest.index, own.last.index)
+}
+
+// extractScript gets the database of a stopped member without touching its data. A copy runs alone for a moment,
+// so that what is only in its log is replayed too. It listens on sockets in its own directory, which no client can reach.
 func extractScript(s *site, m *spec.Member, program string) string {
-	certs, address := m.Host.Certs, fmt.Sprint("127.0.0.1:", m.Ports.Client)
-	server := host.Words(program, "--force-new-cluster", "--name", m.Name,
-		"--listen-client-urls", "https://"+address, "--advertise-client-urls", "https://"+address,
-		"--listen-peer-urls", spec.URL("127.0.0.1", m.Ports.Peer),
-		"--cert-file", certs.Server.Cert, "--key-file", certs.Server.Key, "--trusted-ca-file", certs.CA.Cert, "--client-cert-auth",
-		"--peer-cert-file", certs.Peer.Cert, "--peer-key-file", certs.Peer.Key, "--peer-trusted-ca-file", certs.CA.Cert, "--peer-client-cert-auth")
-	client := etcdctl(address, certs.CA.Cert, certs.Admin)
-	return host.Sh(`mkdir -m 700 "$work/copy"; cp -a %s/member "$work/copy/"`+"\n", s.dataDir) +
-		host.Sh("ETCD_UNSUPPORTED_ARCH=%s ", m.Host.Arch) + `timeout 900 ` + server + `--data-dir "$work/copy" >"$work/log" 2>&1 &
+	server := host.Words(program, "--force-new-cluster", "--name", m.Name, "--data-dir", "copy",
+		"--quota-backend-bytes", fmt.Sprint(quotaIn(m.Settings)),
+		"--listen-client-urls", "unix://client:0", "--advertise-client-urls", "unix://client:0", "--listen-peer-urls", "unix://peer:0")
+	return host.Sh(`cd "$work"; mkdir -m 700 copy; cp -RL %s/member copy/
+ETCD_UNSUPPORTED_ARCH=%s timeout 3600 `, s.dataDir, m.Host.Arch) + server + `>log 2>&1 &
 copy=$!
-until ` + client + `--dial-timeout 1s get health >/dev/null 2>&1; do
-  kill -0 $copy 2>/dev/null || { tail -n 3 "$work/log" >&2; exit 1; }
+until grep -qs 'ready to serve client requests' log; do
+  kill -0 $copy 2>/dev/null || { tail -n 3 log >&2; exit 1; }
+  sleep 0.1
 done
-` + client + `snapshot save "$work/snapshot.db" >/dev/null || { kill $copy; exit 1; }
 kill $copy; wait $copy || :
-rm -r "$work/copy"
+mv copy/member/snap/db snapshot.db; rm -r copy
 `
 }
 

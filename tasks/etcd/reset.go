@@ -19,6 +19,11 @@ func (s *State) PlanReset(want *spec.Cluster, stamp string) (tasks.Plan, error) 
 		name := s.main().sites[inside].host.Name
 		return nil, fmt.Errorf("%s is a member of a cluster that lives on outside --limit; use `etcdspray member remove %[1]s --yes` first", name)
 	}
+	for _, c := range s.clusters {
+		if err := c.checkAllListed(); err != nil {
+			return nil, err
+		}
+	}
 	var wipes shutdown
 	var certs []tasks.Task
 	for _, h := range s.hosts {
@@ -37,11 +42,22 @@ func (s *State) PlanReset(want *spec.Cluster, stamp string) (tasks.Plan, error) 
 	return plan, nil
 }
 
+// checkAllListed keeps a reset from taking quorum away from a member that it leaves running.
+// One that is dead, in a cluster that could not remove it, is no reason to refuse.
+func (c *cluster) checkAllListed() error {
+	left := c.find(func(m *member) bool { return c.siteOf(m) == nil && (m.status != nil || c.hasQuorum()) })
+	if left == nil || !slices.ContainsFunc(c.sites, func(s *site) bool { return s.member != nil && s.host.InScope }) {
+		return nil
+	}
+	return fmt.Errorf("%s is a member of %s, at %s, and the inventory does not list it; a reset would leave it without quorum, "+
+		"so add its host to the inventory, or run `%s` first", left.label(), c.service.Name, strings.Join(left.PeerURLs, ","), fixRemove(left.label()))
+}
+
 // certsAside also lets a bootstrap host that has served found the next cluster.
 func certsAside(h *host.Host, want *spec.Host, stamp string, sites []*site) []tasks.Task {
 	var markers []string
 	for file := range h.Files {
-		if strings.HasPrefix(file, leavingPrefix) {
+		if strings.HasPrefix(file, leavingPrefix) || file == labelFile {
 			markers = append(markers, file)
 		}
 	}
@@ -54,6 +70,7 @@ func certsAside(h *host.Host, want *spec.Host, stamp string, sites []*site) []ta
 	if len(found)+len(markers) == 0 {
 		return nil
 	}
+	slices.Sort(markers)
 	return []tasks.Task{h.Task("move etcd's certificates aside", h.Run(host.MoveAside(stamp, found...)), h.Remove(markers...))}
 }
 

@@ -29,6 +29,14 @@ func (r *rollout) planRestart(x *seat) error {
 	if !sameSet(o.member.PeerURLs, m.PeerURLs) {
 		readdress, addressBack = r.live.setPeerURLs(o.member.ID, m.PeerURLs), r.live.setPeerURLs(o.member.ID, o.member.PeerURLs)
 	}
+	var reachedAlready tasks.Action
+	if urls, listener := movesPeerPort(o, l.definition); urls || listener {
+		l.reached = reachedFrom(r.peerHosts(x), m, l.endpoint.credentials)
+		// A new address for the same listener can be tried before anything stops.
+		if !listener && o.member.healthy() {
+			reachedAlready = l.reached
+		}
+	}
 	var change changeover
 	if old != nil {
 		change = s.definedRuntime().changeover(m.Host)
@@ -45,6 +53,7 @@ func (r *rollout) planRestart(x *seat) error {
 	if task.Guard = r.live.handOver(o.member.ID); !r.AllowDowntime {
 		task.Guard = tasks.Sequence(r.live.guard(o.member.ID, false), task.Guard)
 	}
+	task.Guard = tasks.Sequence(reachedAlready, task.Guard)
 	// A member that was down has nothing good to go back to.
 	if o.member.healthy() && old != nil {
 		back := &launch{site: s, definition: change.fallback, endpoint: s.endpoint, patience: startPatience}

@@ -1,6 +1,7 @@
 package etcd
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"crypto/x509"
@@ -10,6 +11,8 @@ import (
 	"slices"
 	"strconv"
 	"sync"
+
+	pb "go.etcd.io/etcd/api/v3/etcdserverpb"
 
 	"github.com/etcdspray/etcdspray/internal/backup"
 	"github.com/etcdspray/etcdspray/internal/host"
@@ -28,6 +31,8 @@ type restoration struct {
 	// targets make up the new cluster.
 	targets []*seat
 	start   spec.Start
+	// leftOut are the members and the hosts that this run cannot stop.
+	leftOut []*seat
 	// token sets the new cluster's IDs apart from the old one's, so that a member which missed the restore is refused.
 	token string
 }
@@ -38,13 +43,18 @@ func (p *planner) newRestoration(service spec.Service) (*restoration, error) {
 		return nil, errors.New("etcd_events_cluster_enabled is off")
 	}
 	r := &restoration{rollout: p.newRollout(p.state.clusters[i], p.want.Etcd[i]), token: service.Token + "-" + rand.Text()}
+	if err := r.checkMounts(r.wanted, ""); err != nil {
+		return nil, err
+	}
 	r.setBoard(target{})
 	for _, x := range r.board.seats {
 		o := r.occupants[x]
 		if o.site != nil && x.usable {
 			p.discards[x.name] = true
 		} else if o.member != nil || o.want != nil {
-			p.warnf("%s is out of reach and keeps the old data; when it is back, run `etcdspray member replace %[1]s --yes`", x.name)
+			r.leftOut = append(r.leftOut, x)
+			p.warnf("%s cannot be reached, and keeps the old data; its etcd must stay off until `%s` has made it a fresh member",
+				x.name, fixReplace(x.name))
 		}
 	}
 	return r, nil
@@ -69,9 +79,10 @@ func (s *State) PlanRestore(want *spec.Cluster, opts Options, service spec.Servi
 	if len(r.targets) == 0 {
 		return Result{}, errors.New("none of the inventory's members is in reach")
 	}
-	if err := checkVersion(b, r.occupants[r.targets[0]].want.Host.Version); err != nil {
+	if err := cmp.Or(r.checkBackup(b), r.checkLeftOut()); err != nil {
 		return Result{}, err
 	}
+	r.describeBackup(b)
 	if p.trust.signer == nil && len(ca.Key) > 0 {
 		if err := p.adoptCA(ca); err != nil {
 			return Result{}, err
@@ -84,7 +95,8 @@ func (s *State) PlanRestore(want *spec.Cluster, opts Options, service spec.Servi
 	var unpack []tasks.Task
 	for _, x := range r.targets {
 		o := r.occupants[x]
-		script := scratchScript(o.want, 3*b.Size) + `cat >"$work/snapshot.db"` + "\n" + r.unpackScript(o.want, b.Revision)
+		script := o.site.scratchScript(o.want) + roomScript(`"$data"`, 3*b.Size+walSize) +
+			`cat >"$work/snapshot.db"` + "\n" + r.unpackScript(o, b.Revision)
 		task := o.site.host.Task("restore the snapshot beside the data of "+o.want.Name, func(ctx context.Context) error {
 			f, err := os.Open(b.File)
 			if err != nil {
@@ -102,14 +114,6 @@ func (s *State) PlanRestore(want *spec.Cluster, opts Options, service spec.Servi
 	return p.result(), nil
 }
 
-func checkVersion(b backup.Backup, wanted spec.Version) error {
-	taken, err := spec.ParseVersion(b.ClusterVersion)
-	if step := wanted.Minor - taken.Minor; err == nil && step != 0 && step != 1 {
-		return fmt.Errorf("%s is from etcd %d.%d, which %s cannot take over from; set etcd_version to a %[2]d.%[3]d release", b.File, taken.Major, taken.Minor, wanted)
-	}
-	return nil
-}
-
 // adoptCA takes the CA of a backup, unless members in reach live under another.
 func (p *planner) adoptCA(ca pki.Pair) error {
 	signer, err := pki.ParseAuthority(ca)
@@ -117,7 +121,7 @@ func (p *planner) adoptCA(ca pki.Pair) error {
 		return fmt.Errorf("the backup's etcd CA: %w", err)
 	}
 	if !p.state.Exists() || p.trust.bundle == nil || hasKeyOf(p.trust.bundle, signer.Certificate) {
-		p.trust.signer, p.trust.bundle = signer, []*x509.Certificate{signer.Certificate}
+		p.trust.signer, p.trust.bundle = inMemory(signer), []*x509.Certificate{signer.Certificate}
 	}
 	return nil
 }
@@ -136,6 +140,7 @@ func (r *restoration) prepare(holders []*spec.Member) (map[*seat]*launch, error)
 			return nil, err
 		}
 	}
+	r.planLeftOutCheck()
 	r.live = &live{endpoints: map[string]*endpoint{}}
 	launches, turn := map[*seat]*launch{}, &sync.Mutex{}
 	for _, x := range r.targets {
@@ -148,7 +153,13 @@ func (r *restoration) prepare(holders []*spec.Member) (map[*seat]*launch, error)
 		if launches[x], err = r.newLaunch(x, r.start); err != nil {
 			return nil, err
 		}
-		launches[x].turn = turn
+		var peers []*host.Host
+		for _, y := range r.targets {
+			if y != x {
+				peers = append(peers, r.occupants[y].site.host)
+			}
+		}
+		launches[x].turn, launches[x].reached = turn, reachedFrom(peers, o.want, launches[x].endpoint.credentials)
 	}
 	r.Then = "the other members join, and the API servers are rewired and started"
 	return launches, nil
@@ -158,15 +169,16 @@ func (r *restoration) prepare(holders []*spec.Member) (map[*seat]*launch, error)
 const walSize = 128 << 20
 
 // scratchScript makes $work, an empty directory on the data's disk that is gone again if the script fails.
-func scratchScript(m *spec.Member, room int64) string {
-	return dataDirScript(m) + besideScript(m.DataDir) + `work="$beside"restore
+func (s *site) scratchScript(m *spec.Member) string {
+	return s.dataDirScript(m) + besideScript(m.DataDir) + `work="$beside"restore
 rm -rf "$work"; mkdir -m 700 "$work"
 trap '[ $? = 0 ] || rm -rf "$work"' EXIT
-` + roomScript(`"$data"`, room+walSize)
+`
 }
 
 // unpackScript turns $work/snapshot.db into a member's data. The tool checks the snapshot's hash once more.
-func (r *restoration) unpackScript(m *spec.Member, snapshotRevision int64) string {
+func (r *restoration) unpackScript(o *occupant, snapshotRevision int64, flags ...string) string {
+	m := o.want
 	args := []string{
 		m.Host.SnapshotTool(), "snapshot", "restore", "--name", m.Name, "--initial-cluster", r.start.InitialCluster(),
 		"--initial-cluster-token", r.token, "--initial-advertise-peer-urls", m.Settings["initial-advertise-peer-urls"],
@@ -175,10 +187,11 @@ func (r *restoration) unpackScript(m *spec.Member, snapshotRevision int64) strin
 		bump := revisionBump + max(0, r.highestRevision()-snapshotRevision)
 		args = append(args, "--bump-revision", strconv.FormatInt(bump, 10), "--mark-compacted")
 	} else {
-		r.warnf("etcd %s cannot bump the revision of a restore; restart every kubelet and controller afterwards, or they keep stale objects", v)
+		r.notef("etcd %s cannot bump the revision of a restore; restart every kubelet and controller afterwards, or they keep stale objects", v)
 	}
-	return "ETCDCTL_API=3 " + host.Words(args...) + `--data-dir "$work/data" "$work/snapshot.db" >"$work/log" 2>&1 || { tail -n 3 "$work/log" >&2; exit 1; }
-rm "$work/snapshot.db"`
+	return "ETCDCTL_API=3 " + host.Words(append(args, flags...)...) + `--data-dir "$work/data" "$work/snapshot.db" >"$work/log" 2>&1 || { tail -n 3 "$work/log" >&2; exit 1; }
+rm "$work/snapshot.db"
+` + o.site.ownerScript(m, `"$work/data/member"`)
 }
 
 // highestRevision may be far ahead of a snapshot's, as after an earlier restore.
@@ -218,11 +231,17 @@ func (r *restoration) planSwap(launches map[*seat]*launch) {
 		swap := l.task("start "+o.want.Name+" on the restored data", o.want)
 		swap.Do = tasks.Sequence(h.Run(moveDataAside(o.want.DataDir, r.Stamp)+`mv "$beside"restore/data/member "$data/"; rm -r "$beside"restore`), swap.Do)
 		swap.Disruptive = true
-		marks = append(marks, h.Task("note that a restore is under way", h.Run(host.Touch(s.marker(restoring)))))
+		marks = append(marks, h.Task("note that a restore is under way", h.Run(host.Touch(s.marker(restoring))+r.replacedScript(s))))
 		swaps = append(swaps, swap)
-		unmarks = append(unmarks, h.Task("compare the members' hashes", r.live.sameHashes, h.Remove(s.marker(restoring), s.marker(founding))))
+		unmarks = append(unmarks, h.Task("end the restore", h.Remove(s.marker(restoring), s.marker(founding))))
 	}
 	r.Plan.Add(marks...)
 	r.Plan.AddOutage(swaps...)
+	// A snapshot has the alarms of its time, which were about members and a database that are gone.
+	verify := r.live.disarm(pb.AlarmType_CORRUPT, pb.AlarmType_NOSPACE)
+	if len(r.targets) > 1 {
+		verify = tasks.Sequence(r.live.sameHashes, verify)
+	}
+	r.Plan.Add(tasks.Task{Host: r.targets[0].name, Name: "compare the members' hashes, and clear old alarms", Do: verify})
 	r.Plan.Add(unmarks...)
 }

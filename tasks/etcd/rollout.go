@@ -1,6 +1,7 @@
 package etcd
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -35,6 +36,13 @@ func (p *planner) newRollout(c *cluster, wanted *spec.Etcd) *rollout {
 }
 
 func (r *rollout) solve(t target) error {
+	leaving := ""
+	if r.Remove != "" {
+		leaving = t.host
+	}
+	if err := r.checkMounts(r.wanted, leaving); err != nil && !r.Frozen && !r.CertificatesOnly {
+		return err
+	}
 	// Definitions that outlived a first start tell of a cluster, whose disks may only not be mounted.
 	if i := slices.IndexFunc(r.sites, func(s *site) bool { return s.defined != nil && !s.marked(founding) }); i >= 0 && !r.exists() {
 		return fmt.Errorf("%s has been a member, and no host has data in %s; mount the disks, or run `etcdspray restore FILE --yes`, "+
@@ -49,7 +57,11 @@ func (r *rollout) solve(t target) error {
 	r.initialVoters = r.board.where(func(x *seat) bool { return x.isVoter() && r.occupants[x].member != nil })
 	var err error
 	r.moves, err = solve(r.board)
-	return err
+	takesRoot := func(m move) bool { return m.verb != rewire && m.verb != revive && m.verb != found }
+	if err != nil || slices.ContainsFunc(r.moves, takesRoot) {
+		return cmp.Or(r.checkLogin(), err)
+	}
+	return nil
 }
 
 // holders lists the members that the cluster ends up with, as far as the inventory has them.
@@ -94,11 +106,12 @@ func (r *rollout) planRest() ([]tasks.Task, error) {
 	if err := r.planMoves(r.moves[r.lastRewire()+1:]); err != nil {
 		return nil, err
 	}
+	r.planAlarms()
 	var finishing []tasks.Task
 	for _, x := range r.board.seats {
 		o := r.occupants[x]
 		if x.isVoter() && !x.healthy {
-			r.warnf("%s: the member of %s is not healthy; see `etcdspray status`", x.name, r.service.Name)
+			r.reportUnhealthy(x)
 		}
 		if x.usable && r.service == spec.MainService && (r.departs(x) || x.isVoter() && r.want.Type != spec.TypeKubeadm) {
 			r.Vacated = append(r.Vacated, x.name)
@@ -116,6 +129,15 @@ func (r *rollout) planRest() ([]tasks.Task, error) {
 		finishing = append(finishing, more...)
 	}
 	return finishing, nil
+}
+
+func (r *rollout) reportUnhealthy(x *seat) {
+	message := fmt.Sprintf("%s: the member of %s is not healthy; see `etcdspray status`", x.name, r.service.Name)
+	if x.usable && x.role != unlisted && !r.CertificatesOnly {
+		r.Faults = append(r.Faults, message)
+	} else {
+		r.warnf("%s", message)
+	}
 }
 
 func (r *rollout) planMoves(moves []move) error {

@@ -1,6 +1,7 @@
 package etcd
 
 import (
+	"cmp"
 	"crypto/x509"
 	"errors"
 	"fmt"
@@ -23,6 +24,11 @@ func (s *State) PlanRotation(want *spec.Cluster, opts Options) (Result, error) {
 		}
 	}
 	r := rotation{p.newCertWriter(), s.layOut(want, members, opts.Clients), members}
+	for _, c := range s.clusters {
+		if err := cmp.Or(c.checkSplit(), c.checkLogin()); err != nil {
+			return Result{}, err
+		}
+	}
 	switch {
 	case !want.PKI.Managed:
 		return Result{}, errors.New("cert_management is none, so the CA is yours to replace")
@@ -33,20 +39,20 @@ func (s *State) PlanRotation(want *spec.Cluster, opts Options) (Result, error) {
 	case p.trust.next == nil:
 		return r.begin()
 	}
-	next := []*x509.Certificate{p.trust.next.Certificate}
+	next := []*x509.Certificate{p.trust.next.certificate}
 	if r.addTrust(); len(r.files) > 0 {
 		return r.phase("every member and API server is restarted to trust both CAs")
 	}
 	if s.awaitsRestart() {
 		result, err := s.Plan(want, opts)
-		result.Then = "the rotation goes on"
+		result.Then = "the rotation goes on, and may restart every member and API server once more"
 		return result, err
 	}
 	for _, lf := range r.leaves {
 		r.mendLeaf(lf, next, p.trust.next)
 	}
 	if len(r.files) > 0 {
-		return r.phase("the old CA is dropped")
+		return r.phase("the old CA is dropped, and every member and API server is restarted")
 	}
 	if r.dropOldTrust(); len(r.files) > 0 {
 		return r.phase("every member and API server is restarted to trust the new CA alone")
@@ -71,7 +77,7 @@ func (r rotation) begin() (Result, error) {
 	case healthy < voters:
 		return Result{}, fmt.Errorf("a rotation restarts every member twice, and only %d of %d are healthy; `etcdspray status` says how to mend the others", healthy, voters)
 	case healthy-1 < quorum(voters) && !r.AllowDowntime:
-		return Result{}, errors.New("a rotation restarts every member twice, which costs quorum with fewer than three; pass --allow-downtime to accept the pauses")
+		return Result{}, fmt.Errorf("a rotation restarts every member twice, which costs quorum with fewer than three; %w", ErrDowntime)
 	}
 	next, err := pki.NewAuthority(caName, r.want.PKI.KeyBits, r.want.PKI.Validity)
 	if err != nil {
@@ -86,8 +92,8 @@ func (r rotation) begin() (Result, error) {
 
 func (r rotation) addTrust() {
 	for _, ca := range r.cas {
-		if have := pki.Certificates(ca.host.Files[ca.files.Cert]); !hasKeyOf(have, r.trust.next.Certificate) {
-			r.replaceCA(ca, "gains the new CA", append(have, r.trust.next.Certificate))
+		if have := pki.Certificates(ca.host.Files[ca.files.Cert]); !hasKeyOf(have, r.trust.next.certificate) {
+			r.replaceCA(ca, "gains the new CA", known(pki.Encode(append(have, r.trust.next.certificate)...)))
 		}
 	}
 }
@@ -96,10 +102,10 @@ func (r rotation) dropOldTrust() {
 	next := r.trust.next
 	for _, ca := range r.cas {
 		if len(pki.Certificates(ca.host.Files[ca.files.Cert])) > 1 {
-			r.replaceCA(ca, "loses the old CA", []*x509.Certificate{next.Certificate})
+			r.replaceCA(ca, "loses the old CA", known(pki.Encode(next.certificate)))
 		}
-		if ca.files.Key != "" && !slices.Equal(ca.host.Files[ca.files.Key], next.Key) {
-			r.put(ca.host, ca.files.Key, "becomes the new CA's key", known(next.Key))
+		if ca.files.Key != "" && !ca.host.Stored(ca.files).Fits(next.certificate) {
+			r.put(ca.host, ca.files.Key, "becomes the new CA's key", next.key)
 		}
 	}
 }
@@ -107,7 +113,7 @@ func (r rotation) dropOldTrust() {
 func (r rotation) end() (Result, error) {
 	var all []tasks.Task
 	next := r.trust.next
-	r.trust.next, r.trust.bundle = nil, []*x509.Certificate{next.Certificate}
+	r.trust.next, r.trust.bundle = nil, []*x509.Certificate{next.certificate}
 	for _, m := range r.members {
 		h := r.state.main().site(m.Host.Name).host
 		if m.Host.Type != spec.TypeKubeadm {

@@ -13,6 +13,12 @@ type runtime interface {
 	// files defines a member, and read makes sense of such files, whoever wrote them. It gives nil if there are none.
 	files(m *spec.Member, start spec.Start) []host.File
 	read(files map[string][]byte) *definition
+	// losses names what the host's present definition has, and the files of the next one, of whatever type, do not.
+	losses(next *definition) []string
+	// user is whom the host has the member run as, or "".
+	user() string
+	// dataCheck keeps the member, under a definition, from starting without its data.
+	dataCheck(m *spec.Member, d *definition) dataCheck
 	// stage lists the tasks that bring the binary or the image, while the old member still runs.
 	stage(p *planner, m *spec.Member) ([]tasks.Task, error)
 	// start does not wait for the member. It returns a check that fails once the member has crashed.

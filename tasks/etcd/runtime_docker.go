@@ -1,12 +1,16 @@
 package etcd
 
 import (
+	"cmp"
 	"context"
 	"fmt"
+	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/etcdspray/etcdspray/internal/artifact"
+	"github.com/etcdspray/etcdspray/internal/etcdflag"
 	"github.com/etcdspray/etcdspray/internal/host"
 	"github.com/etcdspray/etcdspray/internal/spec"
 	"github.com/etcdspray/etcdspray/tasks"
@@ -31,11 +35,14 @@ func (c container) read(files map[string][]byte) *definition {
 	}
 	wrapper := c.wrapper(files[c.wrapper(nil).Path])
 	d.files = append(d.files, wrapper)
-	words := strings.Fields(strings.ReplaceAll(string(wrapper.Content), "\\\n", " "))
+	words := unitWords(comment.ReplaceAllString(string(wrapper.Content), ""))
 	for i, word := range words {
 		option, value, _ := strings.Cut(word, "=")
 		switch {
 		case word == "/usr/local/bin/etcd" && i > 0:
+			flags := etcdflag.FromArgs(words[i+1:])
+			maps.Copy(d.written, flags)
+			maps.Copy(d.settings, flags)
 			d.image = artifact.ParseImage(words[i-1])
 			d.version, _ = spec.ParseVersion(d.image.Tag)
 		case option == "--memory" && spec.Size(value) > 0:
@@ -46,6 +53,27 @@ func (c container) read(files map[string][]byte) *definition {
 	}
 	slices.Sort(d.options)
 	return d
+}
+
+var comment = regexp.MustCompile(`(?m)^\s*#.*$`)
+
+// runOption matches an option of docker run with its value.
+var runOption = regexp.MustCompile(`\s(--?[a-z][a-z-]*)(?:[= ] *([^-\s\\]\S*))?`)
+
+func (c container) losses(next *definition) []string {
+	lost, wrapper := c.unit.losses(next), c.wrapper(nil).Path
+	if c.defined.ours && next.kind != spec.TypeDocker {
+		return lost
+	}
+	kept := string(next.snapshot().Files[wrapper])
+	for _, match := range runOption.FindAllStringSubmatch(string(c.host.Files[wrapper]), -1) {
+		// These follow the inventory, or the check for the data.
+		isOurs := slices.Contains([]string{"--name", "--memory", "--cpu-shares", "--blkio-weight", "--restart"}, match[1])
+		if option := strings.TrimSpace(match[0]); !isOurs && !strings.Contains(kept, cmp.Or(match[2], option)) {
+			lost = append(lost, option+" in "+wrapper)
+		}
+	}
+	return lost
 }
 
 // parseDockerEnvFile takes values as they stand, as docker does.
@@ -71,7 +99,7 @@ func (c container) start(ctx context.Context, _ spec.Version) (tasks.Action, err
 	return c.unit.start(ctx, "")
 }
 
-// stop removes the container too: Docker restarts one that fails, whatever the unit does.
+// stop removes the container too: under Kubespray's wrapper, Docker restarts one that fails, whatever the unit does.
 func (c container) stop(ctx context.Context) error {
 	if err := c.unit.stop(ctx); err != nil {
 		return err

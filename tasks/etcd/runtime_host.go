@@ -32,6 +32,8 @@ func (b binary) start(ctx context.Context, v spec.Version) (tasks.Action, error)
 	return b.unit.start(ctx, activateScript(b.host, v))
 }
 
+func (b binary) user() string { return b.configuration(b.host.Files).user }
+
 func (binary) sharesProgram() bool { return true }
 
 func (b binary) changeover(next *spec.Host) changeover {

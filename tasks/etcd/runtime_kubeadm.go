@@ -1,6 +1,7 @@
 package etcd
 
 import (
+	"cmp"
 	"context"
 	"maps"
 	"slices"
@@ -27,14 +28,44 @@ func (s staticPod) manifest(content []byte) []host.File {
 }
 
 func (s staticPod) files(m *spec.Member, start spec.Start) []host.File {
-	return s.manifest(templates.Manifest(m, start))
+	found, _ := s.pod.Definition(s.host.Files)
+	merge := podMerge{ownDirs: []string{m.DataDir, m.Host.Certs.Dir, s.dataDir}}
+	return s.manifest(merge.merge(found, templates.Manifest(m, start)))
+}
+
+func (s staticPod) losses(next *definition) []string {
+	if next.kind != spec.TypeKubeadm {
+		return []string{"the pod's resources, and whatever was added to " + s.pod.Manifest()}
+	}
+	var merge podMerge
+	merge.merge(s.defined.files[0].Content, next.files[0].Content)
+	if s.defined.ours || merge.replaced == nil {
+		return nil
+	}
+	return []string{strings.Join(merge.replaced, ", ") + " in " + s.pod.Manifest()}
+}
+
+func (s staticPod) user() string {
+	type securityContext struct {
+		RunAsUser string `yaml:"runAsUser"`
+	}
+	var pod struct {
+		Spec struct {
+			Security   securityContext `yaml:"securityContext"`
+			Containers []struct {
+				Security securityContext `yaml:"securityContext"`
+			}
+		}
+	}
+	content, _ := s.pod.Definition(s.host.Files)
+	if yaml.Unmarshal(content, &pod) != nil || len(pod.Spec.Containers) == 0 {
+		return ""
+	}
+	return cmp.Or(pod.Spec.Containers[0].Security.RunAsUser, pod.Spec.Security.RunAsUser)
 }
 
 func (s staticPod) read(files map[string][]byte) *definition {
-	content := files[s.pod.Manifest()]
-	if content == nil {
-		content = files[s.pod.Parked()]
-	}
+	content, _ := s.pod.Definition(files)
 	var pod struct {
 		Spec struct {
 			Containers []struct {
@@ -61,6 +92,7 @@ func (s staticPod) read(files map[string][]byte) *definition {
 	d.version, _ = spec.ParseVersion(d.image.Tag)
 	d.settings, d.environment = splitEnvironment(vars)
 	maps.Copy(d.settings, etcdflag.FromArgs(args))
+	d.written = d.settings
 	return d
 }
 
@@ -79,7 +111,9 @@ func (s staticPod) start(ctx context.Context, _ spec.Version) (tasks.Action, err
 
 func (s staticPod) stop(ctx context.Context) error { return s.pod.Stop(ctx) }
 
-func (s staticPod) remove(ctx context.Context) error { return s.host.Remove(s.pod.Parked())(ctx) }
+func (s staticPod) remove(ctx context.Context) error {
+	return tasks.Sequence(s.dropDataCheck(), s.host.Remove(s.pod.Parked()))(ctx)
+}
 
 func (s staticPod) logScript() string { return s.pod.LogScript() }
 

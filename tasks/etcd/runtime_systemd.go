@@ -1,6 +1,7 @@
 package etcd
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"slices"
@@ -16,7 +17,11 @@ import (
 type unit struct{ *site }
 
 func (u unit) files(m *spec.Member, start spec.Start) []host.File {
-	return u.asFiles(templates.EnvFile(m, start), templates.Unit(m))
+	service := templates.Unit(m)
+	if u.defined != nil && u.defined.kind == m.Host.Type {
+		service = u.adoptUnit(service)
+	}
+	return u.asFiles(templates.EnvFile(m, start), service)
 }
 
 func (u unit) asFiles(env, service []byte) []host.File {
@@ -32,12 +37,32 @@ func (u unit) read(files map[string][]byte, kind spec.Type, parse func([]byte) m
 		return nil
 	}
 	d := &definition{kind: kind, ours: templates.IsOurs(env), files: u.asFiles(env, files[u.service.UnitFile()])}
-	d.settings, d.environment = splitEnvironment(parse(env))
+	d.written, d.environment = splitEnvironment(parse(env))
+	u.applyUnit(d, files)
 	return d
 }
 
+func (u unit) losses(next *definition) []string {
+	found, other := u.host.Files[u.service.UnitFile()], next.snapshot().Files[u.service.UnitFile()]
+	// What we wrote for one type is no loss in another.
+	if ours, _, _ := bytes.Cut(found, []byte(keptHeading)); templates.IsOurs(found) && next.kind != u.defined.kind {
+		other = ours
+	}
+	var lost []string
+	for _, d := range u.extraDirectives(found, other) {
+		lost = append(lost, d.Name+"="+d.Value+" in "+u.service.UnitFile())
+	}
+	if next.kind == spec.TypeKubeadm {
+		lost = append(lost, u.dropIns()...)
+	}
+	return lost
+}
+
+func (u unit) user() string { return "" }
+
 func (u unit) isDocker(files map[string][]byte) bool {
-	return strings.Contains(string(files[u.service.UnitFile()]), "docker.service")
+	ours, _, _ := strings.Cut(string(files[u.service.UnitFile()]), keptHeading)
+	return strings.Contains(ours, "docker.service")
 }
 
 // start must not block: etcd reports ready only with quorum, which may need members that start later.
@@ -61,8 +86,9 @@ func (u unit) stop(ctx context.Context) error {
 }
 
 func (u unit) remove(ctx context.Context) error {
-	return u.host.Run(host.Sh("rm -f %s %s %s\nsystemctl daemon-reload\nsystemctl reset-failed %s 2>/dev/null || :",
-		enabledLink(u.service), u.service.UnitFile(), u.service.EnvFile(), u.service.Name))(ctx)
+	remove := u.host.Run(host.Sh("rm -f %s %s %s\nsystemctl daemon-reload\nsystemctl reset-failed %s 2>/dev/null || :",
+		enabledLink(u.service), u.service.UnitFile(), u.service.EnvFile(), u.service.Name))
+	return tasks.Sequence(u.dropDataCheck(), remove)(ctx)
 }
 
 func (u unit) logScript() string {

@@ -2,6 +2,7 @@ package etcd
 
 import (
 	"context"
+	"fmt"
 	"time"
 
 	pb "go.etcd.io/etcd/api/v3/etcdserverpb"
@@ -25,15 +26,15 @@ func (r *rollout) planAddLearner(x *seat) {
 	}})
 }
 
-// catchUpPatience allows for a large database over a slow link.
-const catchUpPatience = 15 * time.Minute
+// catchUpPatience is how long a learner may go without getting any further.
+const catchUpPatience = 5 * time.Minute
 
 func (r *rollout) planPromote(x *seat) {
-	m := r.occupants[x].want
-	// A learner that an earlier run started may not serve yet.
-	answers := r.live.await(m.PeerURLs, firstStartPatience, func(*member) error { return nil })
+	o := r.occupants[x]
+	m := o.want
+	r.Joined = append(r.Joined, x.name)
 	promote := func(ctx context.Context) error {
-		return r.live.change(ctx, catchUpPatience, func(ctx context.Context, etcd api, ms membership) error {
+		return r.live.change(ctx, tasks.Forever, func(ctx context.Context, etcd api, ms membership) error {
 			joiner := ms.byPeerURL(m.PeerURLs)
 			if joiner == nil || !joiner.IsLearner {
 				return nil
@@ -42,8 +43,23 @@ func (r *rollout) planPromote(x *seat) {
 			return err
 		})
 	}
+	// A learner that an earlier run started may not serve yet, and nobody has dialled it.
+	answers := r.live.await(m.PeerURLs, tasks.Forever, func(*member) error { return nil })
+	var reached tasks.Action
+	if r.planned[x] == nil {
+		reached = reachedFrom(r.peerHosts(x), m, r.trust.credentialsFor(o.site))
+	}
+	progress := func(ctx context.Context) string {
+		if joiner := r.live.look(ctx).byPeerURL(m.PeerURLs); joiner != nil && joiner.status != nil {
+			return fmt.Sprint(joiner.status.RaftAppliedIndex, o.site.databaseGrowth(m.DataDir)(ctx))
+		}
+		return o.site.databaseGrowth(m.DataDir)(ctx)
+	}
+	catchUp := func(ctx context.Context) error {
+		return tasks.WhileProgressing(ctx, catchUpPatience, progress, tasks.Sequence(answers, reached, promote))
+	}
 	r.Plan.Add(tasks.Task{
-		Host: x.name, Name: "promote " + m.Name + " to a voter", Do: tasks.Sequence(answers, promote),
+		Host: x.name, Name: "promote " + m.Name + " to a voter", Do: catchUp,
 		Verify: r.live.await(m.PeerURLs, firstStartPatience, func(voter *member) error { return voter.status.unhealthy }),
 	})
 }

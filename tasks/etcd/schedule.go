@@ -44,7 +44,7 @@ func (s *site) schedule(m *spec.Member, fresh bool) []tasks.Task {
 	}
 	files := scheduleFiles(m)
 	if !fresh && len(s.host.Changed(files...)) == 0 && s.host.Exists(timerLink(s.service)) {
-		return nil
+		return s.host.RepairModes(files...)
 	}
 	// The link comes last, so that a run which is cut short does all this again.
 	task := s.host.WriteTask("schedule snapshots of "+s.service.Name, files,

@@ -59,7 +59,7 @@ func (r *rollout) seatHost(o *occupant, t target) {
 	s := o.site
 	x := &seat{
 		name: s.host.Name, seen: s.host.Reachable(), usable: s.host.Usable() && !r.Frozen,
-		hasData: s.hasData, running: s.running != nil, leftovers: s.hasData || s.defined != nil || r.isLeaving(s),
+		hasData: s.hasData && !r.neverHadLeader(), running: s.running != nil, leftovers: s.hasData || s.defined != nil || r.isLeaving(s),
 		stranger: r.isStranger(s), retired: s.marked(retired), founding: r.isFounding(s),
 	}
 	switch {
@@ -100,6 +100,12 @@ func (r *rollout) isFounding(s *site) bool {
 		return s.marked(founding)
 	}
 	return s.settings()["initial-cluster"] == spec.Founding(r.wanted.Founders()).InitialCluster()
+}
+
+// neverHadLeader reports that all the data there is comes from a first start that failed, so none was ever written.
+func (c *cluster) neverHadLeader() bool {
+	mayHaveWrites := func(s *site) bool { return s.hasData && (!s.marked(founding) || s.wal == nil || s.wal.hasHadLeader()) }
+	return len(c.members) == 0 && !slices.ContainsFunc(c.sites, mayHaveWrites)
 }
 
 // wasMember guesses, when no member answers, from the lists that the others last started with.

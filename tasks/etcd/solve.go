@@ -7,6 +7,9 @@ import (
 	"strings"
 )
 
+// ErrDowntime is in the error of a plan that needs Options.AllowDowntime.
+var ErrDowntime = errors.New("pass --allow-downtime to accept a pause")
+
 // solver plays moves on a board until it is as the inventory asks.
 type solver struct {
 	*board
@@ -227,12 +230,12 @@ func (s *solver) roll() error {
 
 func (s *solver) restart(x *seat) error {
 	if s.healthyVoters()-1 < quorum(s.voters()) && !s.allowDowntime {
-		advice := "add members, or pass --allow-downtime to accept a pause"
+		advice := "add members"
 		if s.healthyVoters() < s.voters() {
-			advice = "mend or remove " + s.unhealthy() + " first, or pass --allow-downtime to accept a pause"
+			advice = "mend or remove " + s.unhealthy() + " first"
 		}
-		return fmt.Errorf("restarting %s would cost quorum: it takes %d of %d members, and %d would be left; %s",
-			x.name, quorum(s.voters()), s.voters(), s.healthyVoters()-1, advice)
+		return fmt.Errorf("restarting %s would cost quorum: it takes %d of %d members, and %d would be left; %s, or %w",
+			x.name, quorum(s.voters()), s.voters(), s.healthyVoters()-1, advice, ErrDowntime)
 	}
 	movesURL := x.changesURL
 	s.do(restart, x)

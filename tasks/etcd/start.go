@@ -23,7 +23,11 @@ func (r *rollout) planFound(seats []*seat) error {
 		if err != nil {
 			return err
 		}
-		l.patience = firstStartPatience
+		l.patience, l.reached = firstStartPatience, reachedFrom(r.peerHosts(x), o.want, l.endpoint.credentials)
+		// A first start that never had a leader holds nothing but a member list, which may be what was wrong.
+		if o.site.hasData && r.neverHadLeader() && !r.isFounding(o.site) {
+			l.before = tasks.Sequence(l.before, o.site.host.Run(moveDataAside(o.site.dataDir, r.Stamp)))
+		}
 		// The marker is on every host before any member starts.
 		r.setup = append(r.setup, o.site.host.Task("prepare the first start of "+r.service.Name, o.site.host.Run(host.Touch(o.site.marker(founding)))))
 		tools, err := r.tools(o.site.host, o.want, true)
@@ -45,6 +49,7 @@ func (r *rollout) planStart(x *seat) error {
 	}
 	l, err := r.newLaunch(x, r.joining())
 	if err == nil {
+		l.reached = reachedFrom(r.peerHosts(x), o.want, l.endpoint.credentials)
 		r.Plan.Add(l.task("start "+o.want.Name, o.want))
 	}
 	return err

@@ -29,11 +29,33 @@ type cluster struct {
 	// sites has an entry for every host, also for one that could not be reached.
 	sites []*site
 	membership
+	// split holds the clusters that the hosts run, if there are several and none is clearly the one.
+	split []*candidate
 }
 
-// Observe makes sense of the hosts' answers to Query, and asks the members themselves.
-// hurry, unless it is zero, is the most that it waits for one.
+// ObserveOptions are what helps to make sense of the members' answers.
+type ObserveOptions struct {
+	// Timeout, unless it is zero, is the most to wait for a member.
+	Timeout time.Duration
+	Login   spec.Login
+	// Members lists the hosts that the inventory gives a member, and Wired the etcd URLs of each host's API server.
+	Members []string
+	Wired   map[string][]string
+}
+
+// Observe is ObserveWith for a cluster without authentication or API servers.
+//
+// Deprecated: use ObserveWith.
 func Observe(ctx context.Context, hosts []*host.Host, hurry time.Duration) (*State, error) {
+	opts := ObserveOptions{Timeout: hurry}
+	for _, h := range hosts {
+		opts.Members = append(opts.Members, h.Name)
+	}
+	return ObserveWith(ctx, hosts, opts)
+}
+
+// ObserveWith makes sense of the hosts' answers to Query, and asks the members themselves.
+func ObserveWith(ctx context.Context, hosts []*host.Host, opts ObserveOptions) (*State, error) {
 	s := &State{hosts: hosts}
 	for _, service := range spec.Services {
 		c := &cluster{service: service}
@@ -52,23 +74,44 @@ func Observe(ctx context.Context, hosts []*host.Host, hurry time.Duration) (*Sta
 		return nil, err
 	}
 	s.trust = findTrust(s)
-	tasks.Each(0, s.clusters, func(_ int, c *cluster) { c.observe(ctx, s.trust, hurry) })
-	return s, context.Cause(ctx)
+	s.trust.login = opts.Login
+	tasks.Each(0, s.clusters, func(_ int, c *cluster) { c.observe(ctx, s.trust, opts) })
+	tasks.Each(0, hosts, func(i int, h *host.Host) { errs[i] = explainSilence(ctx, s.sitesOn(h)) })
+	return s, cmp.Or(context.Cause(ctx), errors.Join(errs...))
 }
 
 func readSites(ctx context.Context, h *host.Host, sites []*site) error {
 	for _, s := range sites {
 		s.read()
 	}
-	q, needed := followUp(h, sites)
-	if !needed {
+	queries := followUp(h, sites)
+	if queries == nil {
 		return nil
 	}
-	err := h.Look(ctx, q)
+	err := h.Look(ctx, queries...)
 	for _, s := range sites {
 		s.read()
 	}
 	return err
+}
+
+// explainSilence looks at the logs of members that have data and do not answer.
+func explainSilence(ctx context.Context, sites []*site) error {
+	for _, s := range sites {
+		if s.status != nil || !s.hasData || s.defined == nil {
+			continue
+		}
+		q := host.Query{Scripts: map[string]string{s.output("last lines"): s.definedRuntime().logScript()}}
+		if err := s.host.Look(ctx, q); err != nil {
+			return err
+		}
+		if s.marked(founding) {
+			if err := s.readWAL(ctx); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 func (s *State) main() *cluster   { return s.cluster(spec.MainService) }
@@ -104,29 +147,42 @@ func (c *cluster) exists() bool {
 	return len(c.members) > 0 || slices.ContainsFunc(c.sites, (*site).isLive)
 }
 
-func (c *cluster) observe(ctx context.Context, t trust, hurry time.Duration) {
-	patience := min(lookTimeout, cmp.Or(hurry, lookTimeout))
+func (c *cluster) observe(ctx context.Context, t trust, opts ObserveOptions) {
+	patience := min(lookTimeout, cmp.Or(opts.Timeout, lookTimeout))
 	var asked []*site
 	var endpoints []*endpoint
 	for _, s := range c.sites {
 		if s.settings() != nil {
-			s.endpoint = &endpoint{s.host, spec.LocalAddress(s.settings()), t.clientConfig(s), patience}
+			s.endpoint = &endpoint{s.host, spec.LocalAddress(s.settings()), t.credentialsFor(s), patience}
 			asked, endpoints = append(asked, s), append(endpoints, s.endpoint)
 		}
 	}
-	var answers []*status
+	ask := func(clusterID uint64) {
+		ms, answers, errs := survey(ctx, endpoints, clusterID)
+		c.membership = ms
+		for i, s := range asked {
+			s.status, s.silence = answers[i], errs[i]
+		}
+	}
 	// An election is not an outage, so it is waited out by all who have the time.
-	_ = tasks.Until(ctx, guardPatience, func(ctx context.Context) error {
-		if c.membership, answers = survey(ctx, endpoints, 0); hurry == 0 && c.mayBeElecting() {
+	_ = tasks.Until(ctx, guardPatience, func(context.Context) error {
+		if ask(0); opts.Timeout == 0 && c.mayBeElecting() {
 			return errors.New("no leader")
 		}
 		return nil
 	})
-	if len(c.members) == 0 {
-		c.membership, _ = survey(ctx, c.neighbours(asked), 0)
+	if all := c.candidates(); len(all) > 1 {
+		if meant := c.choose(all, opts); meant == nil {
+			c.split = all
+		} else if meant.id != c.clusterID {
+			ask(meant.id)
+		}
 	}
-	for i, s := range asked {
-		if s.status = answers[i]; s.status != nil && !c.isStranger(s) {
+	if len(c.members) == 0 {
+		c.membership, _, _ = survey(ctx, c.neighbours(asked), 0)
+	}
+	for _, s := range asked {
+		if s.status != nil && !c.isStranger(s) {
 			s.member = c.byID(s.status.id())
 		}
 		// A kubelet runs what the manifest says, so the process tells the image's version better than its tag does.
@@ -178,7 +234,7 @@ func (s *State) Match(want *spec.Cluster) (unlisted []string) {
 			c.inherit(c.site(m.Host.Name), m)
 		}
 	}
-	if s.unplaced(want) != "" {
+	if s.main().unplaced(want.Main()) != "" {
 		return nil
 	}
 	for _, m := range s.main().members {
@@ -190,9 +246,9 @@ func (s *State) Match(want *spec.Cluster) (unlisted []string) {
 }
 
 // unplaced names a member's host that is out of reach and tied to no member: any member without a host may be its.
-func (s *State) unplaced(want *spec.Cluster) string {
-	for _, m := range want.Main().Members {
-		if site := s.main().site(m.Host.Name); !site.host.Reachable() && site.member == nil {
+func (c *cluster) unplaced(want *spec.Etcd) string {
+	for _, m := range want.Members {
+		if site := c.site(m.Host.Name); !site.host.Reachable() && site.member == nil {
 			return m.Host.Name
 		}
 	}
@@ -208,7 +264,7 @@ func (s *State) Running() spec.Running {
 			// What is on a host that the member list disowns has no say.
 			if site.defined != nil && (site.member != nil || site.hasData && len(c.members) == 0) {
 				members[site.host.Name] = spec.RunningMember{
-					Type: site.defined.kind, Version: site.version(), Image: site.defined.image, Settings: site.settings(),
+					Type: site.defined.kind, Version: site.version(), Image: site.defined.image, Settings: site.settingsWithData(),
 				}
 			}
 		}

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"github.com/etcdspray/etcdspray/internal/spec"
 )
 
 // target is whom `member remove` or `member replace` means: a host, a member without one, or both.
@@ -39,7 +41,7 @@ func (p *planner) findTarget() (target, error) {
 	}
 	// A host that came back with a new address is tied to no member, and its old one to no host.
 	dead := slices.DeleteFunc(slices.Clone(main.members), func(m *member) bool { return main.siteOf(m) != nil || m.healthy() })
-	if s.member == nil && len(dead) == 1 && p.state.unplaced(p.want) == "" {
+	if s.member == nil && len(dead) == 1 && main.unplaced(p.want.Main()) == "" {
 		t.homeless = dead[0].label()
 	}
 	return t, nil
@@ -56,4 +58,35 @@ func (p *planner) findInEvents(name string) (target, error) {
 		labels = append(labels, m.label())
 	}
 	return target{}, fmt.Errorf("no member or host is named %s; the members are: %s", name, cmp.Or(strings.Join(labels, ", "), "none that answers"))
+}
+
+// CheckRemoved fails while a cluster still has the member that a name, an ID or a host stood for.
+func (s *State) CheckRemoved(want *spec.Cluster, name string) error {
+	s.Match(want)
+	for _, c := range s.clusters {
+		if m := c.named(name); m != nil {
+			return fmt.Errorf("%s is still a member of %s", m.label(), c.service.Name)
+		}
+	}
+	return nil
+}
+
+func (c *cluster) named(name string) *member {
+	return c.find(func(m *member) bool {
+		s := c.siteOf(m)
+		return m.Name == name || hexID(m.ID) == name || s != nil && s.host.Name == name
+	})
+}
+
+// CheckVoters fails unless each cluster has a healthy voter on each of these hosts.
+func (s *State) CheckVoters(want *spec.Cluster, hosts []string) error {
+	s.Match(want)
+	for _, c := range s.clusters[:len(want.Etcd)] {
+		for _, name := range hosts {
+			if c.hasQuorum() && !c.named(name).healthy() {
+				return fmt.Errorf("%s has no healthy member of %s; see `etcdspray status`", name, c.service.Name)
+			}
+		}
+	}
+	return nil
 }

@@ -28,8 +28,14 @@ func (p *planner) tools(h *host.Host, m *spec.Member, needed bool) ([]tasks.Task
 			p.warnf("etcdctl is not installed: %v", err)
 		}
 	}
-	wrapper := etcdctlWrapper(m)
-	if have := h.Files[wrapper.Path]; templates.IsOurs(have) && !bytes.Equal(have, wrapper.Content) || !bytes.Contains(have, []byte(m.Host.Certs.CA.Cert)) {
+	wrapper := etcdctlWrapper(p.want.Main().Member(h.Name))
+	have := h.Files[wrapper.Path]
+	// Another tool's wrapper stays if it works. Kubespray's names no endpoint, so it takes etcdctl's default.
+	works := bytes.Contains(have, []byte(m.Host.Certs.CA.Cert)) && (p.want.Main().Member(h.Name).LocalURL() == "https://127.0.0.1:2379" || bytes.Contains(have, []byte("endpoints")))
+	switch {
+	case bytes.Equal(have, wrapper.Content):
+		all = append(all, h.RepairModes(wrapper)...)
+	case templates.IsOurs(have) || !works:
 		all = append(all, h.WriteTask("write "+wrapper.Path, []host.File{wrapper}))
 	}
 	if m.Host.Type != spec.TypeKubeadm {

@@ -1,14 +1,15 @@
 package etcd
 
 import (
-	"crypto/tls"
+	"cmp"
+	"context"
 	"crypto/x509"
 	"path"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
-	"github.com/etcdspray/etcdspray/internal/host"
 	"github.com/etcdspray/etcdspray/internal/pki"
 	"github.com/etcdspray/etcdspray/internal/spec"
 )
@@ -18,11 +19,94 @@ type trust struct {
 	// bundle holds the certificates that the members trust.
 	bundle []*x509.Certificate
 	// signer is nil if no host has a key that fits the bundle.
-	signer *pki.Authority
+	signer *authority
 	// next is the CA that an unfinished rotation leads to.
-	next *pki.Authority
+	next *authority
 	// source is the host that the bundle is from.
 	source string
+	// extended tells that the bundle's CA has expired, and that the signer takes its place.
+	extended bool
+	login    spec.Login
+}
+
+// authority is a CA whose key stays on its host until something must be signed.
+type authority struct {
+	certificate *x509.Certificate
+	load        func(context.Context) (*pki.Authority, error)
+}
+
+func inMemory(ca *pki.Authority) *authority {
+	return &authority{ca.Certificate, func(context.Context) (*pki.Authority, error) { return ca, nil }}
+}
+
+// authorityAt is nil unless the key on the host is that of one of the CAs.
+func authorityAt(at place, cas []*x509.Certificate) *authority {
+	stored := at.host.Stored(at.files)
+	i := slices.IndexFunc(cas, func(cert *x509.Certificate) bool { return cert.IsCA && stored.Fits(cert) })
+	if i < 0 {
+		return nil
+	}
+	return &authority{cas[i], once(func(ctx context.Context) (*pki.Authority, error) {
+		key, err := at.host.ReadKey(ctx, at.files.Key)
+		if err != nil {
+			return nil, err
+		}
+		return pki.ParseAuthority(pki.Pair{Cert: pki.Encode(cas[i]), Key: key})
+	})}
+}
+
+func (a *authority) extend(validity time.Duration) *authority {
+	return &authority{a.certificate, once(func(ctx context.Context) (*pki.Authority, error) {
+		ca, err := a.load(ctx)
+		if err != nil {
+			return nil, err
+		}
+		return ca.Extend(validity)
+	})}
+}
+
+func (a *authority) issue(ctx context.Context, request pki.Request) (pki.Pair, error) {
+	ca, err := a.load(ctx)
+	if err != nil {
+		return pki.Pair{}, err
+	}
+	return ca.Issue(request)
+}
+
+func (a *authority) key(ctx context.Context) ([]byte, error) {
+	ca, err := a.load(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return ca.Key, nil
+}
+
+// once keeps the first result that is no error.
+func once[T any](get func(context.Context) (T, error)) func(context.Context) (T, error) {
+	var mu sync.Mutex
+	var value T
+	var known bool
+	return func(ctx context.Context) (_ T, err error) {
+		mu.Lock()
+		defer mu.Unlock()
+		if !known {
+			value, err = get(ctx)
+			known = err == nil
+		}
+		return value, err
+	}
+}
+
+// caFile is the content of a host's CA file.
+func (t trust) caFile(ctx context.Context) ([]byte, error) {
+	if !t.extended {
+		return pki.Encode(t.bundle...), nil
+	}
+	ca, err := t.signer.load(ctx)
+	if err != nil {
+		return nil, err
+	}
+	return ca.Cert, nil
 }
 
 // caFiles lists where a host may keep the CA, starting with what its member uses.
@@ -47,54 +131,47 @@ func keyBeside(cert string) string {
 
 func nextCAFile(dir string) string { return path.Join(dir, "ca-next.pem") }
 
-func readPair(h *host.Host, files spec.Pair) pki.Pair {
-	return pki.Pair{Cert: h.Files[files.Cert], Key: h.Files[files.Key]}
-}
-
 // findTrust believes most of the hosts with data. Without any, it takes a CA that can sign over one that cannot.
 func findTrust(s *State) trust {
 	var t trust
-	var keys [][]byte
+	var keys, nextKeys []place
 	bestRank := 0
 	for _, site := range s.main().sites {
-		if !site.host.Reachable() {
+		h := site.host
+		if !h.Reachable() {
 			continue
 		}
 		for _, files := range caFiles(site) {
-			pair := readPair(site.host, files)
-			keys = append(keys, pair.Key)
-			if rank := rankCA(s.main(), site, pair); rank > bestRank {
-				bestRank, t.bundle, t.source = rank, pki.Certificates(pair.Cert), site.host.Name
+			keys = append(keys, place{h, files})
+			if rank := rankCA(s.main(), site, h.Stored(files)); rank > bestRank {
+				bestRank, t.bundle, t.source = rank, pki.Certificates(h.Files[files.Cert]), h.Name
 			}
-			if both := site.host.Files[nextCAFile(path.Dir(files.Cert))]; t.next == nil {
-				t.next, _ = pki.ParseAuthority(pki.Pair{Cert: both, Key: both})
-			}
+			both := nextCAFile(path.Dir(files.Cert))
+			nextKeys = append(nextKeys, place{h, spec.Pair{Cert: both, Key: both}})
 		}
 	}
-	if t.next != nil {
-		keys = append(keys, t.next.Key)
-		// Once one member has dropped the old CA, nothing more may be issued under it.
-		if slices.ContainsFunc(s.main().sites, func(x *site) bool { return len(x.trusted()) == 1 && hasKeyOf(x.trusted(), t.next.Certificate) }) {
-			t.bundle = []*x509.Certificate{t.next.Certificate}
-		}
+	for _, at := range nextKeys {
+		t.next = cmp.Or(t.next, authorityAt(at, pki.Certificates(at.host.Files[at.files.Cert])))
 	}
-	for _, key := range keys {
-		if t.signer == nil && key != nil {
-			t.signer, _ = pki.ParseAuthority(pki.Pair{Cert: pki.Encode(t.bundle...), Key: key})
-		}
+	// Once one member has dropped the old CA, nothing more may be issued under it.
+	hasDroppedOld := func(x *site) bool { return len(x.trusted()) == 1 && hasKeyOf(x.trusted(), t.next.certificate) }
+	if t.next != nil && slices.ContainsFunc(s.main().sites, hasDroppedOld) {
+		t.bundle = []*x509.Certificate{t.next.certificate}
+	}
+	for _, at := range slices.Concat(keys, nextKeys) {
+		t.signer = cmp.Or(t.signer, authorityAt(at, t.bundle))
 	}
 	return t
 }
 
-func rankCA(c *cluster, s *site, pair pki.Pair) int {
-	bundle := pki.Certificates(pair.Cert)
+func rankCA(c *cluster, s *site, ca pki.Stored) int {
+	bundle := pki.Certificates(ca.Cert)
 	switch {
 	case len(bundle) == 0:
 		return 0
-	case !s.hasData && pair.Key == nil:
+	case !s.hasData && !ca.HasKey:
 		return 1
-	}
-	if !s.hasData {
+	case !s.hasData:
 		return 2
 	}
 	rank := 3
@@ -116,44 +193,7 @@ func (t trust) all() []*x509.Certificate {
 	if t.next == nil {
 		return t.bundle
 	}
-	return append(slices.Clone(t.bundle), t.next.Certificate)
-}
-
-// clientConfig reaches a site's member with a certificate from its own host or, failing that, one made for this run.
-func (t trust) clientConfig(s *site) *tls.Config {
-	settings := s.settings()
-	own := s.trusted()
-	if own == nil {
-		own = t.bundle
-	}
-	servers := slices.Concat(own, t.all())
-	for _, files := range []spec.Pair{
-		s.host.Paths.Certs(spec.TypeHost, s.host.Name).Admin,
-		s.host.Paths.Certs(spec.TypeKubeadm, s.host.Name).Admin,
-		{Cert: settings["peer-cert-file"], Key: settings["peer-key-file"]},
-	} {
-		if pair := readPair(s.host, files); pki.Check(pair, own, nil) == nil {
-			return pki.TunnelConfig(pair, servers)
-		}
-	}
-	return pki.TunnelConfig(t.passingClient(), servers)
-}
-
-// futureConfig is clientConfig for the member that a plan starts, whose host may have been under another CA.
-func (t trust) futureConfig(s *site) *tls.Config {
-	if own := s.trusted(); own != nil && !shareCertificate(own, t.all()) {
-		return pki.TunnelConfig(t.passingClient(), t.all())
-	}
-	return t.clientConfig(s)
-}
-
-// passingClient lives in memory only. It is empty if there is no key to sign it with.
-func (t trust) passingClient() pki.Pair {
-	if t.signer == nil {
-		return pki.Pair{}
-	}
-	pair, _ := t.signer.Issue(pki.Request{CommonName: "etcdspray", Validity: 12 * time.Hour})
-	return pair
+	return append(slices.Clone(t.bundle), t.next.certificate)
 }
 
 func shareCertificate(a, b []*x509.Certificate) bool {

@@ -1,6 +1,7 @@
 package etcd
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -13,6 +14,8 @@ import (
 	"go.etcd.io/etcd/api/v3/v3rpc/rpctypes"
 
 	"github.com/etcdspray/etcdspray/internal/host"
+	"github.com/etcdspray/etcdspray/internal/pki"
+	"github.com/etcdspray/etcdspray/internal/remote"
 	"github.com/etcdspray/etcdspray/internal/spec"
 	"github.com/etcdspray/etcdspray/tasks"
 )
@@ -53,13 +56,13 @@ func (r *rollout) planSafeguards(o *occupant) error {
 func (r *rollout) snapshotTask() (tasks.Task, error) {
 	i := slices.IndexFunc(r.board.seats, func(x *seat) bool {
 		o := r.occupants[x]
-		return x.usable && o.want != nil && o.member.healthy() && o.site.defined != nil
+		return x.usable && o.want != nil && o.member.healthy() && !r.isCorrupt(o.member) && o.site.defined != nil
 	})
 	if i < 0 {
 		return tasks.Task{}, errors.New("a snapshot comes before a change of version or type, and this run includes no healthy member to take it from")
 	}
 	o := r.occupants[r.board.seats[i]]
-	h, settings := o.site.host, o.site.settings()
+	h := o.site.host
 	if installedVersion(h, "etcdctl").IsZero() {
 		tools, err := r.tools(h, o.want, true)
 		if err != nil {
@@ -68,26 +71,52 @@ func (r *rollout) snapshotTask() (tasks.Task, error) {
 		r.setup = append(r.setup, tools...)
 	}
 	file := path.Join(h.Paths.Backups, r.service.Name+"-"+r.Stamp, "snapshot.db")
-	return h.Task("save a snapshot to "+file, h.Run(host.Sh("umask 077; mkdir -p %s\n", path.Dir(file))+
-		roomScript(host.Words(path.Dir(file)), 2*o.member.status.DbSize)+
-		etcdctl(spec.LocalAddress(settings), settings["trusted-ca-file"], spec.Pair{Cert: settings["peer-cert-file"], Key: settings["peer-key-file"]})+
-		host.Sh("snapshot save %s >/dev/null", file))), nil
+	prepare := h.Run(host.Sh("umask 077; mkdir -p %s\n", path.Dir(file)) + roomScript(host.Words(path.Dir(file)), 2*o.member.status.DbSize))
+	return h.Task("save a snapshot to "+file, prepare, o.site.saveSnapshot(file)), nil
 }
 
-func etcdctl(address, ca string, client spec.Pair) string {
-	return host.Sh("ETCDCTL_API=3 etcdctl --endpoints %s --cacert %s --cert %s --key %s ", "https://"+address, ca, client.Cert, client.Key)
-}
-
-// freeScript prints the KiB that are free on a directory's disk. dir is a shell word.
-func freeScript(dir string) string {
-	return "df -Pk " + dir + ` | { read -r _; read -r _ _ _ free _; echo "$free"; }`
+// saveSnapshot runs etcdctl on the host. The inventory's user reaches it through standard input, and no disk.
+func (s *site) saveSnapshot(file string) tasks.Action {
+	settings, login := s.settings(), s.endpoint.login
+	script := host.Sh("export ETCDCTL_API=3 ETCDCTL_CERT=%s ETCDCTL_KEY=%s\n", settings["peer-cert-file"], settings["peer-key-file"])
+	for _, t := range []spec.Type{spec.TypeKubeadm, spec.TypeHost} {
+		if admin := s.host.Paths.Certs(t, s.host.Name).Admin; pki.Check(s.host.Stored(admin), s.trusted(), nil) == nil {
+			script += host.Sh("ETCDCTL_CERT=%s ETCDCTL_KEY=%s\n", admin.Cert, admin.Key)
+		}
+	}
+	input := known([]byte(login.User + ":" + login.Password))
+	switch {
+	case login.Password != "":
+		script += "ETCDCTL_USER=$(cat); export ETCDCTL_USER\n"
+	case login.User != "":
+		script += `ETCDCTL_KEY=$(mktemp -p /run); ETCDCTL_CERT=$ETCDCTL_KEY; trap 'rm -f "$ETCDCTL_KEY"' EXIT; cat >"$ETCDCTL_KEY"` + "\n"
+		input = func(ctx context.Context) ([]byte, error) {
+			pair, err := s.endpoint.client(ctx)
+			return slices.Concat(pair.Cert, pair.Key), err
+		}
+	}
+	script += host.Sh("etcdctl --endpoints %s --cacert %s snapshot save %s >/dev/null",
+		"https://"+spec.LocalAddress(settings), settings["trusted-ca-file"], file)
+	return func(ctx context.Context) error {
+		stdin, err := input(ctx)
+		if err != nil {
+			return err
+		}
+		return tasks.WhileProgressing(ctx, snapshotPatience, s.growth(path.Dir(file)), func(ctx context.Context) error {
+			return s.host.Exec(ctx, remote.Command{Script: script, Stdin: bytes.NewReader(stdin)})
+		})
+	}
 }
 
 // roomScript stops before a write that could fill the disk under a running etcd. dir is a shell word.
-func roomScript(dir string, bytes int64) string {
-	return fmt.Sprintf(`free=$(%[3]s)
-[ "$free" -ge %[2]d ] || { echo "the disk of" %[1]s "has $free KiB free, and %[2]d KiB are needed" >&2; exit 1; }
-`, dir, bytes/1024, freeScript(dir))
+func roomScript(dir string, bytes int64) string { return needScript(dir, fmt.Sprint(bytes/1024)) }
+
+// needScript is roomScript for KiB that the shell works out.
+func needScript(dir, kib string) string {
+	return fmt.Sprintf(`need=%[2]s
+free=$(df -Pk %[1]s | { read -r _; read -r _ _ _ free _; echo "$free"; })
+[ "$free" -ge "$need" ] || { echo "the disk of" %[1]s "has $free KiB free, and $need KiB are needed" >&2; exit 1; }
+`, dir, kib)
 }
 
 // checkAuthIsOff is for the step from 3.4 to 3.5, which changed how the log records authentication.
@@ -112,7 +141,7 @@ func (r *rollout) checkV2Store(s *site, m *spec.Member) tasks.Action {
 	if s.version().Minor != 5 || m.Host.Version.Minor != 6 || tools.Minor != 5 || tools.Patch < 18 || !s.host.Exists(s.host.Paths.Program("etcdutl")) {
 		return nil
 	}
-	check := s.host.Run(host.Sh("etcdutl check v2store --data-dir %s >&2", s.dataDir))
+	check := s.host.Run(host.Sh("timeout 1800 etcdutl check v2store --data-dir %s >&2", s.dataDir))
 	flush := r.flushLog(s, m)
 	return func(ctx context.Context) error {
 		err := check(ctx)

@@ -19,12 +19,12 @@ func (r *rollout) planWipe(x *seat) {
 
 // wipeTask ends a host's member for good. Its data goes last, so that a run which is cut short still finds something to wipe.
 func (s *site) wipeTask(stamp string) tasks.Task {
-	var undefine tasks.Action
+	undefine := s.dropDataCheck()
 	if s.defined != nil {
 		undefine = tasks.Sequence(s.definedRuntime().stop, s.definedRuntime().remove)
 	}
 	task := s.host.Task("stop "+s.service.Name+" and move its data aside", s.unschedule(), undefine,
-		s.host.Run(moveDataAside(s.dataDir, stamp)), s.host.Remove(s.marker(founding), s.marker(restoring), s.restartMarker()))
+		s.host.Run(moveDataAside(s.dataDir, stamp)), s.host.Remove(s.marker(founding), s.marker(restoring), s.marker(replaced), s.restartMarker()))
 	task.Disruptive = s.running != nil
 	return task
 }

@@ -2,6 +2,7 @@
 package node
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"path"
@@ -37,6 +38,7 @@ func Query() host.Query {
 		Files: []string{containerdConfig, modulesFile, sysctlFile, kubeletFlags, standaloneConfig, unitFile("containerd"), unitFile("kubelet")},
 		Exist: []string{kubeletLogin, kubeletLink, path.Join(cniDir, "loopback")},
 		Scripts: map[string]string{
+			"kubelet":  host.Sh("[ -e %s ] || kubelet --version", kubeletLogin),
 			"programs": `for p in ` + host.Words(programs...) + `; do command -v "$p" >/dev/null && echo "$p"; done`,
 			"swap":     "tail -n +2 /proc/swaps",
 			// A node that has joined is never installed, so it is spared the wait.
@@ -68,6 +70,12 @@ func HasJoined(h *host.Host) bool { return h.Exists(kubeletLogin) }
 // KubeadmVersion is that of a kubeadm which is installed on a host that has not joined.
 func KubeadmVersion(h *host.Host) spec.Version {
 	v, _ := spec.ParseVersion(h.Outputs["kubeadm"])
+	return v
+}
+
+// KubeletVersion is the same for the kubelet.
+func KubeletVersion(h *host.Host) spec.Version {
+	v, _ := spec.ParseVersion(strings.TrimPrefix(h.Outputs["kubelet"], "Kubernetes "))
 	return v
 }
 
@@ -196,9 +204,30 @@ func kubelet(h *host.Host, want *spec.Host, needs Needs) tasks.Task {
 	if !needs.StaticPods || HasJoined(h) {
 		return h.WriteTask("enable the kubelet", files, h.Run(script))
 	}
-	config, flags := templates.StandaloneKubelet(want, standaloneConfig)
-	files = append(files, host.File{Path: standaloneConfig, Mode: 0o644, Content: config}, host.File{Path: kubeletFlags, Mode: 0o644, Content: flags})
+	files = append(files, standaloneFiles(want)...)
 	return h.WriteTask("start the kubelet for static pods", h.Changed(files...), h.Run(script+"systemctl restart kubelet"))
+}
+
+// UpdateStandalone is nil unless the host's kubelet runs for etcd alone, with other settings than the inventory's.
+func UpdateStandalone(h *host.Host, want *spec.Host) tasks.Action {
+	if !IsStandalone(h) || HasJoined(h) || want.Node == nil || len(h.Changed(standaloneFiles(want)...)) == 0 {
+		return nil
+	}
+	return tasks.Sequence(h.Write(standaloneFiles(want)...), h.Run("systemctl restart kubelet"))
+}
+
+func standaloneFiles(want *spec.Host) []host.File {
+	config, flags := templates.StandaloneKubelet(want, standaloneConfig)
+	return []host.File{{Path: standaloneConfig, Mode: 0o644, Content: config}, {Path: kubeletFlags, Mode: 0o644, Content: flags}}
+}
+
+// ContainerdDiffers reports whether a containerd that etcdspray set up has other settings than the inventory's.
+func ContainerdDiffers(h *host.Host, want *spec.Host) (config, unit bool) {
+	wantedConfig, wantedUnit := templates.Containerd(want)
+	differs := func(file string, content []byte) bool {
+		return templates.IsOurs(h.Files[file]) && !bytes.Equal(h.Files[file], content)
+	}
+	return differs(containerdConfig, wantedConfig), differs(unitFile("containerd"), wantedUnit)
 }
 
 // RunsPods reports whether the host's kubelet is set up for static pods, in a cluster or alone.
