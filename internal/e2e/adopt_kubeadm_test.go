@@ -8,8 +8,7 @@ import (
 	"github.com/etcdspray/etcdspray/internal/lab"
 )
 
-// adoptKubeadm starts from plain kubeadm, and ends with etcd under systemd and a new CA.
-func adoptKubeadm(c *cluster) {
+func (c *cluster) buildWithKubeadm() {
 	h := c.hosts[0]
 	c.put(h, "/root/kubeadm.yaml", `apiVersion: kubeadm.k8s.io/v1beta4
 kind: ClusterConfiguration
@@ -26,6 +25,13 @@ featureGates: {KubeletInUserNamespace: true}
 evictionHard: {nodefs.available: 0%, imagefs.available: 0%}
 imageGCHighThresholdPercent: 100`)
 	c.on(h, "kubeadm init --config /root/kubeadm.yaml --ignore-preflight-errors=all --skip-phases=addon")
+	c.groups["kube_control_plane"] = c.hosts
+}
+
+// adoptKubeadm starts from plain kubeadm, and ends with etcd under systemd and a new CA.
+func adoptKubeadm(c *cluster) {
+	h := c.hosts[0]
+	c.buildWithKubeadm()
 	c.putObject(h, "adopted")
 	id := c.members(mainPort, h).Header.ClusterID
 
@@ -33,7 +39,6 @@ imageGCHighThresholdPercent: 100`)
 	sum, err := c.lab.EtcdChecksum(lab.DefaultEtcd)
 	c.check(err)
 	c.write("inventory/group_vars/all/lab.yml", "github_url: "+lab.MirrorURL+"\netcd_binary_checksum: "+sum+"\n")
-	c.groups["kube_control_plane"] = c.hosts
 	const kept = "find /etc/kubernetes -type f | sort | xargs sha256sum; " + processesScript
 	configMap := func() string { return c.kubectl(h, "-n kube-system get configmap kubeadm-config -o yaml") }
 	before, config := c.on(h, kept), configMap()

@@ -146,8 +146,18 @@ func (c *cluster) adopt(version string) {
 	c.settled()
 }
 
-// adoptOldKubespray is a cluster of v2.17: docker by default, etcd 3.4, the v2 API on.
 func adoptOldKubespray(c *cluster) {
+	c.buildOldKubespray()
+	c.adopt("3.4.23")
+}
+
+func adoptNewKubespray(c *cluster) {
+	c.buildNewKubespray()
+	c.adopt(lab.DefaultEtcd)
+}
+
+// buildOldKubespray is a cluster of v2.17: docker by default, etcd 3.4, the v2 API on.
+func (c *cluster) buildOldKubespray() {
 	c.buildByHand("ETCD_SNAPSHOT_COUNT=10000\nETCD_ENABLE_V2=true\n", func(h *lab.Host, name string) {
 		c.put(h, "/usr/local/bin/etcd", `#!/bin/bash
 /usr/bin/docker run \
@@ -162,11 +172,11 @@ func adoptOldKubespray(c *cluster) {
 			"ExecStartPre=-/usr/bin/docker rm -f %s\nExecStop=/usr/bin/docker stop %[1]s\nRestart=always\n[Install]\nWantedBy=multi-user.target", name))
 	})
 	c.vars["etcd_memory_limit"] = "0"
-	c.adopt("3.4.23")
+	c.useVersions("3.4.23", "")
 }
 
-// adoptNewKubespray is a cluster of v2.31, which spells its settings for 3.5 although it runs 3.6.
-func adoptNewKubespray(c *cluster) {
+// buildNewKubespray is a cluster of v2.31, which spells its settings for 3.5 although it runs 3.6.
+func (c *cluster) buildNewKubespray() {
 	c.buildByHand(`ETCD_SNAPSHOT_COUNT=2500
 ETCD_QUOTA_BACKEND_BYTES=2147483648
 ETCD_EXPERIMENTAL_INITIAL_CORRUPT_CHECK=True
@@ -178,7 +188,6 @@ ETCD_EXPERIMENTAL_WATCH_PROGRESS_NOTIFY_INTERVAL=5s
 		c.put(h, "/etc/systemd/system/etcd.service", "[Service]\nType=notify\nEnvironmentFile=/etc/etcd.env\nExecStart=/usr/local/bin/etcd\nRestart=always\n[Install]\nWantedBy=multi-user.target")
 	})
 	maps.Copy(c.vars, map[string]string{"etcd_snapshot_count": `"2500"`, "etcd_experimental_initial_corrupt_check": "yes", "etcd_max_request_bytes": "1572864"})
-	c.adopt(lab.DefaultEtcd)
 }
 
 func useOwnCertificates(c *cluster) {

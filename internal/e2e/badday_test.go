@@ -225,7 +225,7 @@ func takeScheduledBackups(c *cluster) {
 
 	// This inventory has no ip, so the address of a host that is down is unknown.
 	c.check(h.Kill(c.Context()))
-	c.ok("plan -T 2", "No changes")
+	c.ok("plan -T 2", "The plan is partial")
 	c.exits(3, "status -T 2", "is unreachable")
 	c.exits(1, "plan -T 2 --prune", "cannot tell which member")
 }

@@ -48,7 +48,7 @@ func changeMembership(c *cluster) {
 
 	c.check(a.Kill(c.Context()))
 	c.exits(1, "apply", "--limit '!"+a.Name+"'")
-	c.ok("plan", "No changes")
+	c.ok("plan", "The plan is partial")
 	c.underWrites("remove it while it is unreachable", []*lab.Host{b, d}, func() { c.ok("member remove --yes " + a.Name) })
 
 	c.setEtcd(spare, b, d)
@@ -177,10 +177,13 @@ func migrateEveryWay(c *cluster) {
 	c.setEtcd(c.hosts...)
 	c.ok("apply")
 	id := c.members(mainPort, c.hosts...).Header.ClusterID
+	inSystemd := strings.NewReplacer("@", "/etc/systemd/system/").Replace
+	units := "/etc/etcd-events.env /etc/etcd.env " + inSystemd("@etcd-events.service @etcd-events.service.d @etcd.service @etcd.service.d")
 	traces := map[string]string{
-		"host":    "/etc/etcd-events.env /etc/etcd.env /etc/systemd/system/etcd-events.service /etc/systemd/system/etcd.service /usr/local/bin/etcd",
-		"docker":  "/etc/etcd-events.env /etc/etcd.env /etc/systemd/system/etcd-events.service /etc/systemd/system/etcd.service /usr/local/bin/etcd /usr/local/bin/etcd-events container container",
-		"kubeadm": "/etc/kubernetes/manifests/etcd-events.yaml /etc/kubernetes/manifests/etcd.yaml",
+		"host":   units + " /usr/local/bin/etcd",
+		"docker": units + " /usr/local/bin/etcd /usr/local/bin/etcd-events container container",
+		"kubeadm": "/etc/kubernetes/manifests/etcd-events.yaml /etc/kubernetes/manifests/etcd.yaml " +
+			inSystemd("@etcd-data-check.path @etcd-data-check.service @etcd-events-data-check.path @etcd-events-data-check.service"),
 	}
 	for i, kind := range []string{"docker", "kubeadm", "host", "kubeadm", "docker", "host"} {
 		c.setType(kind)

@@ -57,12 +57,12 @@ func guardAPIServers(c *cluster, servers, members []*lab.Host) {
 	c.kubectl(servers[0], "get --raw /readyz")
 	c.on(servers[0], "iptables -F OUTPUT")
 
-	// A member can go while no API server runs.
+	// A member can go while no API server runs, though the run cannot end well.
 	delete(c.vars, "etcd_events_cluster_enabled")
 	for _, h := range servers {
 		c.on(h, "systemctl stop kubelet; kill -9 $(pgrep -x kube-apiserver)")
 	}
-	c.ok("member remove --yes "+members[0].Name, "ConfigMap cannot be read")
+	c.exits(1, "member remove --yes "+members[0].Name, "ConfigMap cannot be read", "the API server is not ready")
 	c.hasVoters(members[1:]...)
 	c.equal("the manifest", etcdURL.FindAllString(c.on(servers[1], "grep etcd-servers= "+manifest), -1), urls(mainPort, members[1:]...))
 }

@@ -1,0 +1,101 @@
+//go:build e2e
+
+package e2e
+
+import (
+	"strings"
+	"testing"
+
+	"github.com/etcdspray/etcdspray/internal/lab"
+)
+
+// TestMishaps holds the scenarios with hosts that are not spotless, and days that go wrong.
+func TestMishaps(t *testing.T) {
+	runScenarios(t, lab.Options{EtcdOnly: true}, 4,
+		inType("host", "unreachable-address", 3, refuseUnreachableAddress),
+		inType("host", "failed-mount", 3, stayDownWithoutData),
+		inType("host", "restore-under-writes", 3, restoreUnderWrites),
+		inType("host", "newer-member", 3, refuseSurvivorThatIsBehind),
+		inType("host", "corrupt-member", 3, replaceCorruptMember),
+		inType("host", "authentication", 3, workWithAuthentication),
+		inType("host", "drifted-modes", 1, repairModes),
+		scenario{"mistyped-first-start", lab.Hosts(3, lab.Bare), correctFailedFirstStart},
+		scenario{"edited-data-dir", lab.Hosts(1, lab.Bare), noticeEditedDataDir},
+		scenario{"drop-ins", lab.Hosts(1, lab.Bare), settleWithDropIns},
+		scenario{"no-login", lab.Hosts(3, lab.Bare), takeNoHostForDead},
+		scenario{"restored-stray", lab.Hosts(3, lab.Bare), preferTheRealCluster},
+		scenario{"unlisted-member", lab.Hosts(3, lab.Bare), refuseResetOfAPart},
+		scenario{"label", lab.Hosts(2, lab.Bare), refuseAnotherCluster},
+		scenario{"second-question", lab.Hosts(3, lab.Bare), askBeforeLaterRestarts},
+		scenario{"small-disk", lab.Hosts(2, lab.Bare), measureTheRightDisk},
+		scenario{"other-user", lab.Hosts(3, lab.Bare), keepOwners},
+		scenario{"adopted-unit", lab.Hosts(1, lab.Bare), keepWhatAUnitHas},
+		scenario{"sudo-log", lab.Hosts(1, lab.Bare), leaveKeysOnTheHost},
+		scenario{"failed-pull", lab.Hosts(1, lab.Docker), retryFailedPull},
+		scenario{"port-collision", lab.Hosts(1, lab.Bare), correctPortCollision},
+		scenario{"misjudged-hosts", lab.Hosts(2, lab.Bare), refuseMisjudgedHosts},
+	)
+}
+
+// TestLongMishaps has the other types, and the mishaps of Kubernetes.
+func TestLongMishaps(t *testing.T) {
+	scenarios := []scenario{
+		{"stray-manifest", lab.Hosts(2, lab.Kubernetes), nameStrayManifest},
+		{"unapplied-settings", lab.Hosts(2, lab.Kubernetes), nameUnappliedSettings},
+		{"failed-join", lab.Hosts(2, lab.Bare), refuseAndCleanUpJoins},
+		{"proxy", lab.Hosts(1, lab.Kubernetes), useOnlyTheInventorysProxy},
+		{"join-1.33", lab.Hosts(3, lab.Bare), func(c *cluster) { joinWithoutTouchingEtcd(c, "1.33.4") }},
+		{"join-1.30", lab.Hosts(3, lab.Bare), func(c *cluster) { joinWithoutTouchingEtcd(c, "1.30.3") }},
+		{"host-environment", lab.Hosts(2, lab.Docker), ignoreHostEnvironment},
+		{"large-survivor", lab.Hosts(2, lab.Bare), recoverLargeDatabase},
+		inType("kubeadm", "adopted-pod", 1, keepWhatAPodHas),
+		inType("kubeadm", "node-name", 1, followNodeName),
+	}
+	for _, kind := range []string{"docker", "kubeadm"} {
+		scenarios = append(scenarios,
+			inType(kind, "unreachable-address", 3, refuseUnreachableAddress),
+			inType(kind, "failed-mount", 3, stayDownWithoutData),
+			inType(kind, "newer-member", 3, refuseSurvivorThatIsBehind),
+			inType(kind, "authentication", 3, workWithAuthentication),
+			inType(kind, "drifted-modes", 1, repairModes),
+		)
+	}
+	runScenarios(t, lab.Options{Etcd: lab.EtcdVersions(), Kubernetes: lab.KubernetesVersions()}, 4, scenarios...)
+}
+
+// deploy gives every host a member, with elections that are quick enough not to take most of a scenario's time.
+func (c *cluster) deploy() {
+	c.Helper()
+	c.vars["etcd_election_timeout"] = "2000"
+	for _, h := range c.hosts {
+		c.on(h, "rm -f /etc/ca-certificates.conf")
+	}
+	if c.groups["etcd"] == nil {
+		c.setEtcd(c.hosts...)
+	}
+	c.ok("apply")
+}
+
+func (c *cluster) isHealthy(hosts ...*lab.Host) {
+	c.Helper()
+	for _, port := range c.ports() {
+		c.eventually("every member is healthy", func() bool { return c.tryEtcdctl(port, hosts, "endpoint", "health").code == 0 })
+	}
+}
+
+// restartsNothing fails if something restarts a process on any host.
+func (c *cluster) restartsNothing(during func()) {
+	c.Helper()
+	before := c.eachHost(processesScript)
+	during()
+	c.equal("processes", c.eachHost(processesScript), before)
+}
+
+func (c *cluster) lacks(text string, parts ...string) {
+	c.Helper()
+	for _, part := range parts {
+		if strings.Contains(text, part) {
+			c.Fatalf("%q is in:\n%s", part, text)
+		}
+	}
+}
