@@ -154,6 +154,24 @@ func TestDefaultDownloadsHaveChecksums(t *testing.T) {
 	}
 }
 
+func TestEveryKubernetesMinorHasItsDownloads(t *testing.T) {
+	for minor, pause := range map[string]string{
+		"1.26": "3.9", "1.27": "3.9", "1.28": "3.9", "1.29": "3.9", "1.30": "3.9", "1.31": "3.10", "1.32": "3.10", "1.33": "3.10",
+		"1.34": "3.10.1", "1.35": "3.10.1", "1.36": "3.10.2",
+	} {
+		s := load(t, "kube_version: v"+minor+".2")
+		c := build(t, s)
+		equal(t, minor+" pause", c.Hosts["w"].Node.Pause.Tag, pause)
+		files, _ := Artifacts(c, build(t, s.With(Observed{Arch: "arm64"})))
+		equal(t, minor+" files", len(files), 2*len(downloads))
+		for _, f := range files {
+			if f.Checksum == "" {
+				t.Errorf("Kubernetes %s: %s has no checksum", minor, f.Name)
+			}
+		}
+	}
+}
+
 func TestKubernetes(t *testing.T) {
 	s := load(t, `cluster_name: shop.internal
 enable_dual_stack_networks: true
