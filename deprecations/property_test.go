@@ -107,8 +107,10 @@ func observed(t failer, load inventory.Options) (types, values map[string]string
 	return types, values
 }
 
-func comments(f files) []string {
-	found := regexp.MustCompile(`# note\d+\.`).FindAllString(strings.Join(slices.Collect(maps.Values(f)), "\n"), -1)
+// loneComments lists the comments that have a line of their own.
+func loneComments(f files) []string {
+	text := strings.ReplaceAll(strings.Join(slices.Collect(maps.Values(f)), "\n"), "\ufeff", "")
+	found := regexp.MustCompile(`(?m)^# note\d+\.`).FindAllString(text, -1)
 	slices.Sort(found)
 	return found
 }
@@ -134,7 +136,7 @@ func TestFixProperties(t *testing.T) {
 		maps.DeleteFunc(values, func(key, _ string) bool { return wantValues[key] == "" }) // was undefined
 		equal(t, "values", values, wantValues)
 		output := read(t, dir)
-		equal(t, "comments", comments(output), comments(input))
+		equal(t, "comments", loneComments(output), loneComments(input))
 		for path, was := range input {
 			is := output[strings.TrimPrefix(patch.draft.Path(dir+"/"+path), dir+"/")]
 			crlf, bom := strings.Contains(was, "\r"), strings.HasPrefix(was, "\ufeff")

@@ -134,7 +134,7 @@ func (e *Entry) quote(text, has string) string {
 	return text
 }
 
-// Delete removes the definition, and keeps the comments within and after it.
+// Delete removes the definition, with the comments at the ends of its lines. A comment on a line of its own stays.
 func (e *Entry) Delete() []Edit {
 	switch {
 	case e.syntax == INIHost:
@@ -153,13 +153,7 @@ func (e *Entry) deleteLines(end int) []Edit {
 	var edits []Edit
 	for n := first; n <= last; n++ {
 		line := d.lines[n-1]
-		var comment string
-		if n == last {
-			_, comment = cutComment(d.text[end:line.end])
-		} else {
-			_, comment = cutComment(d.slice(line))
-		}
-		if comment == "" {
+		if code, comment := cutComment(d.slice(line)); code != "" || comment == "" {
 			edits = append(edits, Edit{d.whole(n), ""})
 		} else {
 			edits = append(edits, Edit{span{line.start, line.end - len(comment)}, indent})

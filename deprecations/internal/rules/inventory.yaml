@@ -22,7 +22,8 @@ rules:
       calico{,_apiserver,_cni,_ctl,_policy,_typha}_version
       {cilium,cilium_cli,flannel,flannel_cni,kube_ovn,kube_router,kube_vip,metallb,multus,gateway_api}_version
       {aws_ebs,azure,cinder,gcp_pd}_csi_plugin_version local_{path,volume}_provisioner_version
-      {metrics_server,node_feature_discovery,scheduler_plugins}_version
+      {coredns,ingress_nginx,metrics_server,netcheck,node_feature_discovery,scheduler_plugins}_version
+      kube_major_version kube_version_min_required calico_min_version_required
     new: the version without its v
     removed: v2.28
     refused_in: v2.28
@@ -36,7 +37,8 @@ rules:
       {etcd,flannel,flannel_init,kube_router,kube_vip,multus,metallb,metrics_server,dnsautoscaler}_image_tag
       calico_{node,cni,policy,typha,apiserver}_image_tag cilium{,_operator,_hubble_relay}_image_tag
       cert_manager_{controller,cainjector,webhook}_image_tag local_{path,volume}_provisioner_image_tag
-      {aws_ebs,azure,cinder,gcp_pd}_csi_plugin_image_tag
+      {aws_ebs,azure,cinder,gcp_pd}_csi_plugin_image_tag {coredns,node_feature_discovery}_image_tag
+      kube_ovn{,_vpc}_container_image_tag scheduler_plugins_{controller,scheduler}_image_tag argocd_install_url
     old: a URL or tag that takes its v from the version
     new: a v in front of the version
     removed: v2.28
