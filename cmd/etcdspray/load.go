@@ -50,10 +50,14 @@ func (a *app) loadInventory(cmd *cobra.Command, r reach) (err error) {
 	if a.inventory, err = inventory.Load(options); err != nil {
 		return badInput(err)
 	}
-	for _, w := range a.inventory.Warnings() {
-		a.console.WarnOnce(spec.Describe(spec.Finding{File: w.Pos.File, Line: w.Pos.Line, Message: w.Message}))
-	}
+	a.warnAbout(a.inventory)
 	return nil
+}
+
+func (a *app) warnAbout(inv *inventory.Inventory) {
+	for _, w := range inv.Warnings() {
+		a.console.WarnOnce(w.String())
+	}
 }
 
 // load also sets the inventory up as Kubespray would.
@@ -62,6 +66,8 @@ func (a *app) load(cmd *cobra.Command, r reach) error {
 		return err
 	}
 	a.source = spec.New(a.inventory)
+	// The groups that Kubespray adds bring more files into use.
+	a.warnAbout(a.source.Inventory())
 	return badInput(a.source.Inventory().Err())
 }
 
