@@ -31,6 +31,8 @@ type variable struct {
 	definition *Definition
 	node       *tree.Node // nil if data is final
 	data       any
+	// own says that a template named it directly, and not through hostvars.
+	own bool
 }
 
 // A frame evaluates one template or vault, for the frame that needs its value.
@@ -42,11 +44,21 @@ type frame struct {
 	of     variable
 	leaf   *tree.Node
 	traits
+
+	readings []reading
+	// unshareable says that the readings do not tell all that the result depends on.
+	unshareable bool
 }
 
 // traits pass from a value to everything that is made from it.
 type traits struct {
 	secret, omits bool
+	// spansHosts marks what is made from groups or hostvars, and so may grow with the inventory.
+	spansHosts bool
+}
+
+func (t *traits) inherit(from traits) {
+	t.secret, t.omits, t.spansHosts = t.secret || from.secret, t.omits || from.omits, t.spansHosts || from.spansHosts
 }
 
 type leafKey struct {
@@ -95,7 +107,7 @@ func (f *frame) evaluate(v variable, leaf *tree.Node) (any, error) {
 		stored, _ = f.results.LoadOrStore(key, outcome{data: data, err: err, traits: callee.traits})
 	}
 	result := stored.(outcome)
-	f.secret, f.omits = f.secret || result.secret, f.omits || result.omits
+	f.inherit(result.traits)
 	return result.data, result.err
 }
 
@@ -112,7 +124,7 @@ func (f *frame) run() (any, error) {
 	if err != nil {
 		return nil, f.withhold(err)
 	}
-	data, err := template.Eval(f)
+	data, err := f.evalShared(func() (any, error) { return template.Eval(f) })
 	if s, ok := data.(string); ok && f.omits && s != omitted {
 		data = strings.ReplaceAll(s, omitted, "")
 	}

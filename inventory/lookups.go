@@ -24,6 +24,8 @@ func (f *frame) lookUp(plugin, term string, options *jinja.Dict) (any, error) {
 	if plugin == "vars" {
 		return f.lookUpVariable(term, options)
 	}
+	// A program or a new password may answer differently for each host.
+	f.unshareable = f.unshareable || plugin == "pipe" || plugin == "password"
 	controller := lookup.Controller{Keyring: f.inv.reader.keyring, AllowSideEffects: f.inv.reader.allowSideEffects}
 	result, err := controller.Run(plugin, term, options)
 	if err != nil {

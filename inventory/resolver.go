@@ -45,9 +45,10 @@ type evaluator struct {
 	defaults map[string]*tree.Node
 	facts    func(vars *Resolver, host, name string) (any, bool, error)
 
-	groups  func() *Map
-	results sync.Map // leafKey to outcome
-	parsed  sync.Map // Eval's templates to *tree.Node
+	groups   func() *Map
+	results  sync.Map // leafKey to outcome
+	variants sync.Map // a template's *tree.Node to *variants
+	parsed   sync.Map // Eval's templates to *tree.Node
 }
 
 // Resolver returns a resolver for the inventory's variables and the given layers.

@@ -47,8 +47,10 @@ func (f *frame) find(host, name string, withDefaults bool) (v variable, ok bool,
 func (f *frame) playVariable(host, name string) (any, bool, error) {
 	switch name {
 	case "groups":
+		f.spansHosts = true
 		return f.groups(), true, nil
 	case "hostvars":
+		f.spansHosts = true
 		return allHostVars{f}, true, nil
 	case "vars":
 		return hostVars{frame: f, host: host, withDefaults: true}, true, nil
@@ -87,11 +89,15 @@ func (inv *Inventory) hostVariable(name, variable string) (any, bool) {
 }
 
 // Var implements jinja.Env.
-func (f *frame) Var(name string) (any, bool, error) { return f.read(f.of.host, name, true) }
+func (f *frame) Var(name string) (any, bool, error) {
+	v, ok, err := f.find(f.of.host, name, true)
+	v.own = true
+	f.note(readingOf(v, ok), err)
+	return f.use(v, ok, err)
+}
 
-// read returns a variable for a template to use.
-func (f *frame) read(host, name string, withDefaults bool) (any, bool, error) {
-	v, ok, err := f.find(host, name, withDefaults)
+// use returns what find has found, for a template to use.
+func (f *frame) use(v variable, ok bool, err error) (any, bool, error) {
 	if !ok || v.node == nil {
 		return v.data, ok, err
 	}
@@ -107,6 +113,9 @@ func (f *frame) lazily(v variable, node *tree.Node) (any, error) {
 	}
 	return node.Resolve(func(leaf *tree.Node) (any, error) {
 		data, err := f.evaluate(v, leaf)
+		if v.own {
+			f.note(reading{name: v.name, leaf: leaf, data: data}, err)
+		}
 		if err != nil && leaf != node {
 			return jinja.Deferred(err), nil
 		}
@@ -161,7 +170,7 @@ type hostVars struct {
 }
 
 func (h hostVars) Lookup(name string) (any, bool, error) {
-	return h.frame.read(h.host, name, h.withDefaults)
+	return h.frame.use(h.frame.find(h.host, name, h.withDefaults))
 }
 
 // Names cannot list facts, which are asked for one by one.

@@ -101,7 +101,7 @@ func (r reader) proxy() artifact.Proxy {
 	return artifact.Proxy{
 		HTTP:  r.text("http_proxy"),
 		HTTPS: r.text("https_proxy"),
-		Skip:  strings.Trim(r.text("no_proxy")+","+r.text("additional_no_proxy"), ","),
+		Skip:  r.memo.join(r.text("no_proxy"), r.text("additional_no_proxy")),
 	}
 }
 

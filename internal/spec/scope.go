@@ -37,7 +37,7 @@ func (s scope) get(name string) (any, error) {
 	if !known {
 		return value.Data, nil
 	}
-	return v.parse(value.Data, value.Secret, def)
+	return s.memo.parse(v, value, def)
 }
 
 // lookup passes the resolver by for a default that is no template. That is most of what a worker reads.

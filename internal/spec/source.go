@@ -16,6 +16,7 @@ type Source struct {
 	roles    Roles
 	observed Observed
 	secrets  *secrets
+	memo     *memo
 }
 
 // Observed is what the hosts told. The zero value is an offline run.
@@ -39,7 +40,7 @@ func New(loaded *inventory.Inventory) *Source {
 
 // With returns the same inventory, resolved with other knowledge of the hosts.
 func (s *Source) With(observed Observed) *Source {
-	next := &Source{loaded: s.loaded, inv: s.inv, secrets: s.secrets, roles: s.roles, observed: observed}
+	next := &Source{loaded: s.loaded, inv: s.inv, secrets: s.secrets, memo: &memo{}, roles: s.roles, observed: observed}
 	next.vars = s.inv.Resolver(inventory.Layers{Defaults: defaults(), Facts: next.facts})
 	return next
 }

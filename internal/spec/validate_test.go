@@ -87,22 +87,36 @@ github_url: "{{ mirror }}"
 }
 
 func BenchmarkValidate(b *testing.B) {
+	const vars = "kube_version: v1.34.3\nbin_dir: /opt/bin\nkube_cert_dir: '{{ kube_config_dir }}/ssl'\netcd_retries: 1\n"
 	for _, workers := range []int{5, 500, 5000} {
-		b.Run(fmt.Sprint(workers, "-workers"), func(b *testing.B) {
-			var archive strings.Builder
-			archive.WriteString("kube_version: v1.34.3\nbin_dir: /opt/bin\nkube_cert_dir: '{{ kube_config_dir }}/ssl'\netcd_retries: 1\n-- hosts --\n" + threeHosts)
-			for i := range workers {
-				fmt.Fprintf(&archive, "w%d ip=10.1.%d.%d\n", i, i/250, i%250+1)
-			}
-			inv := load(b, archive.String()).loaded
-			b.ReportAllocs()
-			for b.Loop() {
-				s := New(inv)
-				stale := must(s.Deprecations(deprecations.Options{}))
-				if _, found := s.Validate(Checks{Stale: stale, Workers: s.Roles().Workers}); found.Err() != nil {
-					b.Fatal(found.Err())
-				}
-			}
-		})
+		b.Run(fmt.Sprint(workers, "-workers"), func(b *testing.B) { benchmarkValidate(b, vars, workers) })
+	}
+}
+
+// BenchmarkValidateHostLoop has every node read a variable that loops over all hosts.
+func BenchmarkValidateHostLoop(b *testing.B) {
+	const vars = `https_proxy: http://proxy:3128
+no_proxy: "{% for h in groups.all %}{{ hostvars[h].ip }},{{ h }}.{{ dns_domain }},{% endfor %}{{ kube_service_addresses }}"
+additional_no_proxy: example.com
+`
+	for _, workers := range []int{500, 2000, 5000} {
+		b.Run(fmt.Sprint(workers, "-workers"), func(b *testing.B) { benchmarkValidate(b, vars, workers) })
+	}
+}
+
+func benchmarkValidate(b *testing.B, vars string, workers int) {
+	var archive strings.Builder
+	archive.WriteString(vars + "-- hosts --\n" + threeHosts)
+	for i := range workers {
+		fmt.Fprintf(&archive, "w%d ip=10.1.%d.%d\n", i, i/250, i%250+1)
+	}
+	inv := load(b, archive.String()).loaded
+	b.ReportAllocs()
+	for b.Loop() {
+		s := New(inv)
+		stale := must(s.Deprecations(deprecations.Options{}))
+		if _, found := s.Validate(Checks{Stale: stale, Workers: s.Roles().Workers}); found.Err() != nil {
+			b.Fatal(found.Err())
+		}
 	}
 }
