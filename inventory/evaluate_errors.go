@@ -15,7 +15,10 @@ func (e *cycleError) Error() string {
 }
 
 // A factError came from Layers.Facts, which may do better the next time.
-type factError struct{ error }
+type factError struct {
+	error
+	host, name string
+}
 
 func (e factError) Unwrap() error { return e.error }
 
@@ -30,9 +33,13 @@ func (e *withheldError) Unwrap() error { return e.err }
 // isCircumstantial reports whether err depends on when, or from where, a value
 // was asked for, and so must not be remembered.
 func isCircumstantial(err error) bool {
-	_, cycle := errors.AsType[*cycleError](err)
 	_, fact := errors.AsType[factError](err)
-	return cycle || fact || errors.Is(err, errLongChain)
+	return fact || dependsOnCaller(err)
+}
+
+func dependsOnCaller(err error) bool {
+	_, cycle := errors.AsType[*cycleError](err)
+	return cycle || errors.Is(err, errLongChain)
 }
 
 // withhold hides a message that may quote a template from an encrypted file.

@@ -21,7 +21,7 @@ func (r *request) fact(host, name string) (any, bool, error) {
 		return nil, false, r.factCycle
 	}
 	if r.within.includes(host, name) {
-		r.factCycle = factError{&cycleError{names: append(slices.Compact([]string{r.asked, name}), r.asked)}}
+		r.factCycle = factError{&cycleError{names: append(slices.Compact([]string{r.asked, name}), r.asked)}, host, name}
 		return nil, false, r.factCycle
 	}
 	data, ok, err := r.facts(&Resolver{r.evaluator, &factCall{host, name, r.within}}, host, name)
@@ -29,7 +29,7 @@ func (r *request) fact(host, name string) (any, bool, error) {
 		return data, ok, nil
 	}
 	if _, inCycle := errors.AsType[*cycleError](err); inCycle {
-		r.factCycle = factError{err}
+		r.factCycle = factError{err, host, name}
 	}
-	return nil, false, factError{err}
+	return nil, false, factError{err, host, name}
 }

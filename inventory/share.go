@@ -1,6 +1,7 @@
 package inventory
 
 import (
+	"errors"
 	"reflect"
 	"slices"
 	"sync"
@@ -75,14 +76,14 @@ func (f *frame) note(r reading, err error) {
 func (f *frame) evalShared(eval func() (any, error)) (any, error) {
 	if known, ok := f.variants.Load(f.leaf); ok {
 		for _, v := range known.(*variants).all() {
-			if !slices.ContainsFunc(v.readings, f.differs) {
+			if !slices.ContainsFunc(v.readings, f.differs) && !f.factChanged(v.err) {
 				f.inherit(v.traits)
 				return v.data, v.err
 			}
 		}
 	}
 	data, err := eval()
-	if f.spansHosts && !f.unshareable && !isCircumstantial(err) {
+	if f.spansHosts && !f.unshareable && !dependsOnCaller(err) {
 		known, _ := f.variants.LoadOrStore(f.leaf, &variants{})
 		known.(*variants).add(variant{f.readings, outcome{data: data, err: err, traits: f.traits}})
 	}
@@ -99,4 +100,14 @@ func (f *frame) differs(want reading) bool {
 		got.data, err = f.evaluate(v, want.leaf)
 	}
 	return err != nil || got.defined != want.defined || got.node != want.node || !reflect.DeepEqual(got.data, want.data)
+}
+
+// factChanged asks again for a fact that an evaluation has failed on, since Layers.Facts may do better now.
+func (f *frame) factChanged(err error) bool {
+	failed, onFact := errors.AsType[factError](err)
+	if !onFact {
+		return false
+	}
+	_, _, again := f.fact(failed.host, failed.name)
+	return again == nil || again.Error() != failed.Error()
 }

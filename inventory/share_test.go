@@ -1,6 +1,7 @@
 package inventory_test
 
 import (
+	"errors"
 	"fmt"
 	"strconv"
 	"testing"
@@ -64,5 +65,29 @@ func TestALoopOverAllHostsRunsOnceForHostsThatAgree(t *testing.T) {
 	}
 	if want := 2 * len(inv.Hosts()); reads != want {
 		t.Errorf("ip was read %d times, want %d: once for each host and zone", reads, want)
+	}
+}
+
+func TestALoopThatLacksAFactRunsAgainOnlyWhenTheFactIsThere(t *testing.T) {
+	inv := loadWithLoop(t, "{% for h in groups.all %}{{ hostvars[h].fact }}{% endfor %}")
+	missing, loops := errors.New("not gathered"), 0
+	gathered := false
+	vars := inv.Resolver(inventory.Layers{Facts: func(_ *inventory.Resolver, host, name string) (any, bool, error) {
+		if name == "fact" && host == "a" {
+			loops++
+		}
+		if name == "fact" && host == "d" && !gathered {
+			return nil, false, missing
+		}
+		return host, name == "fact", nil
+	}})
+	for _, host := range inv.Hosts() {
+		if _, _, err := vars.Lookup(host, "loop"); !errors.Is(err, missing) {
+			t.Errorf("%s gives %v", host, err)
+		}
+	}
+	gathered = true
+	if value, _, err := vars.Lookup("b", "loop"); value.Data != "abcd" || loops != 2 {
+		t.Errorf("got %v, %v after %d loops, want abcd after 2", value.Data, err, loops)
 	}
 }
