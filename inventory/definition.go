@@ -71,6 +71,19 @@ func (d *Definition) References() []string {
 	return slices.Compact(names)
 }
 
+var word = regexp.MustCompile(`\w+`)
+
+// Words returns the words in the value's templates, sorted. Unlike References, they
+// include a name that is only quoted, as in map('extract', hostvars, 'name').
+func (d *Definition) Words() []string {
+	var words []string
+	for node := range d.value.Templates() {
+		words = append(words, word.FindAllString(node.Text, -1)...)
+	}
+	slices.Sort(words)
+	return slices.Compact(words)
+}
+
 // An origin is what the definitions of one file have in common.
 type origin struct {
 	file      string

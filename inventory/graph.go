@@ -40,6 +40,7 @@ type host struct {
 	name string
 	// file is the source that first names the host: an absolute path or a host list.
 	file string
+	pos  Position
 	vars *varSet
 }
 

@@ -61,6 +61,14 @@ func (inv *Inventory) GroupMentions(name string) []Position {
 	return slices.Clone(inv.groups[name].mentions)
 }
 
+// HostPosition returns the line on which the sources first name a host.
+func (inv *Inventory) HostPosition(name string) Position {
+	if inv.hosts[name] == nil {
+		return Position{}
+	}
+	return inv.hosts[name].pos
+}
+
 // Warnings returns what was odd about the input but did not stop the load.
 func (inv *Inventory) Warnings() []Warning {
 	warnings := slices.Clone(inv.warnings)

@@ -94,7 +94,7 @@ func (b *builder) addHost(name string, s source.Statement) error {
 		if len(b.hosts) == address.MaxHosts {
 			return &Error{Pos: b.from.at(s.Line), Err: address.ErrTooMany}
 		}
-		b.hosts[name] = &host{name: name, file: b.inventoryFile, vars: &varSet{}}
+		b.hosts[name] = &host{name: name, file: b.inventoryFile, pos: b.from.at(s.Line), vars: &varSet{}}
 		b.hostOrder = append(b.hostOrder, name)
 		if s.Port != 0 { // Ansible heeds a port only on the first mention
 			b.hosts[name].vars.add(b.definePort(name, s))
