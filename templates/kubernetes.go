@@ -3,6 +3,7 @@ package templates
 import (
 	"fmt"
 	"maps"
+	"slices"
 	"strings"
 
 	"github.com/etcdspray/etcdspray/internal/spec"
@@ -22,20 +23,30 @@ func (n kubeadmNode) V1beta4() bool { return n.Cluster.Version.AtLeast(1, 31, 0)
 
 type argList struct {
 	Key, Indent string
-	Args        map[string]string
+	Args        []spec.Flag
 	AsList      bool
 }
 
 // Args prepares flags for the form that this format gives them.
 func (n kubeadmNode) Args(key, indent string, args map[string]string) argList {
-	return argList{key, indent, args, n.V1beta4()}
+	var flags []spec.Flag
+	for _, name := range slices.Sorted(maps.Keys(args)) {
+		flags = append(flags, spec.Flag{Name: name, Value: args[name]})
+	}
+	return argList{key, indent, flags, n.V1beta4()}
 }
 
 // KubeletArgs are the flags that differ from node to node.
-func (n kubeadmNode) KubeletArgs() map[string]string {
-	args := map[string]string{"node-ip": strings.Join(n.Node.IPs, ",")}
-	maps.Copy(args, n.Node.Kubelet.Flags)
-	return args
+func (n kubeadmNode) KubeletArgs() argList {
+	flags := slices.Clone(n.Node.Kubelet.Flags)
+	if !slices.ContainsFunc(flags, func(f spec.Flag) bool { return f.Name == "node-ip" }) {
+		flags = append(flags, spec.Flag{Name: "node-ip", Value: strings.Join(n.Node.IPs, ",")})
+	}
+	slices.SortStableFunc(flags, func(a, b spec.Flag) int { return strings.Compare(a.Name, b.Name) })
+	if !n.V1beta4() { // The older format is a map, which holds each name once.
+		flags = spec.JoinLists(flags)
+	}
+	return argList{"kubeletExtraArgs", "  ", flags, n.V1beta4()}
 }
 
 // Kubelet is the KubeletConfiguration that all nodes share.

@@ -109,7 +109,11 @@ func (r reader) readEtcdHost(h *Host) {
 func (r reader) readEtcdImage(h *Host) {
 	h.Image = r.image(r.text("etcd_image_repo"), r.text("etcd_image_tag"))
 	if digest := r.text("etcd_digest_checksum"); digest != "" {
-		h.Image.Digest = "sha256:" + strings.TrimPrefix(digest, "sha256:")
+		digest = "sha256:" + strings.TrimPrefix(digest, "sha256:")
+		if h.Image.Digest != "" && h.Image.Digest != digest {
+			r.reject("etcd_digest_checksum", "etcd_digest_checksum is not the digest in etcd_image_tag; remove one of the two")
+		}
+		h.Image.Digest = digest
 	}
 	chosen := slices.ContainsFunc([]string{"etcd_image_repo", "etcd_image_tag", "quay_image_repo", "etcd_digest_checksum"}, r.isSet)
 	if running := r.running(MainService); !chosen && running.Version == h.Version && running.Image.Repository != "" {

@@ -142,24 +142,38 @@ var ownedFlags = map[string]string{
 	"wal-dir":                     "a mount at member/wal, so that moving the data aside takes the log too",
 }
 
-func (r reader) readExtraVars(m *Member) {
-	extra := r.table("etcd_extra_vars")
+// isEnvironment tells a key of etcd_extra_vars such as GOGC from one of etcd's own settings.
+func isEnvironment(key string) bool {
+	return key == strings.ToUpper(key) && !strings.HasPrefix(key, "ETCD_") && !strings.Contains(key, "-")
+}
+
+// extraFlags lists the entries of etcd_extra_vars that are flags of a service, as they are spelled.
+func (r reader) extraFlags(service Service) []Flag {
+	var flags []Flag
+	extra := r.table(extraVars)
 	for _, key := range slices.Sorted(maps.Keys(extra)) {
-		if key == strings.ToUpper(key) && !strings.HasPrefix(key, "ETCD_") && !strings.Contains(key, "-") {
-			m.Environment[key] = extra[key]
-			continue
-		}
 		name := etcdflag.Name(key)
-		if instead, owned := ownedFlags[name]; owned {
-			r.reject("etcd_extra_vars", fmt.Sprintf("etcd_extra_vars must not set %s; use %s", key, instead))
-			continue
+		switch instead, owned := ownedFlags[name]; {
+		case isEnvironment(key):
+		case owned:
+			r.reject(extraVars, fmt.Sprintf("etcd_extra_vars must not set %s; use %s", key, instead))
+		case service == EventsService && strings.HasPrefix(name, "listen-"): // Two clusters on one host cannot share a listener.
+		default:
+			flags = append(flags, Flag{Name: key, Value: extra[key]})
 		}
-		// Two clusters on one host cannot share a listener.
-		if m.Service == EventsService && strings.HasPrefix(name, "listen-") {
-			continue
+	}
+	return flags
+}
+
+func (r reader) readExtraVars(m *Member) {
+	for key, value := range r.table(extraVars) {
+		if isEnvironment(key) {
+			m.Environment[key] = value
 		}
-		m.Settings.Set(key, extra[key])
-		for _, setting := range etcdflag.Keys(key, extra[key]) {
+	}
+	for _, flag := range r.extraFlags(m.Service) {
+		m.Settings.Set(flag.Name, flag.Value)
+		for _, setting := range etcdflag.Keys(flag.Name, flag.Value) {
 			delete(m.defaulted, setting)
 		}
 	}

@@ -143,6 +143,28 @@ additional_no_proxy: b
 	equal(t, "proxy", must(s.Downloads()).Proxy, artifact.Proxy{HTTPS: "http://proxy:3128", Skip: "a,b"})
 }
 
+func TestAnImageTagMayHoldADigest(t *testing.T) {
+	digest := "sha256:" + strings.Repeat("a", 64)
+	vars := asKubeadm + "etcd_image_tag: v3.5.30@" + digest + "\npod_infra_image_tag: 3.10@" + digest + "\n"
+	h := build(t, load(t, vars)).Hosts["a"]
+	equal(t, "image", h.Image, Image{Repository: "quay.io/coreos/etcd", Tag: "v3.5.30", Digest: digest, Arch: "amd64"})
+	equal(t, "version", h.Version.String(), "3.5.30")
+	equal(t, "pause", h.Node.Pause.String(), "registry.k8s.io/pause:3.10@"+digest)
+	expect(t, map[string]string{
+		vars:                          "",
+		vars + "etcd_version: 3.5.31": "error image-tag-version all.yml:2:",
+		vars + "etcd_digest_checksum: " + strings.Repeat("b", 64): "error invalid-value all.yml:4:",
+	})
+}
+
+func TestEmptyItemsAreLeftOut(t *testing.T) {
+	plain := build(t, load(t, "supplementary_addresses_in_ssl_keys: [api.example]")).Kubernetes.SANs
+	for _, value := range []string{"['', api.example, null]", "[[], [api.example]]", "api.example"} {
+		equal(t, value, build(t, load(t, "supplementary_addresses_in_ssl_keys: "+value)).Kubernetes.SANs, plain)
+	}
+	equal(t, "addresses", build(t, load(t, "etcd_cert_alt_ips: ['', 10.0.0.9]")).Hosts["a"].AskedNames, []string{"10.0.0.9"})
+}
+
 func TestDefaultDownloadsHaveChecksums(t *testing.T) {
 	s := load(t, "")
 	files, _ := Artifacts(build(t, s), build(t, s.With(Observed{Arch: "arm64"})))
@@ -189,7 +211,7 @@ kubelet_custom_flags: --v=2 --rotate-server-certificates
 	equal(t, "SANs", strings.Join(k.SANs, " "), "localhost 127.0.0.1 ::1 10.0.0.9 api.shop a 10.0.0.1 fd00::1 box box.example.com b 10.0.0.2 fd00::2 c 10.0.0.3 fd00::3")
 	equal(t, "skipped", k.SkipInitPhases, []string{"addon/coredns", "addon/kube-proxy"})
 	equal(t, "masks", k.ControllerArgs, map[string]string{"node-cidr-mask-size-ipv4": "24", "node-cidr-mask-size-ipv6": "120"})
-	equal(t, "flags", c.Hosts["w"].Node.Kubelet.Flags, map[string]string{"v": "2", "rotate-server-certificates": "true"})
+	equal(t, "flags", c.Hosts["w"].Node.Kubelet.Flags, []Flag{{Name: "v", Value: "2"}, {Name: "rotate-server-certificates", Value: "true"}})
 }
 
 func TestWorkersGetCertificatesForPluginsThatNeedEtcd(t *testing.T) {

@@ -104,7 +104,8 @@ func (s scope) kubeVersion() (Version, error) {
 func (s scope) etcdVersion() (any, error) {
 	if tag := s.definition(s.host, "etcd_image_tag"); tag != nil {
 		t, err := s.firstText("etcd_deployment_type")
-		if v, notVersion := ParseVersion(tag.Text); notVersion == nil && Type(t) != TypeHost {
+		text, _, _ := strings.Cut(tag.Text, "@")
+		if v, notVersion := ParseVersion(text); notVersion == nil && Type(t) != TypeHost {
 			return v.String(), err
 		}
 	}

@@ -84,7 +84,8 @@ func (r reader) file(name string) File {
 }
 
 func (r reader) image(repository, tag string) Image {
-	return Image{Repository: repository, Tag: tag, Arch: r.text("image_arch")}
+	tag, digest, _ := strings.Cut(tag, "@")
+	return Image{Repository: repository, Tag: tag, Digest: digest, Arch: r.text("image_arch")}
 }
 
 // Downloads says how the controller fetches files and images.

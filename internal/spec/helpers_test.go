@@ -99,6 +99,23 @@ func lines(found Findings) []string {
 	return all
 }
 
+// expect validates each archive, and wants one finding that begins as given, or none for "".
+func expect(t *testing.T, cases map[string]string) {
+	t.Helper()
+	for archive, want := range cases {
+		got := lines(validate(load(t, archive)))
+		if want == "" && len(got) > 0 || want != "" && (len(got) != 1 || !strings.HasPrefix(got[0], want)) {
+			t.Errorf("%s\n got %q\nwant %q", archive, got, want)
+		}
+	}
+}
+
+const (
+	eventsOn  = "etcd_events_cluster_enabled: true\n"
+	asKubeadm = "etcd_deployment_type: kubeadm\n"
+	etcdAlone = "\n-- hosts --\n[etcd]\na ip=10.0.0.1\n"
+)
+
 func equal[T any](t *testing.T, what string, got, want T) {
 	t.Helper()
 	if diff := cmp.Diff(want, got, cmpopts.EquateEmpty()); diff != "" {

@@ -121,15 +121,42 @@ func listOf(item kind) kind {
 		if entries, isMapping := data.(*inventory.Map); !ok && (!isMapping || entries.Len() > 0) {
 			return nil, errKind
 		}
-		texts := make([]string, len(items))
+		texts := make([]string, 0, len(items))
 		for i, data := range items {
+			// A template that has nothing to add leaves an empty item.
+			if data == nil || data == "" {
+				continue
+			}
 			if _, err := item.parse(data); err != nil {
 				return nil, fmt.Errorf("item %d is not", i+1)
 			}
-			texts[i], _ = scalar(data)
+			text, _ := scalar(data)
+			texts = append(texts, text)
 		}
 		return texts, nil
 	}, schema{Type: []string{"array"}, Items: item.schema.orTemplate()}}
+}
+
+// flattened also takes a single item, and lists within the list, as Ansible's flatten filter does.
+func flattened(items kind) kind {
+	return kind{items.label, func(data any) (any, error) {
+		if _, isMapping := data.(*inventory.Map); isMapping {
+			return items.parse(data)
+		}
+		return items.parse(flatten(data))
+	}, schema{Type: []string{"array", "string"}}}
+}
+
+func flatten(data any) []any {
+	items, isList := data.([]any)
+	if !isList {
+		return list(data)
+	}
+	flat := list()
+	for _, item := range items {
+		flat = append(flat, flatten(item)...)
+	}
+	return flat
 }
 
 // wordsOrListOf also takes the items as one string, with spaces between them.

@@ -56,6 +56,7 @@ var (
 
 	port     = integer(1, 65535)
 	word     = matching("a name of letters, digits, dots, dashes and underscores", `^[A-Za-z0-9_][A-Za-z0-9_.-]*$`)
+	imageTag = matching("an image tag, with or without @sha256:<hex>", `^[A-Za-z0-9_][A-Za-z0-9_.-]*(@sha256:[0-9a-f]{64})?$`)
 	checksum = matching("sha256:<hex> or sha512:<hex>", `^((sha256:)?[0-9a-fA-F]{64}|sha512:[0-9a-fA-F]{128})$`)
 	gate     = matching("Name=true or Name=false", `^\w+=(true|True|false|False)$`)
 

@@ -86,7 +86,8 @@ type Kubelet struct {
 	MaxPods      int
 	FeatureGates map[string]bool
 	Extra        *inventory.Map
-	Flags        map[string]string
+	// Flags are in the inventory's order, and a name may repeat.
+	Flags []Flag
 }
 
 // node reads a kubelet's host. Outside Kubernetes, the kubelet is there for etcd's static pod alone.
@@ -99,14 +100,10 @@ func (r reader) node(inKubernetes bool) *Node {
 		IgnoredChecks: r.list("kubeadm_ignore_preflight_errors"),
 		Kubelet: Kubelet{
 			CgroupDriver: r.text("kubelet_cgroup_driver"), FailSwapOn: r.flag("kubelet_fail_swap_on"), MaxPods: r.number("kubelet_max_pods"),
-			FeatureGates: r.gates("kubelet_feature_gates"), Extra: r.mapping("kubelet_config_extra_args"), Flags: map[string]string{},
+			FeatureGates: r.gates("kubelet_feature_gates"), Extra: r.mapping("kubelet_config_extra_args"), Flags: r.kubeletFlags(),
 		},
 		Files: map[string]File{},
 		Pause: r.image(r.text("pod_infra_image_repo"), r.text("pod_infra_image_tag")),
-	}
-	for _, flag := range r.list("kubelet_custom_flags") {
-		name, value, _ := strings.Cut(strings.TrimPrefix(flag, "--"), "=")
-		n.Kubelet.Flags[name] = cmp.Or(value, "true")
 	}
 	programs := []string{"kubelet", "crictl"}
 	if n.Runtime == "containerd" {

@@ -2,8 +2,10 @@ package spec
 
 import (
 	"errors"
+	"slices"
 	"time"
 
+	"github.com/etcdspray/etcdspray/deprecations"
 	"github.com/etcdspray/etcdspray/inventory"
 )
 
@@ -63,4 +65,12 @@ func (r reader) version(name string) Version {
 // reject reports a value that is of the right kind, and wrong all the same.
 func (r reader) reject(name, message string) {
 	r.found.add(errorFinding(name, nil, &invalidError{name, r.definition(r.host, name), message}), r.host)
+}
+
+// blame reports an error at the first of the variables that the inventory sets.
+// If it sets none, the values are those of a cluster that runs, and nothing is reported.
+func (r reader) blame(rule, message string, names ...string) {
+	if i := slices.IndexFunc(names, r.isSet); i >= 0 {
+		r.found.add(finding(rule, deprecations.Error, names[i], r.definition(r.host, names[i]), message), r.host)
+	}
 }

@@ -1,10 +1,5 @@
 # Cross-field, cross-host and transition rules. docs/validation.md describes the format.
 rules:
-  - id: election-timeout
-    variables: [etcd_election_timeout, etcd_heartbeat_interval]
-    rule: self.etcd_election_timeout >= 5 * self.etcd_heartbeat_interval
-    message: etcd_election_timeout must be at least five times etcd_heartbeat_interval, or etcd does not start
-
   - id: quota-above-memory-limit
     severity: warning
     variables: [etcd_quota_backend_bytes, etcd_memory_limit, etcd_deployment_type]
@@ -26,13 +21,6 @@ rules:
       !(self.etcd_events_data_dir + '/').startsWith(self.etcd_data_dir + '/') &&
       !(self.etcd_data_dir + '/').startsWith(self.etcd_events_data_dir + '/')
     message: etcd_data_dir and etcd_events_data_dir must be apart, and neither inside the other
-
-  - id: metrics-port-taken
-    variables: [etcd_metrics_port]
-    rule: >-
-      !has(self.etcd_metrics_port) ||
-      !(self.etcd_metrics_port in (self.etcd_events_cluster_enabled ? [2379, 2380, 2382, 2383, 2384] : [2379, 2380]))
-    message: etcd_metrics_port is one of etcd's own ports
 
   - id: duplicate-name
     variables: [etcd_member_name, kube_override_hostname]
@@ -64,8 +52,8 @@ rules:
   - id: image-tag-version
     variables: [etcd_image_tag]
     rule: >-
-      self.etcd_deployment_type == 'host' || !isVersion(self.etcd_image_tag) ||
-      version(self.etcd_image_tag) == version(self.etcd_version)
+      self.etcd_deployment_type == 'host' || !isVersion(self.etcd_image_tag.split('@')[0]) ||
+      version(self.etcd_image_tag.split('@')[0]) == version(self.etcd_version)
     message: etcd_image_tag names another version than etcd_version
 
   - id: docker-runtime

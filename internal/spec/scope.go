@@ -28,6 +28,20 @@ func (e *invalidError) Error() string { return e.text }
 
 // get resolves a variable and parses it by its kind. An unset variable gives nil.
 func (s scope) get(name string) (any, error) {
+	value, err := s.resolve(name)
+	if err == nil || errors.Is(err, ErrNoFacts) {
+		return value, err
+	}
+	if v, known := variables()[name]; known && s.whyUnused(v) != "" {
+		// A path is looked at even where it is not used, so it must not be empty.
+		if fallback := s.fallBack(v); fallback != nil || !strings.HasSuffix(name, "_dir") {
+			return fallback, nil
+		}
+	}
+	return nil, err
+}
+
+func (s scope) resolve(name string) (any, error) {
 	v, known := variables()[name]
 	def := s.definition(s.host, name)
 	value, ok, err := s.lookup(name, known && def == nil && v.isPlain())

@@ -10,10 +10,12 @@ import (
 // Source is an inventory as Kubespray's playbooks see it: with their groups and
 // defaults, deprecated variables mapped, and whatever is known of the hosts.
 type Source struct {
-	loaded   *inventory.Inventory
-	inv      *inventory.Inventory
-	vars     *inventory.Resolver
-	roles    Roles
+	loaded *inventory.Inventory
+	inv    *inventory.Inventory
+	vars   *inventory.Resolver
+	roles  Roles
+	// nodes holds the control planes and the workers.
+	nodes    map[string]bool
 	observed Observed
 	secrets  *secrets
 	memo     *memo
@@ -30,7 +32,8 @@ type Observed struct {
 // New prepares an inventory for offline use.
 func New(loaded *inventory.Inventory) *Source {
 	inv := loaded.Kubespray()
-	return (&Source{loaded: loaded, inv: inv, secrets: &secrets{texts: map[string]bool{}}, roles: Roles{
+	nodes := setOf(slices.Concat(inv.Group("kube_control_plane"), inv.Group("kube_node")))
+	return (&Source{loaded: loaded, inv: inv, nodes: nodes, secrets: &secrets{texts: map[string]bool{}}, roles: Roles{
 		Etcd:         inv.Group("etcd"),
 		Bootstrap:    inv.Group("etcd_bootstrap"),
 		ControlPlane: inv.Group("kube_control_plane"),
@@ -40,7 +43,7 @@ func New(loaded *inventory.Inventory) *Source {
 
 // With returns the same inventory, resolved with other knowledge of the hosts.
 func (s *Source) With(observed Observed) *Source {
-	next := &Source{loaded: s.loaded, inv: s.inv, secrets: s.secrets, memo: &memo{}, roles: s.roles, observed: observed}
+	next := &Source{loaded: s.loaded, inv: s.inv, secrets: s.secrets, memo: &memo{}, roles: s.roles, nodes: s.nodes, observed: observed}
 	next.vars = s.inv.Resolver(inventory.Layers{Defaults: defaults(), Facts: next.facts})
 	return next
 }

@@ -1,12 +1,10 @@
 package spec
 
 import (
-	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
-
-	"github.com/agnivade/levenshtein"
 
 	"github.com/etcdspray/etcdspray/deprecations"
 	"github.com/etcdspray/etcdspray/inventory"
@@ -40,7 +38,10 @@ func (s *Source) Validate(checks Checks) (*Cluster, Findings) {
 	cluster := s.build(checks.Workers, &n)
 	if cluster != nil {
 		s.checkDefinitions(cluster, &n.found)
+		s.checkNames(checks.Rules, &n.found)
 		s.checkEtcdGroup(cluster, &n.found)
+		s.checkHosts(cluster, checks.Workers, &n)
+		s.checkNodes(cluster, &n)
 		judge{s, cluster, checks.Transition, &n.found}.judgeAll(checks.Rules)
 	}
 	found := s.report(n.found)
@@ -48,6 +49,37 @@ func (s *Source) Validate(checks Checks) (*Cluster, Findings) {
 		found = slices.DeleteFunc(found, func(f Finding) bool { return f.Rule == "mixed-types" })
 	}
 	return cluster, found.sorted()
+}
+
+type connectionCheck func(inv *inventory.Inventory, vars *inventory.Resolver, host string) []*inventory.Error
+
+// CheckConnections turns what check finds in the hosts' connection variables into findings.
+func (s *Source) CheckConnections(hosts []string, check connectionCheck) Findings {
+	var found collector
+	for _, host := range hosts {
+		for _, fault := range check(s.inv, s.vars, host) {
+			f := errorFinding(leadingName.FindString(fault.Err.Error()), nil, fault)
+			f.Rule = "connection"
+			found.add(f, host)
+		}
+	}
+	return s.report(found).sorted()
+}
+
+var leadingName = regexp.MustCompile(`^ansible_\w+`)
+
+// checkHosts finds what cannot work together on one host.
+func (s *Source) checkHosts(c *Cluster, workers []string, n *notes) {
+	for _, host := range unique(s.roles.Core(), workers) {
+		r := s.reader(host, n)
+		r.checkDirectories(c)
+		r.checkListeners(c)
+		for _, etcd := range c.Etcd {
+			if m := etcd.Member(host); m != nil {
+				r.checkSettings(m)
+			}
+		}
+	}
 }
 
 // checkEtcdGroup tells of hosts in the group etcd that get no member.
@@ -69,10 +101,9 @@ func (s *Source) atGroup(f Finding, group string) Finding {
 
 // checkDefinitions looks at the lines themselves, whether or not this run needs their values.
 func (s *Source) checkDefinitions(c *Cluster, found *collector) {
-	referenced := s.referencedNames()
 	for _, def := range s.inv.Definitions() {
 		v, known := variables()[def.Name]
-		if !known && (!strings.HasPrefix(def.Name, "etcd_") || deprecations.Known(def.Name) || referenced()[def.Name]) {
+		if !known {
 			continue
 		}
 		hosts := s.hostsDecidedBy(def)
@@ -86,9 +117,6 @@ func (s *Source) checkDefinitions(c *Cluster, found *collector) {
 }
 
 func (s *Source) checkDefinition(c *Cluster, def *inventory.Definition, v variable, hosts []string) (Finding, bool) {
-	if v.name == "" {
-		return unknownVariable(def), true
-	}
 	if why := whyNoEffect(c, def, v, hosts); why != "" {
 		severity := deprecations.Info
 		// Kubespray's samples name a member on every host, workers included.
@@ -99,7 +127,11 @@ func (s *Source) checkDefinition(c *Cluster, def *inventory.Definition, v variab
 	}
 	if data, isLiteral := def.Literal(); isLiteral {
 		if _, err := v.parse(data, def.Secret, def); err != nil {
-			return errorFinding(v.name, def, err), true
+			f := errorFinding(v.name, def, err)
+			if !slices.ContainsFunc(hosts, func(host string) bool { return scope{s, host}.whyUnused(v) == "" }) {
+				f.Severity, f.Message = deprecations.Warning, f.Message+"; it is not used, since "+scope{s, hosts[0]}.whyUnused(v)
+			}
+			return f, true
 		}
 	}
 	return Finding{}, false
@@ -148,22 +180,6 @@ func (s *Source) referencedNames() func() map[string]bool {
 		}
 		return names
 	})
-}
-
-func unknownVariable(def *inventory.Definition) Finding {
-	f := finding("unknown-variable", deprecations.Warning, def.Name, def, def.Name+" is not a known variable, and has no effect")
-	best := 1 + min(4, len(def.Name)/4)
-	for _, section := range table() {
-		for _, v := range section.variables {
-			if distance := levenshtein.ComputeDistance(def.Name, v.name); distance < best {
-				best, f.Replacement = distance, v.name
-			}
-		}
-	}
-	if f.Replacement != "" {
-		f.Message += fmt.Sprintf("; did you mean %s?", f.Replacement)
-	}
-	return f
 }
 
 // Unapplied lists the variables that Kubespray would act on and etcdspray does not:

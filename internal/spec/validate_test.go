@@ -19,7 +19,7 @@ func TestFindings(t *testing.T) {
 		"etcd_metrics_port:":            "",
 		"kube_override_hostname: ''":    "",
 		"etcd_tls_cipher_suites: {}":    "",
-		`etcd_backup_hook: "a\nb"`:      `error invalid-value all.yml:1: etcd_backup_hook must be text, not "a\nb": it holds a control character, such as a line break`,
+		`http_proxy: "a\nb"`:            `error invalid-value all.yml:1: http_proxy must be text, not "a\nb": it holds a control character, such as a line break`,
 		"etcd_cert_alt_ips: ['::1', x]": "error invalid-value all.yml:1: etcd_cert_alt_ips must be a list, each item an IP address: item 2 is not",
 		"etcd_blkio_weight: 5\netcd_deployment_type: docker\ncontainer_manager: docker": `error invalid-value all.yml:1: etcd_blkio_weight must be a whole number from 10 to 1000, or 0, not "5"`,
 

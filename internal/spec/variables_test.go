@@ -28,7 +28,9 @@ These are the inventory variables that etcdspray reads. Names and defaults are K
 member names, ports and paths stand in for the defaults below, and so does its events cluster. Only an explicit value changes them.
 
 Any value may be a [template](templates.md). Versions may have a leading ` + "`v`" + `; the defaults below drop it.
-An ` + "`etcd_*`" + ` variable that is not listed gets a [warning](validation.md). Other variables, such as those of add-ons,
+Empty items in a list are left out.
+An ` + "`etcd_*`" + ` variable that is not listed gets a [warning](validation.md), and so does a mistyped name.
+Other variables, such as those of add-ons,
 ` + "`kubeadm_patches`, `kubeadm_token`, `kube_external_ca_mode` and `loadbalancer_apiserver_localhost`" + `, are not applied,
 and ` + "`apply`" + ` names those that are set when it founds a control plane. Connection variables are in [ssh.md](ssh.md).
 `
