@@ -88,7 +88,11 @@ func (a *app) loadAndWarn(cmd *cobra.Command, r reach) (stale spec.Findings, err
 	if len(warnings) > most {
 		a.console.Warnf("and %d more; `etcdspray deprecations` lists them all", len(warnings)-most)
 	}
-	return stale, nil
+	if r == offline {
+		return stale, nil
+	}
+	faults, err := a.connectionFaults()
+	return slices.Concat(stale, faults), err
 }
 
 // offlineClusters are the valid clusters that the inventory alone gives, with all their workers: one for each architecture.
@@ -138,7 +142,7 @@ func (a *app) match(inv *inventory.Inventory) ([]string, error) {
 		return nil, badInput(err)
 	}
 	for _, term := range inv.Unmatched(a.settings.Limit) {
-		a.console.Warnf("%s in --limit is no host and no group", term)
+		a.console.WarnOnce(term + " in --limit is no host and no group")
 	}
 	return hosts, nil
 }

@@ -45,7 +45,20 @@ func (a *app) validate(cmd *cobra.Command, ruleFiles []string) (spec.Findings, e
 		return nil, err
 	}
 	_, found := a.source.Validate(spec.Checks{Stale: stale, Rules: rules, Workers: a.source.Roles().Workers})
-	return slices.Concat(stale.Of(deprecations.Error), found), nil
+	faults, err := a.connectionFaults()
+	return slices.Concat(stale.Of(deprecations.Error), faults, found), err
+}
+
+// connectionFaults checks the connection variables of the hosts that a run may log in to.
+// Other groups are free to use what Ansible alone supports.
+func (a *app) connectionFaults() (spec.Findings, error) {
+	limit, err := a.limit()
+	if err != nil {
+		return nil, err
+	}
+	roles := a.source.Roles()
+	workers := slices.DeleteFunc(slices.Clone(roles.Workers), func(host string) bool { return limit != nil && !limit[host] })
+	return a.source.CheckConnections(slices.Concat(roles.Core(), workers), a.settings.Check), nil
 }
 
 func (a *app) printFindings(found spec.Findings, options ...report.Option) error {

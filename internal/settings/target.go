@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math"
 	"path/filepath"
-	"slices"
 	"strings"
 	"time"
 
@@ -20,36 +19,50 @@ const bastionHost = "bastion"
 // The first call that needs a password from -k or -K asks for it.
 func (s *Settings) Target(inv *inventory.Inventory, vars *inventory.Resolver, host string) (remote.Target, error) {
 	r := &hostReader{Settings: s, inv: inv, vars: vars, host: host}
-	t := r.login()
-	// In Kubespray the bastion is only the default of ansible_ssh_common_args.
-	if !t.Local && host != bastionHost && !r.get(sshCommonArgs).variable && slices.Contains(inv.Hosts(), bastionHost) {
-		t.Jump = r.bastion(t)
-	}
-	t.Become = r.become()
-	if r.err != nil {
-		return remote.Target{}, r.err
+	t := r.target()
+	if len(r.errs) > 0 {
+		return remote.Target{}, r.errs[0]
 	}
 	return t, nil
 }
 
-// hostReader reads one host's settings, and keeps the first error.
+// hostReader reads one host's settings, and keeps the errors.
 type hostReader struct {
 	*Settings
 	inv  *inventory.Inventory
 	vars *inventory.Resolver
 	host string
-	err  error
+	errs []error
+	// checking leaves secrets alone, and goes on after an error.
+	checking bool
 }
 
-func (r *hostReader) note(err error) { r.err = cmp.Or(r.err, err) }
+func (r *hostReader) target() remote.Target {
+	t := r.login()
+	// In Kubespray the bastion is only the default of ansible_ssh_common_args.
+	if !t.Local && r.host != bastionHost && !r.get(sshCommonArgs).variable && r.inv.HostPosition(bastionHost).File != "" {
+		t.Jump = r.bastion(t)
+	}
+	t.Become = r.become()
+	return t
+}
+
+func (r *hostReader) note(err error) {
+	if err != nil {
+		r.errs = append(r.errs, err)
+	}
+}
 
 // get asks only for variables that the inventory defines, since
 // any other ansible_* name would be taken for a fact of the host.
 func (r *hostReader) get(name string) value {
 	for _, variable := range r.variables[name] {
 		definitions := r.inv.DefinitionsOf(r.host, variable)
-		if len(definitions) == 0 || r.err != nil {
+		if len(definitions) == 0 || len(r.errs) > 0 && !r.checking {
 			continue
+		}
+		if r.checking && r.needsMore(variable, map[string]bool{}) {
+			return value{variable: true}
 		}
 		found, _, err := r.vars.Lookup(r.host, variable)
 		if r.note(err); found.Data == nil {
@@ -85,7 +98,7 @@ func (r *hostReader) words(v value) []string {
 // secret prefers a variable, then a prompt or password file, then the environment and ansible.cfg.
 func (r *hostReader) secret(name string, given func() (string, error)) string {
 	v := r.get(name)
-	if v.variable || r.err != nil {
+	if v.variable || r.checking || len(r.errs) > 0 {
 		return v.text
 	}
 	text, err := given()
@@ -148,7 +161,7 @@ func (r *hostReader) bastion(t remote.Target) *remote.Target {
 	reader := *r
 	reader.host = bastionHost
 	jump := reader.login()
-	if r.note(reader.err); jump.Local {
+	if r.errs = reader.errs; jump.Local {
 		return nil
 	}
 	if jump.KeyFile == "" && jump.Key == "" {
