@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -55,7 +56,8 @@ func (s *stage) task(text string) Task {
 	name, disruptive := strings.CutSuffix(words[0], "!")
 	t := Task{Host: name[:1], Name: name, Disruptive: disruptive}
 	for _, word := range words[1:] {
-		*map[string]*Action{"prepare": &t.Prepare, "guard": &t.Guard, "do": &t.Do, "verify": &t.Verify, "undo": &t.Undo}[word] = s.action(word + " " + name)
+		actions := map[string]*Action{"prepare": &t.Prepare, "guard": &t.Guard, "do": &t.Do, "verify": &t.Verify, "undo": &t.Undo, "finally": &t.Finally}
+		*actions[word] = s.action(word + " " + name)
 	}
 	return t
 }
@@ -185,5 +187,23 @@ func TestPlanHasNoEmptySteps(t *testing.T) {
 	plan.AddOutage()
 	if len(plan) > 0 {
 		t.Fatalf("got %v", plan)
+	}
+}
+
+func TestFinallyRunsForEveryTaskThatBegan(t *testing.T) {
+	for name, c := range map[string]struct {
+		stage   *stage
+		cleaned string
+	}{
+		"success":   {&stage{}, "finally b1 finally a1"},
+		"failure":   {&stage{fail: []string{"do b1"}}, "finally b1 finally a1"},
+		"refusal":   {&stage{fail: []string{"guard b1"}}, "finally a1"},
+		"interrupt": {&stage{interruptIn: "do a1"}, "finally a1"},
+	} {
+		timeline, err := c.stage.run(t, "a1 do finally", "b1 guard do finally")
+		cleaned := strings.Join(regexp.MustCompile(`finally \w+`).FindAllString(timeline, -1), " ")
+		if cleaned != c.cleaned || (err == nil) != (name == "success") || strings.Contains(fmt.Sprint(err), "cleaning up") {
+			t.Errorf("%s: got %q and %v", name, timeline, err)
+		}
 	}
 }

@@ -41,3 +41,43 @@ func TestUntil(t *testing.T) {
 		})
 	}
 }
+
+func TestAWaitGoesOnWhileThereIsProgress(t *testing.T) {
+	for growsFor, want := range map[time.Duration]string{
+		5 * time.Hour: "<nil> after 3h0m0s",
+		time.Hour:     "gave up after 10m0s without progress: broken after 1h10m0s",
+	} {
+		synctest.Test(t, func(t *testing.T) {
+			began := time.Now()
+			size := func(context.Context) string { return min(time.Since(began), growsFor).String() }
+			err := WhileProgressing(t.Context(), 10*time.Minute, size, func(ctx context.Context) error {
+				return Until(ctx, Forever, func(context.Context) error {
+					if time.Since(began) < 3*time.Hour {
+						return errBroken
+					}
+					return nil
+				})
+			})
+			if got := fmt.Sprint(err, " after ", time.Since(began).Truncate(time.Minute)); got != want {
+				t.Errorf("got %s, want %s", got, want)
+			}
+		})
+	}
+}
+
+func TestRetry(t *testing.T) {
+	for failures, want := range map[int]string{0: "<nil> 1", 2: "<nil> 3", 9: "broken 3"} {
+		synctest.Test(t, func(t *testing.T) {
+			tries := 0
+			err := Retry(2, func(context.Context) error {
+				if tries++; tries <= failures {
+					return errBroken
+				}
+				return nil
+			})(t.Context())
+			if got := fmt.Sprint(err, tries); got != want {
+				t.Errorf("got %s, want %s", got, want)
+			}
+		})
+	}
+}

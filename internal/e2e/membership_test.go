@@ -87,7 +87,7 @@ func (c *cluster) ca(h *lab.Host) string {
 }
 
 func rollBackRejectedValue(c *cluster) {
-	c.vars["etcd_extra_vars"] = "{ETCD_AUTO_COMPACTION_MODE: sometimes}"
+	c.vars["etcd_extra_vars"] = "{ETCD_LOG_OUTPUTS: /sometimes/etcd.log}"
 	first, before := c.changes("plan")[0].Host, c.fingerprint()
 	c.exits(1, "apply", "sometimes", "was rolled back")
 	after := c.fingerprint()

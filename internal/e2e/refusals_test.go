@@ -39,7 +39,7 @@ func refuseBeforeAnyChange(c *cluster) {
 	refused(1, "apply", last.Name, "port 2380")
 	c.on(last, "systemctl stop squatter")
 
-	c.vars["etcd_extra_vars"] = "{auto-compaction-mode: sometimes}"
+	c.vars["etcd_extra_vars"] = "{log-outputs: /sometimes/etcd.log}"
 	c.exits(1, "apply", "its last log lines", "sometimes")
 	delete(c.vars, "etcd_extra_vars")
 	c.ok("apply")
@@ -80,7 +80,7 @@ func finishInterruptedRuns(c *cluster) {
 	c.ok("apply")
 
 	c.setEtcd(c.hosts...)
-	c.hostVars[b] = `etcd_extra_vars="{'auto-compaction-mode': 'sometimes'}"`
+	c.hostVars[b] = `etcd_extra_vars="{'log-outputs': '/sometimes/etcd.log'}"`
 	c.exits(1, "apply", "sometimes")
 	c.etcdctl(mainPort, c.hosts[:1], "put", "still", "writable")
 	c.exits(3, "status", "is a learner")

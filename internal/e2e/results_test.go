@@ -157,11 +157,11 @@ func refuseMisjudgedHosts(c *cluster) {
 // takeNoHostForDead stops sshd, and nothing else, under an inventory without ip.
 func takeNoHostForDead(c *cluster) {
 	a, others := c.hosts[0], c.hosts[1:]
-	inventory := "[etcd]\n"
+	inventory := []string{"[etcd]"}
 	for _, h := range c.hosts {
-		inventory += fmt.Sprintf("%s ansible_host=%s\n", h.Name, h.IP)
+		inventory = append(inventory, h.Name+" ansible_host="+h.IP)
 	}
-	c.write("inventory/hosts.ini", inventory)
+	c.write("inventory/hosts.ini", strings.Join(inventory, "\n"))
 	c.ok("apply")
 	c.ok("backup -o old.db")
 	id := c.members(mainPort, a).Header.ClusterID

@@ -1,6 +1,7 @@
 package host
 
 import (
+	"fmt"
 	"maps"
 	"net"
 	"os"
@@ -9,8 +10,11 @@ import (
 	"slices"
 	"strconv"
 	"testing"
+	"time"
 
+	"github.com/etcdspray/etcdspray/internal/pki"
 	"github.com/etcdspray/etcdspray/internal/remote"
+	"github.com/etcdspray/etcdspray/internal/spec"
 )
 
 // awkward is a file name that a shell would make much of.
@@ -106,4 +110,46 @@ func TestMoveAsideAndTouch(t *testing.T) {
 	found, err := h.Query(t.Context(), Query{Dirs: []string{in(awkward), in(awkward + ".aside-12:00"), in("new")}, Files: []string{in("other")}})
 	check(t, err)
 	expect(t, found.Files, map[string][]byte{in(awkward + ".aside-12:00/data"): []byte("kept"), in("other"): []byte("stays"), in("new/" + awkward): {}})
+}
+
+func TestAProbeThatFailsIsAnError(t *testing.T) {
+	h, _ := localHost(t, nil)
+	found, err := h.Query(t.Context(), Query{Probes: map[string]string{"size": "echo 7; echo noise >&2"}})
+	check(t, err)
+	expect(t, found.Outputs["size"], "7")
+	_, err = h.Query(t.Context(), Query{Probes: map[string]string{"size": "echo no such disk >&2; exit 1"}})
+	expect(t, fmt.Sprint(err), "here: cannot find out its size: no such disk")
+}
+
+func TestScriptsSeeNothingOfTheLoginsEnvironment(t *testing.T) {
+	t.Setenv("ETCDCTL_CACERT", "two\nlines * $(x)")
+	t.Setenv("http_proxy", "http://127.0.0.1:1")
+	h, _ := localHost(t, nil)
+	out, err := h.Ask(t.Context(), `echo "${ETCDCTL_CACERT-unset} ${http_proxy-unset} $LC_ALL"`)
+	check(t, err)
+	expect(t, out, "unset unset C")
+}
+
+func TestPrivateKeysStayOnTheHost(t *testing.T) {
+	ca, err := pki.NewAuthority("ca", 2048, time.Hour)
+	check(t, err)
+	leaf, err := ca.Issue(pki.Request{CommonName: "leaf", Validity: time.Hour})
+	check(t, err)
+	h, in := localHost(t, map[string]string{
+		"both.pem": string(ca.Cert) + string(ca.Key), "leaf.pem": string(leaf.Cert), awkward: string(leaf.Key), "junk.key": "PRIVATE KEY",
+	})
+	check(t, h.Look(t.Context(), Query{CertDirs: []string{in("")}}))
+	for file, content := range h.Files {
+		if pki.Key(content) != nil {
+			t.Errorf("the key in %s was read; is ssh-keygen installed?", file)
+		}
+	}
+	fault := func(cert, key string) string {
+		return fmt.Sprint(pki.Check(h.Stored(spec.Pair{Cert: in(cert), Key: in(key)}), pki.Certificates(ca.Cert), nil))
+	}
+	expect(t, []string{fault("leaf.pem", awkward), fault("both.pem", "both.pem"), fault("leaf.pem", "both.pem"), fault("leaf.pem", "junk.key")},
+		[]string{"<nil>", "<nil>", "does not fit its key", "does not fit its key"})
+	key, err := h.ReadKey(t.Context(), in("both.pem"))
+	check(t, err)
+	expect(t, key, ca.Key)
 }

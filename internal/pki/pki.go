@@ -191,8 +191,8 @@ type Stored struct {
 // Stored leaves the private key out.
 func (p Pair) Stored() Stored {
 	stored := Stored{Cert: p.Cert, HasKey: len(p.Key) > 0}
-	key, _ := ssh.ParseRawPrivateKey(Key(p.Key))
-	if signer, ok := key.(crypto.Signer); ok {
+	key, err := ssh.ParseRawPrivateKey(Key(p.Key))
+	if signer, ok := key.(crypto.Signer); ok && err == nil {
 		stored.PublicKey = signer.Public()
 	}
 	return stored

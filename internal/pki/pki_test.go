@@ -156,3 +156,12 @@ func TestTunnelTrustsTheAuthorityAndNothingElse(t *testing.T) {
 		}
 	}
 }
+
+func TestADamagedKeyHasNoPublicHalf(t *testing.T) {
+	for _, kind := range []string{"", "RSA ", "EC "} {
+		key := fmt.Sprintf("-----BEGIN %sPRIVATE KEY-----\nbm9uZQ==\n-----END %[1]sPRIVATE KEY-----\n", kind)
+		if stored := (Pair{Key: []byte(key)}).Stored(); !stored.HasKey || stored.PublicKey != nil {
+			t.Errorf("%s: got %+v", key, stored)
+		}
+	}
+}

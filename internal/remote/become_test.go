@@ -88,3 +88,15 @@ func TestBecomeCommandLine(t *testing.T) {
 		}
 	}
 }
+
+func TestSuUnderAnotherLocale(t *testing.T) {
+	w := newWorld(t)
+	target := w.serve(&server{}).target()
+	su := w.write("su", `#!/bin/sh
+if [ "${LC_ALL:-de_DE}" = C ]; then printf 'Password: ' >&2; else printf 'Passwort: ' >&2; fi
+read -r password && [ "$password" = geheim ] && exec /bin/sh -c "$3"`)
+	target.Become = Become{Method: "su", Program: []string{su}, Password: "geheim"}
+	if out, err := w.dial(target).Run(t.Context(), Command{Script: "echo in"}); err != nil || string(out) != "in\n" {
+		t.Errorf("got %q and %v", out, err)
+	}
+}

@@ -67,6 +67,8 @@ type application struct {
 	change Change
 	grown  bool
 	joined []string
+	// skippedWorkers tells that the last plan had to leave the workers to the next run.
+	skippedWorkers bool
 }
 
 func (a *application) plan(ctx context.Context, _ bool) (Proposal, error) {
@@ -74,6 +76,7 @@ func (a *application) plan(ctx context.Context, _ bool) (Proposal, error) {
 	if err != nil {
 		return Proposal{}, err
 	}
+	a.skippedWorkers = v.unseen != nil
 	return a.withDowntime(a.change.AllowDowntime, func(allowed bool) (Proposal, error) {
 		change := a.change
 		change.AllowDowntime = allowed
@@ -86,6 +89,9 @@ func (a *application) leftover(ctx context.Context, _ bool) (Proposal, error) {
 	v, workers, err := a.observeForApply(ctx, a.change)
 	if err != nil {
 		return Proposal{}, err
+	}
+	if a.skippedWorkers {
+		workers = nil
 	}
 	change := a.change
 	if err := v.etcd.CheckVoters(v.want, a.joined); err != nil {
@@ -173,7 +179,7 @@ func (s *Session) newPlanning(v *view, change Change) *planning {
 		Store: s.Store, Clients: p.controlPlane, Kubelet: p.kubeletForEtcd, Stamp: s.stamp,
 		Frozen: !change.Etcd, Prune: change.Prune, Remove: change.Remove, Replace: change.Replace,
 		AllowDowntime: change.AllowDowntime, Recovering: change.recovering,
-		StaleKubelet: func(h *host.Host) tasks.Action { return node.UpdateStandalone(h, v.want.Hosts[h.Name]) },
+		StaleKubelet: func(h *host.Host) *tasks.Task { return node.UpdateStandalone(h, v.want.Hosts[h.Name]) },
 	}
 	return p
 }

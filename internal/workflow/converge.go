@@ -31,6 +31,8 @@ type Proposal struct {
 
 	// faults are wrong within the run's scope, and no task puts them right. They are in LeftOut too.
 	faults []string
+	// slow tells that a fault may take minutes to pass.
+	slow bool
 }
 
 // round observes and plans once. first is false when an earlier plan has run.
@@ -55,12 +57,19 @@ func (s *Session) converge(ctx context.Context, next, leftover round) error {
 			return err
 		}
 		switch idle := len(proposal.Plan) == 0; {
-		case proposal.Then == "" && idle && proposal.faults == nil:
-			return nil
-		case proposal.Then == "":
-			return s.verify(ctx, leftover)
-		case idle:
+		case !idle && proposal.Then == "":
+			return s.await(ctx, leftover, Proposal.unfinished)
+		case !idle:
+		case proposal.Then != "":
 			return errUnsettled
+		case proposal.faults == nil:
+			return nil
+		default:
+			// What could not be seen through the fault may need changes yet.
+			if err := s.await(ctx, leftover, Proposal.fault); err != nil {
+				return err
+			}
+			next = leftover
 		}
 	}
 	return errUnsettled
@@ -68,19 +77,26 @@ func (s *Session) converge(ctx context.Context, next, leftover round) error {
 
 var errUnsettled = errors.New("the cluster does not settle; see `etcdspray status`")
 
-// settleTimeout lets an API server notice that etcd is back.
-const settleTimeout = 45 * time.Second
+const (
+	// settleTimeout lets an API server notice that etcd is back.
+	settleTimeout = 45 * time.Second
+	// kubeletTimeout lets a kubelet start one that has exited meanwhile.
+	kubeletTimeout = 4 * time.Minute
+)
 
-// verify is the end of every run that changes hosts: it has succeeded only if a new plan finds nothing to do.
-func (s *Session) verify(ctx context.Context, leftover round) error {
+// await observes and plans until judge finds nothing wrong with the plan. Every run that changes hosts ends in it.
+func (s *Session) await(ctx context.Context, plan round, judge func(Proposal) error) error {
 	// What a passing state would warn of is no news.
 	warn := s.Warn
 	s.Warn = func(string) {}
 	defer func() { s.Warn = warn }()
 	var left error
-	err := tasks.Until(ctx, settleTimeout, func(ctx context.Context) error {
-		proposal, err := leftover(ctx, false)
-		left = cmp.Or(err, proposal.unfinished())
+	began := time.Now()
+	err := tasks.Until(ctx, kubeletTimeout, func(ctx context.Context) error {
+		proposal, err := plan(ctx, false)
+		if left = cmp.Or(err, judge(proposal)); !proposal.slow && time.Since(began) > settleTimeout {
+			return tasks.Hopeless(left)
+		}
 		return left
 	})
 	if err == nil || ctx.Err() != nil {
@@ -89,6 +105,8 @@ func (s *Session) verify(ctx context.Context, leftover round) error {
 	// The cause is not wrapped: whatever it is, the input was good enough to start on.
 	return errors.New("the hosts do not show the result; see `etcdspray status`:\n" + left.Error())
 }
+
+func (p Proposal) fault() error { return Proposal{faults: p.faults}.unfinished() }
 
 func (p Proposal) unfinished() error {
 	left := slices.Clone(p.faults)
@@ -143,6 +161,6 @@ func (s *Session) propose(v *view, result etcd.Result, err error) (Proposal, err
 	}
 	return Proposal{
 		Plan: result.Plan, Then: result.Then, Live: v.etcd.Exists() || v.controlPlane.Exists(),
-		Notes: result.Notes, LeftOut: slices.Concat(result.Faults, result.Warnings), faults: result.Faults,
+		Notes: result.Notes, LeftOut: slices.Concat(result.Faults, result.Warnings), faults: result.Faults, slow: v.controlPlane.AwaitsKubelet(),
 	}, nil
 }

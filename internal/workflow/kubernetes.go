@@ -34,7 +34,7 @@ func (s *Session) unappliedSettings(v *view) []string {
 	hosts := map[setting][]string{}
 	for _, d := range v.controlPlane.Differences(v.want, s.hosts) {
 		set := slices.DeleteFunc(d.Variables, func(name string) bool { return len(s.Source.Inventory().DefinitionsOf(d.Host, name)) == 0 })
-		key := setting{strings.Join(set, ", "), d.What}
+		key := setting{strings.Join(set, " or "), d.What}
 		if len(set) > 0 && hosts[key] == nil {
 			order = append(order, key)
 		}
@@ -42,8 +42,8 @@ func (s *Session) unappliedSettings(v *view) []string {
 	}
 	messages := make([]string, len(order))
 	for i, key := range order {
-		messages[i] = fmt.Sprintf("%s is not applied: %s differ in %s, and etcdspray does not change Kubernetes' settings on a running node",
-			key.variables, "the inventory and "+strings.Join(slices.Compact(hosts[key]), ", "), key.what)
+		messages[i] = fmt.Sprintf("%s is not applied, since etcdspray does not change Kubernetes' settings on a running node; what differs on %s is %s",
+			key.variables, strings.Join(slices.Compact(hosts[key]), ", "), key.what)
 	}
 	return messages
 }

@@ -141,13 +141,9 @@ func (s *Session) withWorkers(ctx context.Context, v *view, t tolerance, willFou
 	if len(workers) == 0 || !v.controlPlane.Exists() && !willFound {
 		return v, nil, nil
 	}
-	var nodes []string
-	if v.controlPlane.Exists() {
-		var err error
-		if nodes, err = v.controlPlane.Nodes(ctx); err != nil {
-			v.unseen = append(v.unseen, "the workers are left as they are, since the cluster's nodes cannot be listed: "+err.Error())
-			return v, nil, nil
-		}
+	nodes, listed := v.nodes(ctx)
+	if !listed {
+		return v, nil, nil
 	}
 	isNode := func(name string) bool { return slices.Contains(nodes, v.source.NodeName(name)) }
 	absent := slices.DeleteFunc(slices.Clone(workers), isNode)
@@ -169,4 +165,16 @@ func (s *Session) withWorkers(ctx context.Context, v *view, t tolerance, willFou
 	}
 	// A node that is named after its host's own name is known only now.
 	return v, slices.DeleteFunc(s.hostsOf(slices.DeleteFunc(absent, isNode)), func(h *host.Host) bool { return !h.Usable() }), nil
+}
+
+// nodes lists the cluster's nodes, or notes why it cannot.
+func (v *view) nodes(ctx context.Context) (names []string, listed bool) {
+	if !v.controlPlane.Exists() {
+		return nil, true
+	}
+	names, err := v.controlPlane.Nodes(ctx)
+	if err != nil {
+		v.unseen = append(v.unseen, "the workers are left as they are, since the cluster's nodes cannot be listed: "+err.Error())
+	}
+	return names, err == nil
 }

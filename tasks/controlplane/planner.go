@@ -55,6 +55,11 @@ func (p *Planner) Faults() []string {
 	return faults
 }
 
+// AwaitsKubelet reports an API server that is not ready, and that a running kubelet will start again by itself.
+func (s *State) AwaitsKubelet() bool {
+	return slices.ContainsFunc(s.established(), func(s *server) bool { return !s.ready && !s.parked && len(s.host.Processes("kubelet")) > 0 })
+}
+
 func (p *Planner) warnf(format string, args ...any) {
 	if message := fmt.Sprintf(format, args...); !slices.Contains(p.warnings, message) {
 		p.warnings = append(p.warnings, message)

@@ -28,7 +28,7 @@ type credentials struct {
 
 // credentialsFor takes a certificate from the site's own host or, failing that, one made for this run.
 func (t trust) credentialsFor(s *site) *credentials {
-	settings, own := s.settings(), s.trusted()
+	own := s.trusted()
 	if own == nil {
 		own = t.bundle
 	}
@@ -37,17 +37,24 @@ func (t trust) credentialsFor(s *site) *credentials {
 	if t.login.User != "" && t.login.Password == "" && t.signer != nil && hasKeyOf(own, t.signer.certificate) {
 		return c
 	}
-	for _, files := range []spec.Pair{
-		s.host.Paths.Certs(spec.TypeHost, s.host.Name).Admin,
-		s.host.Paths.Certs(spec.TypeKubeadm, s.host.Name).Admin,
-		{Cert: settings["peer-cert-file"], Key: settings["peer-key-file"]},
-	} {
-		if pki.Check(s.host.Stored(files), own, nil) == nil {
-			c.client = place{s.host, files}.reader()
-			break
-		}
+	if files, ok := s.clientFiles(own); ok {
+		c.client = place{s.host, files}.reader()
 	}
 	return c
+}
+
+// clientFiles finds a certificate on the host that is good under these CAs: the admin's, or else the member's own.
+func (s *site) clientFiles(cas []*x509.Certificate) (files spec.Pair, ok bool) {
+	for _, files = range []spec.Pair{
+		s.host.Paths.Certs(spec.TypeHost, s.host.Name).Admin,
+		s.host.Paths.Certs(spec.TypeKubeadm, s.host.Name).Admin,
+		{Cert: s.settings()["peer-cert-file"], Key: s.settings()["peer-key-file"]},
+	} {
+		if pki.Check(s.host.Stored(files), cas, nil) == nil {
+			return files, true
+		}
+	}
+	return files, false
 }
 
 // futureCredentials are for the member that a plan starts, whose host may have been under another CA.

@@ -34,6 +34,8 @@ type launch struct {
 	turn *sync.Mutex
 	// before runs while the member is stopped, and reached once it listens for its peers. Either may be nil.
 	before, reached tasks.Action
+	// kubelet is zero unless the start takes a change to the kubelet.
+	kubelet tasks.Task
 	// wanted tells a definition that we made from one that we found, whose process is not ours to judge.
 	wanted bool
 }
@@ -58,7 +60,8 @@ func (r *rollout) newLaunch(x *seat, start spec.Start) (*launch, error) {
 	}
 	r.noteLosses(s, l.definition)
 	if r.hasStaleKubelet(s, m) && r.first("kubelet", s.host) {
-		l.before = r.StaleKubelet(s.host)
+		l.kubelet = *r.StaleKubelet(s.host)
+		l.before = l.kubelet.Do
 	}
 	l.endpoint = &endpoint{s.host, spec.LocalAddress(m.Settings), r.trust.futureCredentials(s), lookTimeout}
 	r.planned[x], r.live.endpoints[x.name] = l.definition, l.endpoint

@@ -30,8 +30,8 @@ type Options struct {
 	Clients Clients
 	// Kubelet lists the tasks that make a host able to run a static pod.
 	Kubelet func(*host.Host) ([]tasks.Task, error)
-	// StaleKubelet, which may be nil, gives the action that updates a kubelet which runs for etcd alone, or nil if it needs none.
-	StaleKubelet func(*host.Host) tasks.Action
+	// StaleKubelet, which may be nil, gives the task that updates a kubelet which runs for etcd alone, or nil if it needs none.
+	StaleKubelet func(*host.Host) *tasks.Task
 	// Stamp goes into the names of what is moved aside.
 	Stamp string
 

@@ -104,6 +104,9 @@ func (r *restoration) checkNewer(survivor *site) error {
 func (r *restoration) aheadOf(survivor *site) (name, by string) {
 	own := survivor.wal
 	if own == nil {
+		if !r.hasQuorum() {
+			r.notef("the log of %s on %s cannot be read, so it is not known whether another member is ahead", r.service.Name, survivor.host.Name)
+		}
 		return "", ""
 	}
 	furthest := own.last

@@ -47,7 +47,7 @@ func (r *rollout) planRestart(x *seat) error {
 		l.clearing(old, r.checkV2Store(s, m)),
 		l.start,
 	)
-	task.Disruptive, task.Diff = s.running != nil, s.host.Diff(l.definition.files...)
+	task.Disruptive, task.Diff = s.running != nil, s.host.Diff(l.definition.files...)+l.kubelet.Diff
 	task.Verify = tasks.Sequence(l.await, s.host.Run(host.Sh("rm -f %s\n", s.restartMarker())+change.tidy))
 	// A hand-over that fails must not lead to a rollback, which would restart the leader after all.
 	if task.Guard = r.live.handOver(o.member.ID); !r.AllowDowntime {
@@ -56,7 +56,7 @@ func (r *rollout) planRestart(x *seat) error {
 	task.Guard = tasks.Sequence(reachedAlready, task.Guard)
 	// A member that was down has nothing good to go back to.
 	if o.member.healthy() && old != nil {
-		back := &launch{site: s, definition: change.fallback, endpoint: s.endpoint, patience: startPatience}
+		back := &launch{site: s, definition: change.fallback, endpoint: s.endpoint, patience: startPatience, before: l.kubelet.Undo}
 		task.Undo = tasks.Sequence(back.clearing(l.definition, nil), back.start, addressBack, back.await)
 		if !s.pending {
 			task.Undo = tasks.Sequence(task.Undo, s.host.Remove(s.restartMarker()))

@@ -52,7 +52,7 @@ func (r *restoration) userOn(x *seat) string {
 // describeBackup sets the snapshot beside the cluster that it is to replace.
 func (r *restoration) describeBackup(b backup.Backup) {
 	r.notef("the snapshot: cluster %s, revision %d, taken %s (%s ago)",
-		cmp.Or(b.ClusterID, "unknown"), b.Revision, b.Created.UTC().Format(time.DateTime+" MST"), time.Since(b.Created).Round(time.Second))
+		cmp.Or(b.ClusterID, "unknown"), b.Revision, b.Created.UTC().Format(time.DateTime+" MST"), max(0, time.Since(b.Created)).Round(time.Second))
 	if r.clusterID == 0 {
 		r.notef("the live cluster: no member answers")
 		return

@@ -74,6 +74,8 @@ func (r rotation) phase(then string) (Result, error) {
 // begin makes the new CA, once it is clear that the restarts to come are possible.
 func (r rotation) begin() (Result, error) {
 	switch voters, healthy := r.state.main().count(nil); {
+	case voters == 0:
+		return Result{}, errors.New("a rotation restarts every member twice, and none answers; see `etcdspray status`")
 	case healthy < voters:
 		return Result{}, fmt.Errorf("a rotation restarts every member twice, and only %d of %d are healthy; `etcdspray status` says how to mend the others", healthy, voters)
 	case healthy-1 < quorum(voters) && !r.AllowDowntime:

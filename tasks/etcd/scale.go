@@ -86,6 +86,6 @@ func (r *rollout) planRemove(x *seat) {
 	case o.site == nil || !o.site.host.Usable():
 		r.warnUncleared(o.member.label())
 	case x.evicted && x.isPermanent():
-		r.warnf("%s is still among the inventory's members; take it out, or the next apply adds it again", x.name)
+		r.notef("%s is still among the inventory's members; take it out, or the next apply adds it again", x.name)
 	}
 }

@@ -14,7 +14,6 @@ import (
 	"go.etcd.io/etcd/api/v3/v3rpc/rpctypes"
 
 	"github.com/etcdspray/etcdspray/internal/host"
-	"github.com/etcdspray/etcdspray/internal/pki"
 	"github.com/etcdspray/etcdspray/internal/remote"
 	"github.com/etcdspray/etcdspray/internal/spec"
 	"github.com/etcdspray/etcdspray/tasks"
@@ -78,12 +77,8 @@ func (r *rollout) snapshotTask() (tasks.Task, error) {
 // saveSnapshot runs etcdctl on the host. The inventory's user reaches it through standard input, and no disk.
 func (s *site) saveSnapshot(file string) tasks.Action {
 	settings, login := s.settings(), s.endpoint.login
-	script := host.Sh("export ETCDCTL_API=3 ETCDCTL_CERT=%s ETCDCTL_KEY=%s\n", settings["peer-cert-file"], settings["peer-key-file"])
-	for _, t := range []spec.Type{spec.TypeKubeadm, spec.TypeHost} {
-		if admin := s.host.Paths.Certs(t, s.host.Name).Admin; pki.Check(s.host.Stored(admin), s.trusted(), nil) == nil {
-			script += host.Sh("ETCDCTL_CERT=%s ETCDCTL_KEY=%s\n", admin.Cert, admin.Key)
-		}
-	}
+	client, _ := s.clientFiles(s.trusted())
+	script := host.Sh("export ETCDCTL_API=3 ETCDCTL_CERT=%s ETCDCTL_KEY=%s\n", client.Cert, client.Key)
 	input := known([]byte(login.User + ":" + login.Password))
 	switch {
 	case login.Password != "":

@@ -38,12 +38,12 @@ type walPosition struct {
 // hasHadLeader is false while the log holds only the first member list, which is of term 1.
 func (w *walPosition) hasHadLeader() bool { return w.last.term > 1 }
 
-// ReadLogs finds out how far each member's log reaches, for PlanRecovery.
+// ReadLogs finds out how far each member's log reaches in a cluster without quorum, for PlanRecovery.
 func (s *State) ReadLogs(ctx context.Context) error {
 	errs := make([]error, len(s.hosts))
 	tasks.Each(0, s.hosts, func(i int, h *host.Host) {
 		for _, site := range s.sitesOn(h) {
-			if site.hasData {
+			if site.hasData && !s.cluster(site.service).hasQuorum() {
 				errs[i] = errors.Join(errs[i], site.readWAL(ctx))
 			}
 		}

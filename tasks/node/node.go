@@ -209,11 +209,22 @@ func kubelet(h *host.Host, want *spec.Host, needs Needs) tasks.Task {
 }
 
 // UpdateStandalone is nil unless the host's kubelet runs for etcd alone, with other settings than the inventory's.
-func UpdateStandalone(h *host.Host, want *spec.Host) tasks.Action {
-	if !IsStandalone(h) || HasJoined(h) || want.Node == nil || len(h.Changed(standaloneFiles(want)...)) == 0 {
+func UpdateStandalone(h *host.Host, want *spec.Host) *tasks.Task {
+	if !IsStandalone(h) || HasJoined(h) || want.Node == nil {
 		return nil
 	}
-	return tasks.Sequence(h.Write(standaloneFiles(want)...), h.Run("systemctl restart kubelet"))
+	files := h.Changed(standaloneFiles(want)...)
+	if len(files) == 0 {
+		return nil
+	}
+	old := slices.Clone(files)
+	for i, f := range old {
+		old[i].Content = h.Files[f.Path]
+	}
+	restart := h.Run("systemctl restart kubelet")
+	task := h.WriteTask("update the kubelet", files, restart)
+	task.Undo = tasks.Sequence(h.Write(old...), restart)
+	return &task
 }
 
 func standaloneFiles(want *spec.Host) []host.File {
