@@ -10,7 +10,7 @@ E2E = $(AS_ROOT) go test -tags e2e -count 1 -parallel 100 -v
 TYPE ?= host
 RUN ?= .
 
-.PHONY: build demo demo-down test differential e2e e2e-long chaos mutants bench lint dist
+.PHONY: build demo demo-down test plans recordings differential e2e e2e-long chaos mutants bench lint dist
 
 build:
 	go build -o bin/ ./cmd/etcdspray ./cmd/lab
@@ -24,13 +24,22 @@ demo-down: build
 test:
 	go test ./...
 
+# plans rewrites the expected plans from the recorded states, and recordings records those anew in the lab.
+plans:
+	go test ./cmd/etcdspray -run '^TestPlans$$' -update
+
+recordings:
+	$(E2E) -timeout 30m -run '^TestRecord/$(RUN)' ./internal/e2e
+	$(if $(AS_ROOT),sudo chown -R $$(id -u):$$(id -g) cmd/etcdspray/testdata/states)
+	$(MAKE) plans
+
 differential:
 	scripts/ensure-tool ansible
 	$(WITH_ANSIBLE) go test -tags differential ./inventory/... </dev/null
 
 # The chaos trials that need Kubernetes are left to `make chaos`.
 e2e:
-	$(E2E) -p 1 -timeout 40m -run '$(RUN)' -skip '^Test(Long|Mutants)|^TestChaos/(scale|migrate|restore)' ./internal/lab/... ./internal/e2e
+	$(E2E) -p 1 -timeout 40m -run '$(RUN)' -skip '^Test(Long|Mutants|Record)|^TestChaos/(scale|migrate|restore)' ./internal/lab/... ./internal/e2e
 
 e2e-long:
 	$(E2E) -timeout 90m -run '^TestLong/$(RUN)' ./internal/e2e

@@ -1,0 +1,119 @@
+package main
+
+import (
+	"bytes"
+	"encoding/json"
+	"flag"
+	"fmt"
+	"maps"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+	"testing/synctest"
+	"time"
+
+	"github.com/aymanbagabas/go-udiff"
+
+	"github.com/etcdspray/etcdspray/internal/ui"
+	"github.com/etcdspray/etcdspray/internal/workflow"
+)
+
+var (
+	update     = flag.Bool("update", false, "rewrite the expected plans")
+	recordHere = flag.Bool("record", false, "record the hosts of the inventory in the working directory, as `make recordings` does")
+)
+
+// dryRuns are tried on every state. FIRST and LAST stand for hosts.
+var dryRuns = []string{
+	"status",
+	"plan --detailed-exitcode --diff",
+	"plan --format json --limit FIRST",
+	"plan --tags etcd -e etcd_max_wals=7",
+	"plan --tags etcd -e etcd_events_cluster_enabled=true",
+	"plan --tags etcd -e etcd_version=3.7.4 -e etcd_binary_checksum=sha256:" + strings.Repeat("0", 64),
+	"plan -e kubelet_max_pods=50 -e kube_apiserver_node_port_range=20000-32767",
+	"member remove --check LAST",
+	"member replace --check LAST",
+	"restore --check ../saved.db",
+	"restore --check --from-member FIRST",
+	"defrag --check",
+	"certs renew --check",
+	"certs rotate-ca --check",
+	"reset --check",
+}
+
+// TestPlans runs the commands on states that were recorded in the lab, and compares all that they print.
+func TestPlans(t *testing.T) {
+	if *recordHere {
+		recordState(t)
+		return
+	}
+	states := orFail(filepath.Glob("testdata/states/*/hosts.json"))
+	if len(states) == 0 {
+		t.Fatal("there are no states")
+	}
+	for _, file := range states {
+		t.Run(filepath.Base(filepath.Dir(file)), func(t *testing.T) {
+			t.Chdir(filepath.Dir(file))
+			t.Setenv("HOME", t.TempDir())
+			compare(t, "plans.txt", replayState(t))
+		})
+	}
+}
+
+func replayState(t *testing.T) (printed string) {
+	state := &recording{}
+	check(t, json.Unmarshal(orFail(os.ReadFile("hosts.json")), state))
+	// The clock stands where it stood, so no certificate ages and no timeout takes time.
+	synctest.Test(t, func(t *testing.T) {
+		time.Sleep(time.Until(state.Taken))
+		printed = runAll(t, state, state.replay)
+	})
+	if state.unanswered != nil {
+		t.Fatalf("the recording has no answer to %q; `make recordings` records anew", slices.Compact(slices.Sorted(slices.Values(state.unanswered))))
+	}
+	return printed
+}
+
+func recordState(t *testing.T) {
+	state := &recording{Taken: time.Now().UTC().Truncate(time.Second), Hosts: map[string]*recordedHost{}}
+	runAll(t, state, state.record)
+	text, err := json.MarshalIndent(state, "", " ")
+	check(t, err)
+	check(t, os.WriteFile("hosts.json", append(text, '\n'), 0o644))
+}
+
+func runAll(t *testing.T, state *recording, connect workflow.Connector) string {
+	var all bytes.Buffer
+	for _, command := range dryRuns {
+		if hosts := slices.Sorted(maps.Keys(state.Hosts)); len(hosts) > 0 {
+			command = strings.NewReplacer("FIRST", hosts[0], "LAST", hosts[len(hosts)-1]).Replace(command)
+		}
+		log, err := os.Create(filepath.Join(t.TempDir(), "stderr"))
+		check(t, err)
+		var out bytes.Buffer
+		a := &app{out: &out, console: ui.NewConsole(log), connect: connect}
+		code := a.run(t.Context(), append(strings.Fields(command), "-i", "inventory"))
+		check(t, log.Close())
+		fmt.Fprintf(&all, "$ etcdspray %s\n%s%s[exit %d]\n\n", command, orFail(os.ReadFile(log.Name())), &out, code)
+	}
+	return all.String()
+}
+
+func compare(t *testing.T, file, got string) {
+	if *update {
+		check(t, os.WriteFile(file, []byte(got), 0o644))
+	}
+	if want := string(orFail(os.ReadFile(file))); got != want {
+		t.Errorf("%s differs; if that is meant, `make plans` rewrites it:\n%s", file, udiff.Unified("want", "got", want, got))
+	}
+}
+
+func check(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}

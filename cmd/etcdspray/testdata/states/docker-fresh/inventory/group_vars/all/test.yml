@@ -1,0 +1,3 @@
+container_manager: docker
+etcd_deployment_type: docker
+kube_kubeadm_apiserver_extra_args: {shutdown-watch-termination-grace-period: 1s}

@@ -1,0 +1,2 @@
+etcd_deployment_type: host
+kube_kubeadm_apiserver_extra_args: {shutdown-watch-termination-grace-period: 1s}
