@@ -70,7 +70,7 @@ func nameUnappliedSettings(c *cluster) {
 	}
 	c.lacks(c.ok("plan -e kube_oidc_auth=true", "not applied: kube_oidc_auth").stdout, "No changes.")
 	c.hostVars[worker] = "kubelet_max_pods=50"
-	c.untouched(func() { c.ok("apply", "kubelet_max_pods", "differs on "+worker.Name) })
+	c.untouched(func() { c.ok("apply", "kubelet_max_pods is not applied", "differs on "+worker.Name) })
 	delete(c.hostVars, worker)
 
 	c.ok("status", "The first certificate expires on "+time.Now().UTC().AddDate(0, 0, 364).Format("2006-01"))

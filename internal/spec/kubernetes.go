@@ -2,6 +2,7 @@ package spec
 
 import (
 	"cmp"
+	"maps"
 	"net/netip"
 	"slices"
 	"strconv"
@@ -33,11 +34,13 @@ type Kubernetes struct {
 	LocalEtcd, LocalEtcdIsSet bool
 
 	APIServerArgs, ControllerArgs, SchedulerArgs map[string]string
-	FeatureGates                                 map[string]bool
-	KeyAlgorithm                                 string
-	CertValidity, CAValidity                     time.Duration
-	SkipInitPhases, SkipJoinPhases               []string
-	Timeout                                      time.Duration
+	// ExtraArgs names, by variable, the flags among those that are from the inventory.
+	ExtraArgs                      map[string][]string
+	FeatureGates                   map[string]bool
+	KeyAlgorithm                   string
+	CertValidity, CAValidity       time.Duration
+	SkipInitPhases, SkipJoinPhases []string
+	Timeout                        time.Duration
 }
 
 // HasNode reports whether a host is a control plane or a worker.
@@ -188,6 +191,11 @@ func (r reader) kubernetes(c *Cluster) *Kubernetes {
 		k.PodSubnets = ""
 	}
 	r.checkSubnets(k)
+	k.ExtraArgs = map[string][]string{}
+	for _, component := range []string{"apiserver", "controller", "scheduler"} {
+		name := "kube_kubeadm_" + component + "_extra_args"
+		k.ExtraArgs[name] = slices.Sorted(maps.Keys(r.args(name, map[string]string{})))
+	}
 	names := r.readLoadBalancer(k)
 	k.AskedSANs = unique(names, []string{r.text("kube_vip_address")}, r.list("supplementary_addresses_in_ssl_keys"))
 	for _, name := range r.roles.ControlPlane {

@@ -114,7 +114,11 @@ func (c *comparison) components(s *server, k *spec.Kubernetes, wanted *spec.Host
 		for _, name := range slices.Sorted(maps.Keys(flags)) {
 			// Kubespray spells the mask without its family where there is only one.
 			value := cmp.Or(have.Flag(name), have.Flag(strings.TrimSuffix(strings.TrimSuffix(name, "-ipv4"), "-ipv6")))
-			c.add(!sameValue(value, flags[name]), "--"+name+" of "+component.pod, flagVariables[name]+" "+component.variable)
+			variable := flagVariables[name]
+			if flags[name] == "" || slices.Contains(k.ExtraArgs[component.variable], name) {
+				variable = component.variable
+			}
+			c.add(!sameValue(value, flags[name]), "--"+name+" of "+component.pod, variable)
 		}
 		if component.pod == apiServer {
 			c.proxy(containers[0], k.Proxy)
@@ -131,13 +135,15 @@ func (c *comparison) components(s *server, k *spec.Kubernetes, wanted *spec.Host
 	}
 }
 
+// proxy passes over an API server that has none: there, the variables are for downloads alone.
 func (c *comparison) proxy(container *yaml.Node, wanted artifact.Proxy) {
 	have := map[string]string{}
 	for _, item := range items(child(container, "env")) {
 		have[strings.ToLower(text(child(item, "name")))] = text(child(item, "value"))
 	}
-	c.add(have["http_proxy"] != wanted.HTTP, "the API server's proxy", "http_proxy")
-	c.add(have["https_proxy"] != wanted.HTTPS, "the API server's proxy", "https_proxy")
+	differs := func(name, value string) bool { return have[name] != "" && have[name] != value }
+	c.add(differs("http_proxy", wanted.HTTP), "the API server's proxy", "http_proxy")
+	c.add(differs("https_proxy", wanted.HTTPS), "the API server's proxy", "https_proxy")
 }
 
 // clusterFields maps the paths in kubeadm's ClusterConfiguration to their variables.
@@ -161,6 +167,8 @@ func (c *comparison) clusterConfig(configMap []byte, wanted map[string]*yaml.Nod
 		keys := strings.Split(field, ".")
 		value := child(wanted["ClusterConfiguration"], keys...)
 		isAsked := value != nil && (value.Kind != yaml.ScalarNode || value.Value != "")
+		// Kubespray has had a name of its own for the load balancer, which it puts into /etc/hosts.
+		isAsked = isAsked && !strings.HasPrefix(text(child(have, keys...)), "lb-apiserver.kubernetes.local:")
 		c.add(have != nil && isAsked && !includes(child(have, keys...), value), "kubeadm's "+field, clusterFields[field])
 	}
 	if proxy := created["KubeProxyConfiguration"]; proxy != nil {
@@ -197,7 +205,11 @@ func (c *comparison) kubelet(wanted *spec.Host, documents map[string]*yaml.Node)
 			field, value := pair[0].Value, child(have, pair[0].Value)
 			// kubeadm leaves out what is the kubelet's default, or empty.
 			value = cmp.Or(value, scalarNode(map[string]string{"maxPods": "110", "failSwapOn": "true", "cgroupDriver": "cgroupfs"}[field]))
-			c.add(field != "staticPodPath" && !includes(value, pair[1]), "the kubelet's "+field, kubeletFields[field]+" kubelet_config_extra_args")
+			variables := kubeletFields[field]
+			if _, isExtra := wanted.Node.Kubelet.Extra.Get(field); isExtra {
+				variables = "kubelet_config_extra_args"
+			}
+			c.add(!includes(value, pair[1]), "the kubelet's "+field, variables)
 		}
 	}
 }
