@@ -154,7 +154,7 @@ func (g *growth) joinTask(h *host.Host) (tasks.Task, error) {
 }
 
 // etcdJoinPhases lists the phases of kubeadm join that would add an etcd member. kubeadm refuses a name that it does not know,
-// and --help hides some that it does. These are from its source, cmd/kubeadm/app/cmd/phases/join, at each minor up to 1.37.
+// and --help hides some that it does. These are from its source, cmd/kubeadm/app/cmd/phases/join, at 1.26 and from 1.30 to 1.36.
 func etcdJoinPhases(v spec.Version) []string {
 	phases := []string{"check-etcd"}
 	if v.AtLeast(1, 31, 0) {
