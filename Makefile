@@ -52,7 +52,7 @@ mutants:
 
 bench:
 	scripts/ensure-tool $(if $(KUBESPRAY),ansible-for-kubespray,ansible)
-	$(WITH_ANSIBLE) go test -tags differential -run '^$$' -bench '$(RUN)' ./inventory ./internal/spec </dev/null
+	$(WITH_ANSIBLE) go test -tags differential -run '^$$' -bench '$(RUN)' ./inventory ./internal/spec/... </dev/null
 	$(E2E) -timeout 90m -run '^$$' -bench '$(RUN)' -benchtime 1x ./internal/e2e
 
 lint:

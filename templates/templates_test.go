@@ -17,6 +17,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/etcdspray/etcdspray/internal/spec"
+	"github.com/etcdspray/etcdspray/internal/spec/resolve"
 	"github.com/etcdspray/etcdspray/inventory"
 )
 
@@ -37,7 +38,7 @@ func cluster(t *testing.T, vars []byte) *spec.Cluster {
 		t.Fatal(err)
 	}
 	inv := must(inventory.Load(inventory.Options{Sources: []string{"testdata/hosts.ini"}, ExtraVars: []string{"@" + path}}))
-	c, found := spec.New(inv).Build("w")
+	c, found := resolve.New(inv).Build("w")
 	if err := found.Err(); err != nil {
 		t.Fatal(err)
 	}

@@ -49,7 +49,7 @@ func (a *app) artifacts(cmd *cobra.Command, arches []string) ([]artifact.File, [
 		maps.DeleteFunc(cluster.Hosts, func(name string, _ *spec.Host) bool { return !inScope(name) })
 		for _, f := range cluster.Unknown {
 			if (isDownload(f.Name) || isImage(f.Name)) && slices.ContainsFunc(f.Hosts, inScope) {
-				return nil, nil, badInput(fmt.Errorf("%s; use image_arch, or write the value into the inventory", spec.Describe(f)))
+				return nil, nil, badInput(fmt.Errorf("%s; use image_arch, or write the value into the inventory", f.Message))
 			}
 		}
 	}

@@ -13,7 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/etcdspray/etcdspray/internal/spec"
+	"github.com/etcdspray/etcdspray/internal/spec/resolve"
 	"github.com/etcdspray/etcdspray/internal/ui"
 	"github.com/etcdspray/etcdspray/internal/workflow"
 	"github.com/etcdspray/etcdspray/tasks"
@@ -71,7 +71,7 @@ func (a *app) change(cmd *cobra.Command, f *changeFlags, do work) error {
 		return err
 	}
 	r := &changeRun{app: a, changeFlags: f, progress: ui.NewProgress(a.console)}
-	config := workflow.Config{Checks: spec.Checks{Stale: stale}, Notify: r.progress.Notify}
+	config := workflow.Config{Checks: resolve.Checks{Stale: stale}, Notify: r.progress.Notify}
 	config.Review = func(p workflow.Proposal) error { return r.review(cmd.Context(), p) }
 	if config.Checks.Rules, err = loadRules(f.ruleFiles); err != nil {
 		return err

@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/etcdspray/etcdspray/internal/spec"
+	"github.com/etcdspray/etcdspray/internal/spec/resolve"
 	"github.com/etcdspray/etcdspray/internal/ui"
 	"github.com/etcdspray/etcdspray/internal/workflow"
 	"github.com/etcdspray/etcdspray/inventory"
@@ -33,7 +34,7 @@ on a host's facts, or a default that a running cluster overrules, takes --live, 
 		RunE: func(cmd *cobra.Command, args []string) error {
 			if f.live {
 				return a.look(cmd, func(ctx context.Context, s *workflow.Session) error {
-					return a.explain(args[0], f, func(hosts []string) (*spec.Source, error) { return s.Resolved(ctx, hosts...) })
+					return a.explain(args[0], f, func(hosts []string) (*resolve.Source, error) { return s.Resolved(ctx, hosts...) })
 				})
 			}
 			stale, err := a.loadAndWarn(cmd, offline)
@@ -41,7 +42,7 @@ on a host's facts, or a default that a running cluster overrules, takes --live, 
 				return err
 			}
 			// The explanation is what helps with such an error, so it comes first.
-			return errors.Join(a.explain(args[0], f, func([]string) (*spec.Source, error) { return a.source, nil }), stale.About(args[0]).Err())
+			return errors.Join(a.explain(args[0], f, func([]string) (*resolve.Source, error) { return a.source, nil }), stale.About(args[0]).Err())
 		},
 	}
 	a.addFormatFlag(cmd)
@@ -67,12 +68,12 @@ type origin struct {
 	Scope string `json:"scope"`
 }
 
-func (a *app) explain(name string, f explainFlags, resolve func(hosts []string) (*spec.Source, error)) error {
+func (a *app) explain(name string, f explainFlags, sourceFor func(hosts []string) (*resolve.Source, error)) error {
 	hosts, err := a.hostsToExplain(f.host)
 	if err != nil {
 		return err
 	}
-	source, err := resolve(hosts)
+	source, err := sourceFor(hosts)
 	if a.console.Clear(); err != nil {
 		return err
 	}
@@ -115,7 +116,7 @@ func (a *app) hostsToExplain(host string) ([]string, error) {
 }
 
 // origins lists the definitions, the strongest first.
-func origins(e spec.Explanation) []origin {
+func origins(e resolve.Explanation) []origin {
 	all := []origin{}
 	for _, def := range slices.Backward(e.Origins) {
 		scope := map[inventory.Scope]string{inventory.ScopeGroup: "group ", inventory.ScopeHost: "host ", inventory.ScopeExtra: "extra variable"}[def.Scope]

@@ -11,6 +11,8 @@ import (
 	"github.com/etcdspray/etcdspray/deprecations"
 	"github.com/etcdspray/etcdspray/internal/settings"
 	"github.com/etcdspray/etcdspray/internal/spec"
+	"github.com/etcdspray/etcdspray/internal/spec/resolve"
+	"github.com/etcdspray/etcdspray/internal/spec/rules"
 	"github.com/etcdspray/etcdspray/inventory"
 )
 
@@ -65,14 +67,14 @@ func (a *app) load(cmd *cobra.Command, r reach) error {
 	if err := a.loadInventory(cmd, r); err != nil {
 		return err
 	}
-	a.source = spec.New(a.inventory)
+	a.source = resolve.New(a.inventory)
 	// The groups that Kubespray adds bring more files into use.
 	a.warnAbout(a.source.Inventory())
 	return badInput(a.source.Inventory().Err())
 }
 
 // loadAndWarn is load for a command that uses the variables: it warns of those that are deprecated.
-func (a *app) loadAndWarn(cmd *cobra.Command, r reach) (stale spec.Findings, err error) {
+func (a *app) loadAndWarn(cmd *cobra.Command, r reach) (stale rules.Findings, err error) {
 	if err := a.load(cmd, r); err != nil {
 		return nil, err
 	}
@@ -83,7 +85,7 @@ func (a *app) loadAndWarn(cmd *cobra.Command, r reach) (stale spec.Findings, err
 	const most = 10
 	warnings := stale.EtcdFirst().Of(deprecations.Warning)
 	for _, f := range warnings[:min(most, len(warnings))] {
-		a.console.WarnOnce(spec.Describe(f))
+		a.console.WarnOnce(rules.Describe(f))
 	}
 	if len(warnings) > most {
 		a.console.Warnf("and %d more; `etcdspray deprecations` lists them all", len(warnings)-most)
@@ -107,10 +109,10 @@ func (a *app) offlineClusters(cmd *cobra.Command, arches ...string) ([]*spec.Clu
 	}
 	var clusters []*spec.Cluster
 	for _, arch := range arches {
-		source := a.source.With(spec.Observed{Arch: arch})
-		cluster, found := source.Validate(spec.Checks{Stale: stale, Workers: source.Roles().Workers})
+		source := a.source.With(resolve.Observed{Arch: arch})
+		cluster, found := source.Validate(resolve.Checks{Stale: stale, Workers: source.Roles().Workers})
 		for _, f := range found.Of(deprecations.Warning) {
-			a.console.WarnOnce(spec.Describe(f))
+			a.console.WarnOnce(rules.Describe(f))
 		}
 		if err := slices.Concat(stale, found).Err(); err != nil {
 			return nil, err
@@ -147,14 +149,14 @@ func (a *app) match(inv *inventory.Inventory) ([]string, error) {
 	return hosts, nil
 }
 
-func loadRules(files []string) ([]*spec.Rule, error) {
-	var all []*spec.Rule
+func loadRules(files []string) ([]*rules.Rule, error) {
+	var all []*rules.Rule
 	for _, file := range files {
-		rules, err := spec.LoadRules(file)
+		loaded, err := rules.Load(file)
 		if err != nil {
 			return nil, err
 		}
-		all = append(all, rules...)
+		all = append(all, loaded...)
 	}
 	return all, nil
 }

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/etcdspray/etcdspray/internal/spec"
+	"github.com/etcdspray/etcdspray/internal/spec/rules"
 	"github.com/etcdspray/etcdspray/internal/ui"
 	"github.com/etcdspray/etcdspray/internal/workflow"
 	"github.com/etcdspray/etcdspray/inventory"
@@ -91,7 +91,7 @@ func (a *app) exitCode(err error) int {
 	a.console.Error(a.redact(err.Error()))
 	_, isInput := errors.AsType[inputError](err)
 	_, isInventory := errors.AsType[*inventory.Error](err)
-	_, isInvalid := errors.AsType[*spec.InvalidError](err)
+	_, isInvalid := errors.AsType[*rules.InvalidError](err)
 	if isInput || isInventory || isInvalid || errors.Is(err, workflow.ErrLimited) || errors.Is(err, workflow.ErrSameMachine) {
 		return exitBadInput
 	}

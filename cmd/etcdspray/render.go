@@ -61,10 +61,10 @@ func (a *app) render(cluster *spec.Cluster) (map[string][]host.File, error) {
 	for _, f := range cluster.Unknown {
 		switch {
 		case !slices.ContainsFunc(f.Hosts, hasFiles) || isDownload(f.Name):
-		case f.Name == "etcd_memory_limit" && f.File == "":
+		case f.Name == "etcd_memory_limit" && f.IsDefault:
 			a.console.WarnOnce("the default of etcd_memory_limit depends on a host's memory, so these files have no limit")
 		default:
-			return nil, fmt.Errorf("%s; write the value into the inventory, or use `etcdspray plan --diff`", spec.Describe(f))
+			return nil, fmt.Errorf("%s; write the value into the inventory, or use `etcdspray plan --diff`", f.Message)
 		}
 	}
 	return files, nil

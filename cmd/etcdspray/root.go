@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/etcdspray/etcdspray/internal/settings"
-	"github.com/etcdspray/etcdspray/internal/spec"
+	"github.com/etcdspray/etcdspray/internal/spec/resolve"
 	"github.com/etcdspray/etcdspray/internal/ui"
 	"github.com/etcdspray/etcdspray/internal/workflow"
 	"github.com/etcdspray/etcdspray/inventory"
@@ -29,7 +29,7 @@ type app struct {
 	// load fills these in.
 	settings  *settings.Settings
 	inventory *inventory.Inventory
-	source    *spec.Source
+	source    *resolve.Source
 }
 
 func (a *app) root() *cobra.Command {

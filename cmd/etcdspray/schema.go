@@ -3,7 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/etcdspray/etcdspray/internal/spec"
+	"github.com/etcdspray/etcdspray/internal/spec/resolve"
 )
 
 func (a *app) schemaCommand() *cobra.Command {
@@ -12,6 +12,6 @@ func (a *app) schemaCommand() *cobra.Command {
 		Short:   "Print a JSON Schema of the variables, for editors",
 		Example: "  etcdspray schema >etcdspray.schema.json",
 		Args:    cobra.NoArgs,
-		RunE:    func(*cobra.Command, []string) error { return spec.WriteSchema(a.out) },
+		RunE:    func(*cobra.Command, []string) error { return resolve.WriteSchema(a.out) },
 	}
 }

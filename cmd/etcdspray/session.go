@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/etcdspray/etcdspray/internal/artifact"
-	"github.com/etcdspray/etcdspray/internal/spec"
+	"github.com/etcdspray/etcdspray/internal/spec/resolve"
 	"github.com/etcdspray/etcdspray/internal/workflow"
 )
 
@@ -21,7 +21,7 @@ func (a *app) look(cmd *cobra.Command, do work) error {
 	if err != nil {
 		return err
 	}
-	return a.session(cmd, workflow.Config{Checks: spec.Checks{Stale: stale}}, do)
+	return a.session(cmd, workflow.Config{Checks: resolve.Checks{Stale: stale}}, do)
 }
 
 func (a *app) session(cmd *cobra.Command, config workflow.Config, do work) (err error) {

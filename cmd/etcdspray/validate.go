@@ -8,7 +8,8 @@ import (
 
 	"github.com/etcdspray/etcdspray/deprecations"
 	"github.com/etcdspray/etcdspray/internal/report"
-	"github.com/etcdspray/etcdspray/internal/spec"
+	"github.com/etcdspray/etcdspray/internal/spec/resolve"
+	"github.com/etcdspray/etcdspray/internal/spec/rules"
 )
 
 func (a *app) validateCommand() *cobra.Command {
@@ -35,23 +36,23 @@ plan and apply run it first, and add the rules that compare the inventory with t
 }
 
 // validate counts the deprecations that are errors among its findings, since they too would stop apply.
-func (a *app) validate(cmd *cobra.Command, ruleFiles []string) (spec.Findings, error) {
+func (a *app) validate(cmd *cobra.Command, ruleFiles []string) (rules.Findings, error) {
 	stale, err := a.loadAndWarn(cmd, offline)
 	if err != nil {
 		return nil, err
 	}
-	rules, err := loadRules(ruleFiles)
+	own, err := loadRules(ruleFiles)
 	if err != nil {
 		return nil, err
 	}
-	_, found := a.source.Validate(spec.Checks{Stale: stale, Rules: rules, Workers: a.source.Roles().Workers})
+	_, found := a.source.Validate(resolve.Checks{Stale: stale, Rules: own, Workers: a.source.Roles().Workers})
 	faults, err := a.connectionFaults()
 	return slices.Concat(stale.Of(deprecations.Error), faults, found), err
 }
 
 // connectionFaults checks the connection variables of the hosts that a run may log in to.
 // Other groups are free to use what Ansible alone supports.
-func (a *app) connectionFaults() (spec.Findings, error) {
+func (a *app) connectionFaults() (rules.Findings, error) {
 	limit, err := a.limit()
 	if err != nil {
 		return nil, err
@@ -61,12 +62,12 @@ func (a *app) connectionFaults() (spec.Findings, error) {
 	return a.source.CheckConnections(slices.Concat(roles.Core(), workers), a.settings.Check), nil
 }
 
-func (a *app) printFindings(found spec.Findings, options ...report.Option) error {
+func (a *app) printFindings(found rules.Findings, options ...report.Option) error {
 	return report.Findings(a.out, a.format, found, append(options, report.Verbose(a.verbosity > 0))...)
 }
 
 // verdict turns findings that have been printed into an exit code.
-func verdict(found spec.Findings, strict bool) error {
+func verdict(found rules.Findings, strict bool) error {
 	switch {
 	case found.Err() != nil:
 		return errReported

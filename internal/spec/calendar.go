@@ -12,8 +12,8 @@ import (
 	"github.com/robfig/cron/v3"
 )
 
-// calendar translates a cron schedule into systemd OnCalendar expressions.
-func calendar(schedule string) ([]string, error) {
+// Calendar translates a cron schedule into systemd OnCalendar expressions.
+func Calendar(schedule string) ([]string, error) {
 	parsed, err := parseCron(schedule)
 	if err != nil {
 		return nil, err
@@ -55,7 +55,7 @@ func parseCron(schedule string) (cron.Schedule, error) {
 
 // IsOverdue reports whether two turns have passed since a time. One is not enough: the host's time zone may not be ours.
 func (b Backup) IsOverdue(since time.Time) bool {
-	schedule, err := parseCron(b.schedule)
+	schedule, err := parseCron(b.Schedule)
 	return err == nil && time.Now().After(schedule.Next(schedule.Next(since)).Add(time.Minute))
 }
 

@@ -1,9 +1,12 @@
-package spec
+package spec_test
 
 import (
 	"strings"
 	"testing"
 	"time"
+
+	"github.com/etcdspray/etcdspray/internal/spec"
+	"github.com/etcdspray/etcdspray/internal/spec/internal/spectest"
 )
 
 func TestCalendar(t *testing.T) {
@@ -27,11 +30,11 @@ func TestCalendar(t *testing.T) {
 		"CRON_TZ=UTC 0 3 * * 7": "Sun *-*-* 03:00:00 UTC",
 		"CRON_TZ=UTC @monthly":  "*-*-01 00:00:00 UTC",
 	} {
-		got, err := calendar(schedule)
+		got, err := spec.Calendar(schedule)
 		if err != nil {
 			t.Errorf("%q: %v", schedule, err)
 		}
-		equal(t, schedule, strings.Join(got, " or "), want)
+		spectest.Equal(t, schedule, strings.Join(got, " or "), want)
 	}
 }
 
@@ -50,15 +53,15 @@ func TestCalendarRefuses(t *testing.T) {
 		"TZ=UTC":                "only a time zone",
 		"TZ=No/Where 0 3 * * *": "bad location",
 	} {
-		if _, err := calendar(schedule); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := spec.Calendar(schedule); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v, want %q", schedule, err, want)
 		}
 	}
 }
 
 func TestBackupIsOverdueAfterTwoTurns(t *testing.T) {
-	hourly := Backup{schedule: "0 * * * *"}
-	equal(t, "one turn at most", hourly.IsOverdue(time.Now().Add(-30*time.Minute)), false)
-	equal(t, "three turns", hourly.IsOverdue(time.Now().Add(-3*time.Hour)), true)
-	equal(t, "no schedule", Backup{}.IsOverdue(time.Time{}), false)
+	hourly := spec.Backup{Schedule: "0 * * * *"}
+	spectest.Equal(t, "one turn at most", hourly.IsOverdue(time.Now().Add(-30*time.Minute)), false)
+	spectest.Equal(t, "three turns", hourly.IsOverdue(time.Now().Add(-3*time.Hour)), true)
+	spectest.Equal(t, "no schedule", spec.Backup{}.IsOverdue(time.Time{}), false)
 }

@@ -1,4 +1,5 @@
-// Package spec turns an inventory into the typed, validated cluster that it asks for.
+// Package spec is the typed cluster that an inventory asks for.
+// Package resolve builds it from variables, and package rules checks it.
 package spec
 
 import (
@@ -31,7 +32,17 @@ type Cluster struct {
 	Label string
 	Login Login
 	// Unknown lists the values that only a host could tell. They are left empty.
-	Unknown Findings
+	Unknown []UnknownValue
+}
+
+// UnknownValue is a variable that needs facts which have not been gathered.
+type UnknownValue struct {
+	Name  string
+	Hosts []string
+	// IsDefault tells that no line of the inventory is the cause.
+	IsDefault bool
+	// Message names the missing fact, after the file and line if there is one.
+	Message string
 }
 
 // Login is a user of etcd's own authentication. It is zero if the inventory names none.
@@ -47,8 +58,8 @@ type Service struct {
 	Token        string
 	MemberSuffix string
 	Ports        Ports
-	// metricsPort answers a static pod's probes.
-	metricsPort int
+	// MetricsPort answers a static pod's probes.
+	MetricsPort int
 }
 
 // Ports are the ports on which a member listens.
@@ -56,8 +67,8 @@ type Ports struct{ Client, Peer int }
 
 // The two clusters that Kubespray knows.
 var (
-	MainService   = Service{Name: "etcd", Token: "k8s_etcd", Ports: Ports{2379, 2380}, metricsPort: 2381}
-	EventsService = Service{Name: "etcd-events", Token: "k8s_events_etcd", MemberSuffix: "-events", Ports: Ports{2383, 2382}, metricsPort: 2384}
+	MainService   = Service{Name: "etcd", Token: "k8s_etcd", Ports: Ports{2379, 2380}, MetricsPort: 2381}
+	EventsService = Service{Name: "etcd-events", Token: "k8s_events_etcd", MemberSuffix: "-events", Ports: Ports{2383, 2382}, MetricsPort: 2384}
 	Services      = []Service{MainService, EventsService}
 )
 
@@ -70,8 +81,8 @@ func (s Service) UnitFile() string { return "/etc/systemd/system/" + s.Name + ".
 // BackupName names the script, the unit and the timer of scheduled backups.
 func (s Service) BackupName() string { return s.Name + "-backup" }
 
-// variable names this service's twin of a variable: etcd_data_dir or etcd_events_data_dir.
-func (s Service) variable(suffix string) string {
+// Variable names this service's twin of a variable: etcd_data_dir or etcd_events_data_dir.
+func (s Service) Variable(suffix string) string {
 	if s == EventsService {
 		return "etcd_events_" + suffix
 	}
@@ -150,8 +161,8 @@ type Backup struct {
 	// Calendar holds systemd OnCalendar expressions. It is empty without a schedule.
 	Calendar []string
 	Hook     string
-
-	schedule string
+	// Schedule is the cron schedule that Calendar is made from.
+	Schedule string
 }
 
 // PKI says how certificates are made.
@@ -165,6 +176,7 @@ type PKI struct {
 }
 
 // URL is the HTTPS URL of an address or name, with IPv6 bracketed.
-func URL(host string, port int) string { return "https://" + hostPort(host, port) }
+func URL(host string, port int) string { return "https://" + HostPort(host, port) }
 
-func hostPort(host string, port int) string { return net.JoinHostPort(host, strconv.Itoa(port)) }
+// HostPort joins an address or name and a port, with IPv6 bracketed.
+func HostPort(host string, port int) string { return net.JoinHostPort(host, strconv.Itoa(port)) }

@@ -4,6 +4,7 @@ import (
 	"maps"
 	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/etcdspray/etcdspray/internal/etcdflag"
@@ -25,8 +26,8 @@ type Member struct {
 	Settings etcdflag.Settings
 	// Environment holds variables that are not etcd's own, such as GOGC.
 	Environment map[string]string
-	// defaulted names the settings that only a default of ours asks for.
-	defaulted map[string]bool
+	// Defaulted names the settings that only a default of ours asks for.
+	Defaulted map[string]bool
 }
 
 // Peer is an entry of the initial cluster.
@@ -76,14 +77,37 @@ func (m *Member) SettingsFor(start Start) etcdflag.Settings {
 // Asks reports whether the inventory itself, and not just a default, asks for a setting.
 func (m *Member) Asks(setting string) bool {
 	_, wanted := m.Settings[setting]
-	return wanted && !m.defaulted[setting]
+	return wanted && !m.Defaulted[setting]
 }
 
 // Keep puts an adopted cluster's own settings in the place of our defaults.
 func (m *Member) Keep(settings etcdflag.Settings) {
 	for name, value := range settings {
-		m.Settings[name], m.defaulted[name] = value, true
+		m.Settings[name], m.Defaulted[name] = value, true
 	}
+}
+
+// WithInherited returns a copy of the member that has an adopted cluster's own settings and environment.
+// The settings take the place of ours and count as defaults. The member's own environment variables win.
+// The copy shares only its Host with m.
+func (m Member) WithInherited(settings etcdflag.Settings, environment map[string]string) Member {
+	m.PeerURLs = slices.Clone(m.PeerURLs)
+	m.ClientURLs = slices.Clone(m.ClientURLs)
+	m.Settings = merged(m.Settings, settings)
+	m.Environment = merged(environment, m.Environment)
+	m.Defaulted = merged(m.Defaulted, nil)
+	for name := range settings {
+		m.Defaulted[name] = true
+	}
+	return m
+}
+
+// merged is a new map with the entries of both. Those of over win.
+func merged[M ~map[string]V, V any](base, over M) M {
+	all := make(M, len(base)+len(over))
+	maps.Copy(all, base)
+	maps.Copy(all, over)
+	return all
 }
 
 // LocalURL is where the member's own host reaches it.
@@ -92,15 +116,17 @@ func (m *Member) LocalURL() string { return "https://" + LocalAddress(m.Settings
 // LocalAddress is the host and port at which a member with these settings answers on its own host.
 func LocalAddress(settings etcdflag.Settings) string {
 	address, port := Listener(settings, "listen-client-urls")
-	if isWildcard(address) || slices.Contains(settings.List("listen-client-urls"), URL(loopback, port)) {
-		address = loopback
+	if IsWildcard(address) || slices.Contains(settings.List("listen-client-urls"), URL(Loopback, port)) {
+		address = Loopback
 	}
-	return hostPort(address, port)
+	return HostPort(address, port)
 }
 
-const loopback = "127.0.0.1"
+// Loopback is the address at which a host reaches itself.
+const Loopback = "127.0.0.1"
 
-func isWildcard(address string) bool { return address == "0.0.0.0" || address == "::" }
+// IsWildcard reports whether a listener on the address takes connections on every address.
+func IsWildcard(address string) bool { return address == "0.0.0.0" || address == "::" }
 
 // BackupDir holds the member's scheduled snapshots.
 func (m *Member) BackupDir() string { return m.Host.Paths.BackupDir(m.Service) }
@@ -110,12 +136,12 @@ func Hostnames(settings etcdflag.Settings) []string {
 	var names []string
 	for _, flag := range []string{"advertise-client-urls", "initial-advertise-peer-urls", "listen-client-urls", "listen-peer-urls"} {
 		for _, text := range settings.List(flag) {
-			if u, err := url.Parse(text); err == nil && !isWildcard(u.Hostname()) {
+			if u, err := url.Parse(text); err == nil && !IsWildcard(u.Hostname()) {
 				names = append(names, u.Hostname())
 			}
 		}
 	}
-	return unique(names)
+	return Unique(names)
 }
 
 // SharedSettings are those that hold for any member, whatever its host and its files.
@@ -123,7 +149,7 @@ func (e *Etcd) SharedSettings() etcdflag.Settings {
 	first := e.Members[0]
 	shared := maps.Clone(first.Settings)
 	maps.DeleteFunc(shared, func(name, value string) bool {
-		_, owned := ownedFlags[name]
+		_, owned := OwnedFlags[name]
 		ownFile := strings.HasSuffix(name, "-file") && strings.HasPrefix(value, first.Host.Certs.Dir)
 		ownAddress := slices.ContainsFunc(first.Host.Addresses, func(address string) bool { return strings.Contains(value, address) })
 		differs := slices.ContainsFunc(e.Members, func(m *Member) bool { return m.Settings[name] != value })
@@ -131,4 +157,29 @@ func (e *Etcd) SharedSettings() etcdflag.Settings {
 			slices.Contains([]string{"initial-cluster-token", "listen-client-urls", "listen-peer-urls"}, name)
 	})
 	return shared
+}
+
+// Listener is the address and port of the first URL in a setting.
+func Listener(settings etcdflag.Settings, flag string) (address string, port int) {
+	first, _, _ := strings.Cut(settings[flag], ",")
+	u, err := url.Parse(first)
+	if err != nil {
+		return "", 0
+	}
+	port, _ = strconv.Atoi(u.Port())
+	return u.Hostname(), port
+}
+
+// OwnedFlags maps the flags that etcd_extra_vars must not set to what to use instead.
+// They must stay in step with certificates, members and API servers.
+var OwnedFlags = map[string]string{
+	"name":                        "etcd_member_name",
+	"data-dir":                    "etcd_data_dir",
+	"advertise-client-urls":       "etcd_client_url and etcd_additional_client_urls",
+	"initial-advertise-peer-urls": "etcd_peer_url and etcd_additional_peer_urls",
+	"initial-cluster":             "the etcd group",
+	"initial-cluster-state":       "the etcd group",
+	"force-new-cluster":           "`etcdspray restore --from-member`",
+	"config-file":                 "the other variables, which etcd would ignore beside it",
+	"wal-dir":                     "a mount at member/wal, so that moving the data aside takes the log too",
 }

@@ -14,7 +14,8 @@ type Paths struct {
 	// Data maps each service's name to its data directory.
 	Data map[string]string
 
-	clientCA, clientCert, clientKey string
+	// ClientCAFile, ClientCertFile and ClientKeyFile are the names of an etcd client's files in EtcdCerts.
+	ClientCAFile, ClientCertFile, ClientKeyFile string
 }
 
 // Program is the path of a binary or script.
@@ -63,39 +64,12 @@ func (p Paths) Certs(t Type, host string) Certs {
 	member := p.etcdPair("member-" + host)
 	return Certs{
 		Dir: p.EtcdCerts, CA: p.etcdPair("ca"), Server: member, Peer: member, Admin: p.etcdPair("admin-" + host),
-		Client:   Pair{path.Join(p.EtcdCerts, p.clientCert), path.Join(p.EtcdCerts, p.clientKey)},
-		ClientCA: path.Join(p.EtcdCerts, p.clientCA),
+		Client:   Pair{path.Join(p.EtcdCerts, p.ClientCertFile), path.Join(p.EtcdCerts, p.ClientKeyFile)},
+		ClientCA: path.Join(p.EtcdCerts, p.ClientCAFile),
 	}
 }
 
 // etcdPair names a pair in the layout of the host and docker types.
 func (p Paths) etcdPair(name string) Pair {
 	return Pair{path.Join(p.EtcdCerts, name+".pem"), path.Join(p.EtcdCerts, name+"-key.pem")}
-}
-
-// Paths resolves where a host keeps things, which is all that looking at it takes.
-func (s *Source) Paths(host string) (Paths, error) {
-	var n notes
-	paths := s.reader(host, &n).paths()
-	return paths, s.report(n.found).Err()
-}
-
-func (r reader) paths() Paths {
-	p := Paths{
-		Bin:           r.text("bin_dir"),
-		DockerBin:     r.text("docker_bin_dir"),
-		EtcdCerts:     r.text("etcd_cert_dir"),
-		KubeConfig:    r.text("kube_config_dir"),
-		KubeCerts:     r.text("kube_cert_dir"),
-		KubeManifests: r.text("kube_manifest_dir"),
-		Backups:       r.text("etcd_backup_prefix"),
-		Data:          map[string]string{},
-		clientCA:      r.text("kube_etcd_cacert_file"),
-		clientCert:    r.text("kube_etcd_cert_file"),
-		clientKey:     r.text("kube_etcd_key_file"),
-	}
-	for _, service := range Services {
-		p.Data[service.Name] = r.text(service.variable("data_dir"))
-	}
-	return p
 }

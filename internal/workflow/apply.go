@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/etcdspray/etcdspray/internal/host"
-	"github.com/etcdspray/etcdspray/internal/spec"
+	"github.com/etcdspray/etcdspray/internal/spec/rules"
 	"github.com/etcdspray/etcdspray/tasks"
 	"github.com/etcdspray/etcdspray/tasks/controlplane"
 	"github.com/etcdspray/etcdspray/tasks/etcd"
@@ -29,8 +29,8 @@ type Change struct {
 	recovering bool
 }
 
-func (c Change) transition() spec.Transition {
-	t := spec.Transition{Replaced: c.Replace, Asked: []string{}}
+func (c Change) transition() rules.Transition {
+	t := rules.Transition{Replaced: c.Replace, Asked: []string{}}
 	for consent, given := range map[string]bool{
 		"prune": c.Prune || c.isTargeted(), "migrate": c.Migrate, "downgrade": c.AllowDowngrade, "restore": c.recovering,
 	} {

@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/etcdspray/etcdspray/internal/spec"
+	"github.com/etcdspray/etcdspray/internal/spec/resolve"
 )
 
 // withFormerMembers looks again if members that the groups no longer list are on hosts that the inventory still has.
@@ -59,9 +60,9 @@ func (s *Session) mayHaveMemberAt(v *view, name string, addresses []string) bool
 }
 
 // withFactsOf asks hosts for their facts without adding them to the session.
-func (s *Session) withFactsOf(ctx context.Context, names []string) *spec.Source {
+func (s *Session) withFactsOf(ctx context.Context, names []string) *resolve.Source {
 	asked, _ := s.logIn(ctx, names)
-	observed := spec.Observed{Facts: map[string]*spec.Facts{}}
+	observed := resolve.Observed{Facts: map[string]*spec.Facts{}}
 	for _, h := range asked {
 		observed.Facts[h.Name] = h.Facts
 	}

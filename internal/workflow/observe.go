@@ -8,6 +8,8 @@ import (
 	"github.com/etcdspray/etcdspray/deprecations"
 	"github.com/etcdspray/etcdspray/internal/host"
 	"github.com/etcdspray/etcdspray/internal/spec"
+	"github.com/etcdspray/etcdspray/internal/spec/resolve"
+	"github.com/etcdspray/etcdspray/internal/spec/rules"
 	"github.com/etcdspray/etcdspray/tasks"
 	"github.com/etcdspray/etcdspray/tasks/controlplane"
 	"github.com/etcdspray/etcdspray/tasks/etcd"
@@ -16,7 +18,7 @@ import (
 
 // view is the hosts at one moment, and the cluster that the inventory asks for in their light.
 type view struct {
-	source       *spec.Source
+	source       *resolve.Source
 	want         *spec.Cluster
 	etcd         *etcd.State
 	controlPlane *controlplane.State
@@ -29,7 +31,7 @@ func (s *Session) observe(ctx context.Context, t tolerance, more ...string) (*vi
 	if err := s.connect(ctx, slices.Concat(s.Source.Roles().Core(), more), t); err != nil {
 		return nil, err
 	}
-	observed := spec.Observed{Facts: map[string]*spec.Facts{}}
+	observed := resolve.Observed{Facts: map[string]*spec.Facts{}}
 	for _, h := range s.hosts {
 		observed.Facts[h.Name] = h.Facts
 	}
@@ -50,7 +52,7 @@ func (s *Session) observe(ctx context.Context, t tolerance, more ...string) (*vi
 	}
 	observed.Running = s.running(v)
 	v.source = s.Source.With(observed)
-	var found spec.Findings
+	var found rules.Findings
 	if v.want, found = v.source.Build(s.others()...); found.Err() != nil || s.reportsOnly {
 		return v, found.Err()
 	}
@@ -75,7 +77,7 @@ func (s *Session) others() []string {
 }
 
 // look asks each host everything at once.
-func (s *Session) look(ctx context.Context, source *spec.Source) error {
+func (s *Session) look(ctx context.Context, source *resolve.Source) error {
 	errs := make([]error, len(s.hosts))
 	tasks.Each(s.Settings.Forks, s.hosts, func(i int, h *host.Host) {
 		if h.Paths, errs[i] = source.Paths(h.Name); errs[i] == nil && h.Reachable() {
@@ -112,13 +114,13 @@ func (s *Session) running(v *view) spec.Running {
 }
 
 // validate checks the inventory against the live cluster, and warns of what is not an error.
-func (s *Session) validate(v *view, transition spec.Transition) error {
+func (s *Session) validate(v *view, transition rules.Transition) error {
 	checks := s.Checks
 	transition.Unlisted = v.etcd.Match(v.want)
 	checks.Transition = &transition
 	_, found := v.source.Validate(checks)
 	for _, f := range found.Of(deprecations.Warning) {
-		s.Warn(spec.Describe(f))
+		s.Warn(rules.Describe(f))
 	}
 	return found.Err()
 }

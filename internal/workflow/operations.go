@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/etcdspray/etcdspray/internal/spec"
+	"github.com/etcdspray/etcdspray/internal/spec/resolve"
 	"github.com/etcdspray/etcdspray/tasks"
 	"github.com/etcdspray/etcdspray/tasks/controlplane"
 	"github.com/etcdspray/etcdspray/tasks/etcd"
@@ -140,7 +140,7 @@ func (s *Session) Kubeconfig(ctx context.Context) ([]byte, error) {
 }
 
 // Resolved is the inventory in the light of the hosts' facts and the running cluster, as apply sees it.
-func (s *Session) Resolved(ctx context.Context, hosts ...string) (*spec.Source, error) {
+func (s *Session) Resolved(ctx context.Context, hosts ...string) (*resolve.Source, error) {
 	v, err := s.observe(ctx, allowDown, hosts...)
 	if err != nil {
 		return nil, err

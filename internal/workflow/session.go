@@ -15,14 +15,15 @@ import (
 	"github.com/etcdspray/etcdspray/internal/remote"
 	"github.com/etcdspray/etcdspray/internal/settings"
 	"github.com/etcdspray/etcdspray/internal/spec"
+	"github.com/etcdspray/etcdspray/internal/spec/resolve"
 	"github.com/etcdspray/etcdspray/tasks"
 )
 
 // Config is what every workflow starts from.
 type Config struct {
-	Source   *spec.Source
+	Source   *resolve.Source
 	Settings *settings.Settings
-	Checks   spec.Checks
+	Checks   resolve.Checks
 	// Limit holds the hosts that may change. Nil means all.
 	Limit map[string]bool
 	Store *artifact.Store

@@ -10,6 +10,7 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/etcdspray/etcdspray/internal/spec"
+	"github.com/etcdspray/etcdspray/internal/spec/resolve"
 	"github.com/etcdspray/etcdspray/inventory"
 	"github.com/etcdspray/etcdspray/templates"
 )
@@ -31,7 +32,7 @@ func editFor(t *testing.T, vars ...string) configEdit {
 	if err != nil {
 		t.Fatal(err)
 	}
-	want, found := spec.New(inv).Build()
+	want, found := resolve.New(inv).Build()
 	if err := found.Err(); err != nil {
 		t.Fatal(err)
 	}

@@ -12,6 +12,7 @@ import (
 
 	"github.com/etcdspray/etcdspray/internal/host"
 	"github.com/etcdspray/etcdspray/internal/spec"
+	"github.com/etcdspray/etcdspray/internal/spec/resolve"
 	"github.com/etcdspray/etcdspray/inventory"
 	"github.com/etcdspray/etcdspray/tasks"
 )
@@ -53,7 +54,7 @@ func foreignFleet(kind spec.Type) fleet {
 func (f fleet) observe(t *testing.T, names string, vars ...string) (*State, *spec.Cluster) {
 	t.Helper()
 	text := "[kube_control_plane:children]\netcd\n[etcd]\n"
-	observed := spec.Observed{Facts: map[string]*spec.Facts{}}
+	observed := resolve.Observed{Facts: map[string]*spec.Facts{}}
 	for name := range strings.FieldsSeq(names) {
 		text, observed.Facts[name] = text+name+" ip="+addressOf(name)+"\n", &spec.Facts{Machine: "x86_64", MemoryMB: 2048}
 	}
@@ -61,7 +62,7 @@ func (f fleet) observe(t *testing.T, names string, vars ...string) (*State, *spe
 	if err := os.WriteFile(file, []byte(text), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	source := spec.New(must(inventory.Load(inventory.Options{Sources: []string{file}, ExtraVars: vars})))
+	source := resolve.New(must(inventory.Load(inventory.Options{Sources: []string{file}, ExtraVars: vars})))
 	s := &State{clusters: []*cluster{{service: spec.MainService}, {service: spec.EventsService}}}
 	for _, name := range []string{"n1", "n2", "n3", "n4"} {
 		at := f.site(name, must(source.Paths(strings.Fields(names)[0])))

@@ -1,0 +1,157 @@
+// Package resolve turns the variables of an inventory into a [spec.Cluster], and validates them.
+package resolve
+
+import (
+	"slices"
+
+	"github.com/etcdspray/etcdspray/deprecations"
+	"github.com/etcdspray/etcdspray/internal/spec"
+	"github.com/etcdspray/etcdspray/inventory"
+)
+
+// Source is an inventory as Kubespray's playbooks see it: with their groups and
+// defaults, deprecated variables mapped, and whatever is known of the hosts.
+type Source struct {
+	loaded *inventory.Inventory
+	inv    *inventory.Inventory
+	vars   *inventory.Resolver
+	roles  Roles
+	// nodes holds the control planes and the workers.
+	nodes    map[string]bool
+	observed Observed
+	secrets  *secrets
+	memo     *memo
+}
+
+// Observed is what the hosts told. The zero value is an offline run.
+type Observed struct {
+	Facts map[string]*spec.Facts
+	// Arch stands in for the architecture of hosts without facts. Empty means amd64.
+	Arch    string
+	Running spec.Running
+}
+
+// New prepares an inventory for offline use.
+func New(loaded *inventory.Inventory) *Source {
+	inv := loaded.Kubespray()
+	nodes := setOf(slices.Concat(inv.Group("kube_control_plane"), inv.Group("kube_node")))
+	return (&Source{loaded: loaded, inv: inv, nodes: nodes, secrets: &secrets{texts: map[string]bool{}}, roles: Roles{
+		Etcd:         inv.Group("etcd"),
+		Bootstrap:    inv.Group("etcd_bootstrap"),
+		ControlPlane: inv.Group("kube_control_plane"),
+		Workers:      without(inv.Group("kube_node"), inv.Group("kube_control_plane")),
+	}}).With(Observed{})
+}
+
+// With returns the same inventory, resolved with other knowledge of the hosts.
+func (s *Source) With(observed Observed) *Source {
+	next := &Source{loaded: s.loaded, inv: s.inv, secrets: s.secrets, memo: &memo{}, roles: s.roles, nodes: s.nodes, observed: observed}
+	next.vars = s.inv.Resolver(inventory.Layers{Defaults: defaults(), Facts: next.facts})
+	return next
+}
+
+// facts looks other variables up through vars, which notices one that needs itself.
+func (s *Source) facts(vars *inventory.Resolver, host, name string) (any, bool, error) {
+	inner := *s
+	inner.vars = vars
+	return inner.aboveInventory(host, name)
+}
+
+// Inventory is the inventory with Kubespray's groups.
+func (s *Source) Inventory() *inventory.Inventory { return s.inv }
+
+// Vars resolves variables as apply does.
+func (s *Source) Vars() *inventory.Resolver { return s.vars }
+
+// aboveInventory gives the values that Kubespray sets as facts, and the defaults that take code.
+func (s *Source) aboveInventory(host, name string) (any, bool, error) {
+	if mapped, ok, err := deprecations.Mapped(s.inv, s.vars, host, name); ok || err != nil {
+		if mapped.Secret {
+			s.secrets.add(mapped.Data)
+		}
+		return mapped.Data, ok, err
+	}
+	value, err := scope{s, host}.derive(name)
+	return value, value != nil, err
+}
+
+// definition is the line that decides a variable on a host, or nil if a default does.
+func (s *Source) definition(host, name string) *inventory.Definition {
+	defs := s.inv.DefinitionsOf(host, name)
+	if len(defs) > 0 && defs[len(defs)-1].Scope == inventory.ScopeExtra {
+		return defs[len(defs)-1]
+	}
+	if mapped, ok, _ := deprecations.Mapped(s.inv, s.vars, host, name); ok {
+		return mapped.Definition
+	}
+	if len(defs) == 0 {
+		return nil
+	}
+	return defs[len(defs)-1]
+}
+
+// NodeName is a host's name in Kubernetes, as far as it is known.
+func (s *Source) NodeName(host string) string { return s.reader(host, &notes{}).nodeName() }
+
+// HostAt finds the host that the inventory gives an address or a name, or returns "".
+func (s *Source) HostAt(address string) string {
+	for _, host := range s.inv.Hosts() {
+		for _, name := range []string{"etcd_access_address", "main_ip"} {
+			if text, _ := (scope{s, host}).firstText(name); text == address {
+				return host
+			}
+		}
+	}
+	return ""
+}
+
+// Roles are the hosts of the groups that matter, in inventory order.
+type Roles struct {
+	Etcd, Bootstrap, ControlPlane []string
+	// Workers are the nodes outside the control plane.
+	Workers []string
+}
+
+// Roles tells which hosts do what.
+func (s *Source) Roles() Roles { return s.roles }
+
+// Core lists the hosts that run, or may have run, etcd or an API server.
+func (r Roles) Core() []string {
+	var hosts []string
+	for _, host := range slices.Concat(r.Etcd, r.ControlPlane, r.Bootstrap) {
+		if !slices.Contains(hosts, host) {
+			hosts = append(hosts, host)
+		}
+	}
+	return hosts
+}
+
+// first is the host whose variables decide what holds for the whole cluster.
+func (r Roles) first() string {
+	if core := r.Core(); len(core) > 0 {
+		return core[0]
+	}
+	return ""
+}
+
+// permanent lists the hosts of the lasting members.
+func (r Roles) permanent(t spec.Type) []string {
+	stacked := t == spec.TypeKubeadm && len(r.ControlPlane) > 0
+	if stacked || len(r.Etcd) == 0 && len(r.Bootstrap) == 0 {
+		return r.ControlPlane
+	}
+	return r.Etcd
+}
+
+func without(hosts, others []string) []string {
+	unwanted := setOf(others)
+	return slices.DeleteFunc(slices.Clone(hosts), func(host string) bool { return unwanted[host] })
+}
+
+func setOf(hosts []string) map[string]bool {
+	set := make(map[string]bool, len(hosts))
+	for _, host := range hosts {
+		set[host] = true
+	}
+	return set
+}

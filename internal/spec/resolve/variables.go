@@ -1,0 +1,91 @@
+package resolve
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+	"sync"
+
+	"github.com/etcdspray/etcdspray/internal/spec"
+)
+
+// variable is one row of the table that defaults, validation, the reference and the schema come from.
+type variable struct {
+	name string
+	kind kind
+	// value is the default: plain data, whose strings may be templates. Nil means unset.
+	value any
+	// derived describes a default that derive computes.
+	derived string
+	// optional lets the variable be empty although it has a default.
+	optional bool
+	doc      string
+	// flag is the etcd flag that the variable sets.
+	flag string
+	// only lists the types in which the variable has an effect; nil means all.
+	only []spec.Type
+	// ignored says why setting the variable has no effect. Templates may still refer to it.
+	ignored string
+}
+
+type section struct {
+	title     string
+	variables []variable
+}
+
+var table = sync.OnceValue(func() []section {
+	return []section{
+		{"Deployment", deploymentVariables()},
+		{"Addresses and names", addressVariables()},
+		{"etcd settings", settingVariables()},
+		{"Certificates", certificateVariables()},
+		{"Backups", backupVariables()},
+		{"Downloads and images", downloadVariables()},
+		{"Control plane", controlPlaneVariables()},
+		{"Kubelet and container runtime", nodeVariables()},
+		{"Without effect", ignoredVariables()},
+	}
+})
+
+var variables = sync.OnceValue(func() map[string]variable {
+	byName := map[string]variable{}
+	for _, s := range table() {
+		for _, v := range s.variables {
+			byName[v.name] = v
+		}
+	}
+	return byName
+})
+
+func (v variable) appliesTo(t spec.Type) bool { return v.only == nil || slices.Contains(v.only, t) }
+
+func (v variable) mayBeEmpty() bool { return v.optional || v.value == nil && v.derived == "" }
+
+// isPlain tells that the default takes no template to work out.
+func (v variable) isPlain() bool {
+	switch value := v.value.(type) {
+	case string:
+		return !strings.Contains(value, "{")
+	case []any:
+		return len(value) == 0
+	}
+	return true
+}
+
+var versionUse = regexp.MustCompile(`\{\{ (\w+_version) \}\}`)
+
+// defaults is the lowest layer of variables. Versions lose their leading v
+// wherever a default uses them, so that inventories of every age give the same URLs.
+func defaults() map[string]any {
+	values := map[string]any{}
+	for name, v := range variables() {
+		if template, ok := v.value.(string); ok {
+			values[name] = versionUse.ReplaceAllString(template, "{{ ($1 | string).lstrip('v') }}")
+		} else if v.value != nil {
+			values[name] = v.value
+		}
+	}
+	return values
+}
+
+func list(items ...any) []any { return append([]any{}, items...) }
