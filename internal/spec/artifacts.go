@@ -35,7 +35,8 @@ func (c *Cluster) appendArtifacts(files []File, images []Image) ([]File, []Image
 			for _, f := range h.Node.Files {
 				files = append(files, f)
 			}
-			images = append(append(images, h.Node.Pause), h.Node.Images...)
+			images = append(images, h.Node.Pause)
+			images = append(images, h.Node.Images...)
 		}
 	}
 	return files, images

@@ -32,8 +32,10 @@ func Calendar(schedule string) ([]string, error) {
 	if s.Location != time.Local {
 		clock += " " + s.Location.String()
 	}
+	months := field(s.Month, 1, 12, twoDigits)
 	on := func(weekdays, days string) string {
-		return strings.TrimPrefix(fmt.Sprintf("%s *-%s-%s %s", weekdays, field(s.Month, 1, 12, twoDigits), days, clock), "* ")
+		expression := fmt.Sprintf("%s *-%s-%s %s", weekdays, months, days, clock)
+		return strings.TrimPrefix(expression, "* ")
 	}
 	days := field(s.Dom, 1, 31, twoDigits)
 	weekdays := field(s.Dow, 0, 6, func(day int) string { return time.Weekday(day).String()[:3] })
@@ -46,17 +48,22 @@ func Calendar(schedule string) ([]string, error) {
 }
 
 func parseCron(schedule string) (cron.Schedule, error) {
+	schedule = strings.TrimSpace(schedule)
 	// The parser panics on a time zone that nothing follows.
-	if schedule = strings.TrimSpace(schedule); strings.Contains(schedule, "TZ=") && !strings.Contains(schedule, " ") {
+	if strings.Contains(schedule, "TZ=") && !strings.Contains(schedule, " ") {
 		return nil, errors.New("only a time zone is given")
 	}
 	return cron.ParseStandard(sundayAsZero(schedule))
 }
 
-// IsOverdue reports whether two turns have passed since a time. One is not enough: the host's time zone may not be ours.
+// IsOverdue reports whether two scheduled times have passed since a time. One is not enough: the host's time zone may not be ours.
 func (b Backup) IsOverdue(since time.Time) bool {
 	schedule, err := parseCron(b.Schedule)
-	return err == nil && time.Now().After(schedule.Next(schedule.Next(since)).Add(time.Minute))
+	if err != nil {
+		return false
+	}
+	second := schedule.Next(schedule.Next(since))
+	return time.Now().After(second.Add(time.Minute))
 }
 
 func twoDigits(n int) string { return fmt.Sprintf("%02d", n) }

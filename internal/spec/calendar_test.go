@@ -59,9 +59,9 @@ func TestCalendarRefuses(t *testing.T) {
 	}
 }
 
-func TestBackupIsOverdueAfterTwoTurns(t *testing.T) {
+func TestBackupIsOverdueAfterTwoMissedRuns(t *testing.T) {
 	hourly := spec.Backup{Schedule: "0 * * * *"}
-	spectest.Equal(t, "one turn at most", hourly.IsOverdue(time.Now().Add(-30*time.Minute)), false)
-	spectest.Equal(t, "three turns", hourly.IsOverdue(time.Now().Add(-3*time.Hour)), true)
+	spectest.Equal(t, "one run at most", hourly.IsOverdue(time.Now().Add(-30*time.Minute)), false)
+	spectest.Equal(t, "three runs", hourly.IsOverdue(time.Now().Add(-3*time.Hour)), true)
 	spectest.Equal(t, "no schedule", spec.Backup{}.IsOverdue(time.Time{}), false)
 }

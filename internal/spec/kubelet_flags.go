@@ -24,18 +24,20 @@ func listSeparator(flag string) string {
 	return ""
 }
 
-// JoinLists makes one kubelet flag of those that repeat a list, or say the same. Other repeats stay.
+// JoinLists merges kubelet flags that repeat a list, and drops exact repeats. Other repeats stay.
 func JoinLists(flags []Flag) []Flag {
 	var joined []Flag
 	for _, flag := range flags {
-		i := slices.IndexFunc(joined, func(earlier Flag) bool { return earlier.Name == flag.Name })
-		switch separator := listSeparator(flag.Name); {
-		case slices.Contains(joined, flag):
-		case i >= 0 && separator != "":
-			joined[i].Value = strings.Trim(joined[i].Value+separator+flag.Value, separator)
-		default:
-			joined = append(joined, flag)
+		if slices.Contains(joined, flag) {
+			continue
 		}
+		i := slices.IndexFunc(joined, func(earlier Flag) bool { return earlier.Name == flag.Name })
+		separator := listSeparator(flag.Name)
+		if i < 0 || separator == "" {
+			joined = append(joined, flag)
+			continue
+		}
+		joined[i].Value = strings.Trim(joined[i].Value+separator+flag.Value, separator)
 	}
 	return joined
 }

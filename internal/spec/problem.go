@@ -1,6 +1,6 @@
 package spec
 
-// Problem is something in which a live cluster falls short, with what mends it.
+// Problem is something that is wrong with a running cluster, and how to fix it.
 type Problem struct {
 	ID      string `json:"id"`
 	Message string `json:"message"`

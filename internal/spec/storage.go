@@ -2,14 +2,14 @@ package spec
 
 import "slices"
 
-// Storage is what the API servers should be wired to: the voters of each etcd cluster.
+// Storage is what the API servers should use: the voting members of each etcd cluster.
 type Storage struct {
 	Main, Events []Endpoint
-	// EventsUnknown leaves the wiring of events as it is, since that cluster did not answer.
+	// EventsUnknown leaves the API servers' events endpoints as they are, since that cluster did not answer.
 	EventsUnknown bool
 }
 
-// Endpoint is one voter.
+// Endpoint is one voting member.
 type Endpoint struct {
 	// Host is empty for a member that is on no host of the inventory.
 	Host string
@@ -21,7 +21,7 @@ type Endpoint struct {
 	Healthy bool
 }
 
-// Expected is the storage once every founder runs.
+// Expected is the storage once every initial member runs.
 func (c *Cluster) Expected() Storage {
 	var lists [2][]Endpoint
 	for i, etcd := range c.Etcd {

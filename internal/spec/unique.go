@@ -8,7 +8,8 @@ func Unique(lists ...[]string) []string {
 	seen := map[string]bool{"": true}
 	for _, text := range slices.Concat(lists...) {
 		if !seen[text] {
-			all, seen[text] = append(all, text), true
+			all = append(all, text)
+			seen[text] = true
 		}
 	}
 	return all

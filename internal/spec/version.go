@@ -21,7 +21,10 @@ func ParseVersion(text string) (Version, error) {
 	if match == nil {
 		return Version{}, fmt.Errorf("%q is not a version of the form MAJOR.MINOR.PATCH", text)
 	}
-	part := func(i int) int { n, _ := strconv.Atoi(match[i]); return n }
+	part := func(i int) int {
+		n, _ := strconv.Atoi(match[i]) // The pattern allows only digits.
+		return n
+	}
 	return Version{part(1), part(2), part(3)}, nil
 }
 

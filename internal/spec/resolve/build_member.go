@@ -1,9 +1,7 @@
 package resolve
 
 import (
-	"cmp"
 	"fmt"
-	"maps"
 	"net/url"
 	"slices"
 	"strings"
@@ -18,7 +16,8 @@ func (r reader) member(service spec.Service, h *spec.Host) *spec.Member {
 		Host: h, Service: service, Name: r.nameOfMember(service, h), DataDir: h.Paths.Data[service.Name], Ports: r.ports(service),
 		Environment: map[string]string{}, Defaulted: map[string]bool{},
 	}
-	peerURL, clientURL := r.text(service.Variable("peer_url")), r.text(service.Variable("client_url"))
+	peerURL := r.text(service.Variable("peer_url"))
+	clientURL := r.text(service.Variable("client_url"))
 	if peerURL != "" && clientURL != "" {
 		m.PeerURLs = spec.Unique([]string{peerURL}, r.list(service.Variable("additional_peer_urls")))
 		m.ClientURLs = spec.Unique([]string{clientURL}, r.list(service.Variable("additional_client_urls")))
@@ -42,17 +41,6 @@ func (r reader) member(service spec.Service, h *spec.Host) *spec.Member {
 	return m
 }
 
-func (r reader) nameOfMember(service spec.Service, h *spec.Host) string {
-	chosen := h.Type != spec.TypeKubeadm && r.isSet("etcd_member_name")
-	if name := r.running(service).Settings["name"]; name != "" && !chosen {
-		return name
-	}
-	if h.Type == spec.TypeKubeadm {
-		return cmp.Or(r.liveName(), h.Node.Name) + service.MemberSuffix
-	}
-	return r.text("etcd_member_name") + service.MemberSuffix
-}
-
 func (r reader) readListeners(m *spec.Member) {
 	address := r.text("etcd_address")
 	wildcard := spec.IsWildcard(address)
@@ -73,19 +61,32 @@ func (r reader) readListeners(m *spec.Member) {
 	}
 	listen("listen-client-urls", m.Ports.Client, m.ClientURLs, spec.URL(spec.Loopback, m.Ports.Client))
 	listen("listen-peer-urls", m.Ports.Peer, m.PeerURLs)
+	r.readMetricsListener(m, address)
+}
 
-	const metrics = "listen-metrics-urls"
-	urls, port := r.text("etcd_listen_metrics_urls"), r.number("etcd_metrics_port")
-	switch isMain := m.Service == spec.MainService; {
+func (r reader) readMetricsListener(m *spec.Member, address string) {
+	const flag = "listen-metrics-urls"
+	urls := r.text("etcd_listen_metrics_urls")
+	port := r.number("etcd_metrics_port")
+	isMain := m.Service == spec.MainService
+	switch {
 	case isMain && urls != "":
-		m.Settings[metrics] = urls
-	case isMain && port != 0 && wildcard:
-		m.Settings[metrics] = "http://" + spec.HostPort(address, port)
+		m.Settings[flag] = urls
+	case isMain && port != 0 && spec.IsWildcard(address):
+		m.Settings[flag] = httpURL(address, port)
 	case isMain && port != 0:
-		m.Settings[metrics] = "http://" + spec.HostPort(address, port) + ",http://" + spec.HostPort(spec.Loopback, port)
+		m.Settings[flag] = httpURL(address, port) + "," + httpURL(spec.Loopback, port)
 	case m.Host.Type == spec.TypeKubeadm:
-		m.Settings[metrics], m.Defaulted[metrics] = "http://"+spec.HostPort(spec.Loopback, m.Service.MetricsPort), true
+		setDefault(m, flag, httpURL(spec.Loopback, m.Service.MetricsPort))
 	}
+}
+
+func httpURL(address string, port int) string { return "http://" + spec.HostPort(address, port) }
+
+// setDefault gives a member a setting that the inventory does not ask for.
+func setDefault(m *spec.Member, flag, value string) {
+	m.Settings[flag] = value
+	m.Defaulted[flag] = true
 }
 
 // notInKubespraysEvents lists settings that Kubespray leaves out of the events cluster.
@@ -96,26 +97,30 @@ var notInKubespraysEvents = []string{
 
 func (r reader) readTuning(m *spec.Member) {
 	const tracing = "distributed-tracing"
-	traced := r.flag("etcd_experimental_enable_distributed_tracing")
+	traced := r.boolean("etcd_experimental_enable_distributed_tracing")
 	for name, v := range variables() {
 		if v.flag == "" || strings.Contains(v.flag, tracing) && !traced {
 			continue
 		}
-		if text := flagText(read[any](r, name)); text != "" {
-			m.Settings.Set(v.flag, text)
-			m.Defaulted[etcdflag.Keys(v.flag, text)[0]] = !r.isSet(name) || m.Service == spec.EventsService && slices.Contains(notInKubespraysEvents, v.flag)
+		text := flagText(read[any](r, name))
+		if text == "" {
+			continue
 		}
+		m.Settings.Set(v.flag, text)
+		setting := etcdflag.Keys(v.flag, text)[0]
+		kubesprayOmits := m.Service == spec.EventsService && slices.Contains(notInKubespraysEvents, v.flag)
+		m.Defaulted[setting] = !r.isSet(name) || kubesprayOmits
 	}
 	if traced {
 		m.Settings[tracing+"-instance-id"] = m.Name
 	}
-	// The old logger of 3.4 pays no heed to log-level.
+	// The old logger of 3.4 ignores log-level.
 	if m.Host.Version.Minor == 4 {
-		m.Settings["logger"], m.Defaulted["logger"] = "zap", true
+		setDefault(m, "logger", "zap")
 	}
 	// Without this, etcd refuses to start on an architecture that its release calls experimental.
 	if arch := m.Host.Arch; arch == "arm" || arch == "arm64" && m.Host.Version.Minor == 4 {
-		m.Settings[etcdflag.UnsupportedArch], m.Defaulted[etcdflag.UnsupportedArch] = arch, true
+		setDefault(m, etcdflag.UnsupportedArch, arch)
 	}
 }
 
@@ -128,41 +133,4 @@ func flagText(value any) string {
 	}
 	text, _ := scalar(value)
 	return text
-}
-
-// isEnvironment tells a key of etcd_extra_vars such as GOGC from one of etcd's own settings.
-func isEnvironment(key string) bool {
-	return key == strings.ToUpper(key) && !strings.HasPrefix(key, "ETCD_") && !strings.Contains(key, "-")
-}
-
-// extraFlags lists the entries of etcd_extra_vars that are flags of a service, as they are spelled.
-func (r reader) extraFlags(service spec.Service) []spec.Flag {
-	var flags []spec.Flag
-	extra := r.table(extraVars)
-	for _, key := range slices.Sorted(maps.Keys(extra)) {
-		name := etcdflag.Name(key)
-		switch instead, owned := spec.OwnedFlags[name]; {
-		case isEnvironment(key):
-		case owned:
-			r.reject(extraVars, fmt.Sprintf("etcd_extra_vars must not set %s; use %s", key, instead))
-		case service == spec.EventsService && strings.HasPrefix(name, "listen-"): // Two clusters on one host cannot share a listener.
-		default:
-			flags = append(flags, spec.Flag{Name: key, Value: extra[key]})
-		}
-	}
-	return flags
-}
-
-func (r reader) readExtraVars(m *spec.Member) {
-	for key, value := range r.table(extraVars) {
-		if isEnvironment(key) {
-			m.Environment[key] = value
-		}
-	}
-	for _, flag := range r.extraFlags(m.Service) {
-		m.Settings.Set(flag.Name, flag.Value)
-		for _, setting := range etcdflag.Keys(flag.Name, flag.Value) {
-			delete(m.Defaulted, setting)
-		}
-	}
 }

@@ -18,14 +18,14 @@ var systemDirectories = strings.Fields(`
 	/var/lib/apt /var/lib/cni /var/lib/containerd /var/lib/containers /var/lib/docker /var/lib/dpkg /var/lib/kubelet /var/lib/rpm
 	/var/lib/systemd ` + spec.StateDir)
 
-// holds reports whether dir is inner, or is above it.
-func holds(dir, inner string) bool {
+// containsPath reports whether dir is inner, or is above it.
+func containsPath(dir, inner string) bool {
 	return dir != "" && inner != "" && strings.HasPrefix(inner+"/", dir+"/")
 }
 
 func isSystemDirectory(dir string) bool {
-	return holds("/proc", dir) || holds("/sys", dir) ||
-		slices.ContainsFunc(systemDirectories, func(system string) bool { return holds(dir, system) })
+	return containsPath("/proc", dir) || containsPath("/sys", dir) ||
+		slices.ContainsFunc(systemDirectories, func(system string) bool { return containsPath(dir, system) })
 }
 
 // usedDirectory is a directory of a host, with its variable and then those that its default is made from.
@@ -46,20 +46,25 @@ func (r reader) checkDirectories(c *spec.Cluster) {
 	private, others := r.directories(c, h)
 	for _, dir := range private {
 		if isSystemDirectory(dir.path) {
-			r.blame("shared-directory", fmt.Sprintf("%s is a system directory, and %s", dir, becomesPrivate), dir.variables...)
+			r.reportAtFirstSet("shared-directory", fmt.Sprintf("%s is a system directory, and %s", dir, becomesPrivate), dir.variables...)
 			continue
 		}
 		inside := func(other usedDirectory) bool {
 			// The rule shared-data-dir keeps the two data directories apart.
 			bothData := strings.HasSuffix(dir.variables[0], "data_dir") && strings.HasSuffix(other.variables[0], "data_dir")
-			return other.variables[0] != dir.variables[0] && !bothData && holds(dir.path, other.path)
+			return other.variables[0] != dir.variables[0] && !bothData && containsPath(dir.path, other.path)
 		}
 		all := slices.Concat(others, private)
 		if i := slices.IndexFunc(all, inside); i >= 0 {
 			message := fmt.Sprintf("%s holds %s, and %s", dir, all[i], becomesPrivate)
-			r.blame("shared-directory", message, slices.Concat(dir.variables, all[i].variables)...)
+			r.reportAtFirstSet("shared-directory", message, slices.Concat(dir.variables, all[i].variables)...)
 		}
 	}
+	r.checkResetDirectories(c, h)
+}
+
+// checkResetDirectories keeps reset from moving a system directory aside.
+func (r reader) checkResetDirectories(c *spec.Cluster, h *spec.Host) {
 	var movedAside []usedDirectory
 	if h.Node != nil {
 		movedAside = append(movedAside, directoryAt(h.Paths.KubeConfig, "kube_config_dir"))
@@ -70,7 +75,7 @@ func (r reader) checkDirectories(c *spec.Cluster) {
 	for _, dir := range movedAside {
 		if isSystemDirectory(dir.path) {
 			message := fmt.Sprintf("%s is a system directory, and reset would move it aside; use a directory of its own", dir)
-			r.blame("shared-directory", message, dir.variables...)
+			r.reportAtFirstSet("shared-directory", message, dir.variables...)
 		}
 	}
 }
@@ -79,13 +84,15 @@ const becomesPrivate = "etcdspray would give it mode 0700; use a directory of it
 
 // directories lists those of a host that are etcd's alone, and the others that it uses.
 func (r reader) directories(c *spec.Cluster, h *spec.Host) (private, others []usedDirectory) {
-	p, isMember := h.Paths, c.Main().Member(h.Name) != nil
+	p := h.Paths
+	isMember := c.Main().Member(h.Name) != nil
 	others = []usedDirectory{directoryAt(p.Bin, "bin_dir")}
 	if isMember {
 		for _, etcd := range c.Etcd {
 			private = append(private, directoryAt(p.Data[etcd.Name], etcd.Variable("data_dir")))
 		}
-		others = append(others, directoryAt(p.Backups, "etcd_backup_prefix"), directoryAt(p.BackupDir(spec.MainService), "etcd_backup_prefix"))
+		others = append(others, directoryAt(p.Backups, "etcd_backup_prefix"))
+		others = append(others, directoryAt(p.BackupDir(spec.MainService), "etcd_backup_prefix"))
 	}
 	if c.Type == spec.TypeKubeadm && isMember {
 		others = append(others, directoryAt(h.Certs.Dir, "kube_cert_dir", "kube_config_dir"))

@@ -17,7 +17,7 @@ type listener struct {
 	owner string
 	// address is empty for the host's own while only the host can tell it.
 	address, port string
-	// variables are those that may have chosen the port, and from is the one that did, if that is plain.
+	// variables are those that may have chosen the port, and from is the one that did, if that is known.
 	variables []string
 	from      origin
 	// reuse marks a listener that can share its port with another such.
@@ -62,11 +62,12 @@ func (r reader) checkListeners(c *spec.Cluster) {
 		}
 	}
 	all = append(all, r.kubernetesListeners(c)...)
-	told := map[[3]string]bool{}
+	reported := map[[3]string]bool{}
 	for i, a := range all {
 		for _, b := range all[i+1:] {
-			if pair := [3]string{a.owner, b.owner, a.port}; a.collides(b) && !told[pair] {
-				told[pair] = true
+			pair := [3]string{a.owner, b.owner, a.port}
+			if a.collides(b) && !reported[pair] {
+				reported[pair] = true
 				r.reportCollision(a, b)
 			}
 		}
@@ -85,7 +86,8 @@ func (r reader) reportCollision(a, b listener) {
 		}
 	}
 	message := fmt.Sprintf("port %s is needed both by %s and by %s; give one of them another port", a.port, a, b)
-	r.blame(rule, message, spec.Unique([]string{a.from.variable, b.from.variable}, a.variables, b.variables)...)
+	names := spec.Unique([]string{a.from.variable, b.from.variable}, a.variables, b.variables)
+	r.reportAtFirstSet(rule, message, names...)
 }
 
 func (r reader) etcdListeners(m *spec.Member) []listener {
@@ -119,13 +121,15 @@ func (r reader) etcdListeners(m *spec.Member) []listener {
 func (l listener) isOff() bool { return l.port == "" || l.port == "0" }
 
 func (r reader) kubernetesListeners(c *spec.Cluster) []listener {
-	n, k := c.Hosts[r.host].Node, c.Kubernetes
+	n := c.Hosts[r.host].Node
+	k := c.Kubernetes
 	if n == nil {
 		return nil
 	}
 	if k == nil || !r.inKubernetes() {
 		// A kubelet that only runs etcd's pod has no server, and takes no custom flags.
-		return slices.DeleteFunc(kubeletListeners(spec.Kubelet{Extra: n.Kubelet.Extra})[:1], listener.isOff)
+		healthCheck := kubeletListeners(spec.Kubelet{Extra: n.Kubelet.Extra})[:1]
+		return slices.DeleteFunc(healthCheck, listener.isOff)
 	}
 	all := kubeletListeners(spec.Kubelet{Extra: k.ControlPlane[0].Node.Kubelet.Extra, Flags: n.Kubelet.Flags})
 	if !slices.Contains(k.SkipInitPhases, "addon/kube-proxy") {
@@ -152,7 +156,8 @@ func (r reader) kubernetesListeners(c *spec.Cluster) []listener {
 func (l listener) with(variable string, args map[string]string) listener {
 	l.address = bindAddress(cmp.Or(args["bind-address"], l.address))
 	if port, moved := args["secure-port"]; moved {
-		l.port, l.from = port, origin{variable, "secure-port"}
+		l.port = port
+		l.from = origin{variable, "secure-port"}
 	}
 	return l
 }

@@ -17,21 +17,22 @@ var nodeNamePattern = regexp.MustCompile(`^[a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0
 const maxNodeName = 63
 
 // checkNodes covers every host with a kubelet, also the workers that this run does not resolve in full.
-func (s *Source) checkNodes(c *spec.Cluster, n *notes) {
+func (s *Source) checkNodes(c *spec.Cluster, res *results) {
 	hosts := slices.DeleteFunc(s.roles.Core(), func(host string) bool { return c.Hosts[host].Node == nil })
 	if c.Kubernetes != nil {
 		hosts = spec.Unique(hosts, s.roles.Workers)
 	}
 	named := map[string]string{}
 	for _, host := range hosts {
-		r := s.reader(host, n)
+		r := s.reader(host, res)
 		name := r.checkNodeName()
 		if c.Kubernetes == nil || !r.inKubernetes() {
 			continue
 		}
 		r.checkRepeatedFlags(c.Kubernetes.Version)
-		// With type kubeadm, the rule duplicate-name tells of members.
-		if first, taken := named[name]; taken && (c.Type != spec.TypeKubeadm || c.Main().Member(host) == nil) {
+		// The rule duplicate-name reports these.
+		isKubeadmMember := c.Type == spec.TypeKubeadm && c.Main().Member(host) != nil
+		if first, taken := named[name]; taken && !isKubeadmMember {
 			r.rejectNodeName(fmt.Sprintf("%s has the node name %q already; give each host its own kube_override_hostname", first, name))
 		} else if name != "" {
 			named[name] = host
@@ -42,9 +43,10 @@ func (s *Source) checkNodes(c *spec.Cluster, n *notes) {
 // checkNodeName returns the node's name, or "" if it is wrong or only the host can tell it.
 func (r reader) checkNodeName() string {
 	asked, err := r.firstText("kube_override_hostname")
-	if err != nil && !r.isSet("kube_override_hostname") {
+	switch {
+	case err != nil && !r.isSet("kube_override_hostname"):
 		asked = r.host
-	} else if err != nil || asked == "" && r.observed.Facts[r.host] == nil {
+	case err != nil, asked == "" && r.observed.Facts[r.host] == nil:
 		return ""
 	}
 	name := strings.ToLower(asked)
@@ -60,7 +62,8 @@ func (r reader) checkNodeName() string {
 }
 
 func (r reader) rejectNodeName(message string) {
-	f := rules.NewFinding("node-name", deprecations.Error, "kube_override_hostname", r.definition(r.host, "kube_override_hostname"), message)
+	const name = "kube_override_hostname"
+	f := rules.NewFinding("node-name", deprecations.Error, name, r.definition(r.host, name), message)
 	if f.File == "" {
 		at := r.inv.HostPosition(r.host)
 		f.File, f.Line = at.File, at.Line

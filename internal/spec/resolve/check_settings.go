@@ -12,8 +12,6 @@ import (
 	"github.com/etcdspray/etcdspray/internal/spec/rules"
 )
 
-const extraVars = "etcd_extra_vars"
-
 // origin is the place in the inventory that a setting or a port comes from.
 type origin struct {
 	variable string
@@ -54,7 +52,8 @@ func (r reader) checkSettings(m *spec.Member) {
 	if _, err := r.get(extraVars); err != nil {
 		return // It may override any setting.
 	}
-	minor, origins := m.Host.Version.Minor, r.origins(m)
+	minor := m.Host.Version.Minor
+	origins := r.origins(m)
 	for _, conflict := range m.Settings.Conflicts(minor) {
 		r.reportConflict(conflict, origins)
 	}
@@ -76,15 +75,16 @@ func (r reader) checkValue(from origin, flag spec.Flag, minor int) {
 	if wrong := etcdflag.Check(flag.Name, flag.Value, minor); wrong != nil {
 		message := fmt.Sprintf("%s must be %s", from, wrong.Want)
 		if value, _, _ := r.vars.Lookup(r.host, from.variable); !value.Secret {
-			message += instead(wrong.Got, nil)
+			message += describeValue(wrong.Got, nil)
 		}
 		r.reject(from.variable, message)
 	}
 }
 
-// checkFlagName goes by how the flag is passed: etcd passes over an unknown environment variable, and stops at an unknown argument.
+// checkFlagName depends on how the flag is passed: etcd ignores an unknown environment variable, and stops at an unknown argument.
 func (r reader) checkFlagName(m *spec.Member, flag spec.Flag) {
-	minor, name := m.Host.Version.Minor, etcdflag.Name(flag.Name)
+	minor := m.Host.Version.Minor
+	name := etcdflag.Name(flag.Name)
 	if name == "feature-gates" || flag.Value == "" || !etcdflag.Unknown(etcdflag.Keys(flag.Name, flag.Value)[0], minor) {
 		return
 	}
@@ -107,7 +107,8 @@ func (r reader) reportConflict(conflict etcdflag.Conflict, origins map[string]or
 	var shown []any
 	for _, setting := range conflict.Settings {
 		if from, ok := origins[setting]; ok {
-			names, shown = append(names, from.variable), append(shown, from)
+			names = append(names, from.variable)
+			shown = append(shown, from)
 		} else {
 			shown = append(shown, setting)
 		}
@@ -116,5 +117,5 @@ func (r reader) reportConflict(conflict etcdflag.Conflict, origins map[string]or
 	if conflict.Settings[0] == "election-timeout" {
 		rule = "election-timeout"
 	}
-	r.blame(rule, fmt.Sprintf(conflict.Format, shown...)+", or etcd does not start", names...)
+	r.reportAtFirstSet(rule, fmt.Sprintf(conflict.Format, shown...)+", or etcd does not start", names...)
 }

@@ -2,14 +2,10 @@ package resolve
 
 import (
 	"cmp"
-	"fmt"
-	"maps"
-	"net/netip"
 	"slices"
 	"strings"
 
 	"github.com/etcdspray/etcdspray/internal/spec"
-	"github.com/etcdspray/etcdspray/internal/spec/rules"
 )
 
 // derive gives a fact, or a default that takes code or comes from the running cluster. Otherwise it gives nil.
@@ -26,8 +22,8 @@ func (s scope) derive(name string) (any, error) {
 	case s.isSet(name):
 		return nil, nil
 	}
-	if kept := s.kept(name); kept != nil || v.derived == "" {
-		return kept, nil
+	if value := s.runningValue(name); value != nil || v.derived == "" {
+		return value, nil
 	}
 	return s.computedDefault(name)
 }
@@ -69,7 +65,8 @@ func (s scope) computedDefault(name string) (any, error) {
 		}
 		return spec.CRISockets()[manager], err
 	}
-	return s.publishedChecksum(downloads[slices.IndexFunc(downloads, func(d download) bool { return d.checksumVariable == name })])
+	i := slices.IndexFunc(downloads, func(d download) bool { return d.checksumVariable == name })
+	return s.publishedChecksum(downloads[i])
 }
 
 func (s scope) arch() string {
@@ -77,7 +74,8 @@ func (s scope) arch() string {
 	if facts == nil {
 		return cmp.Or(s.observed.Arch, "amd64")
 	}
-	return cmp.Or(map[string]string{"x86_64": "amd64", "aarch64": "arm64", "armv7l": "arm"}[facts.Machine], facts.Machine)
+	releaseNames := map[string]string{"x86_64": "amd64", "aarch64": "arm64", "armv7l": "arm"}
+	return cmp.Or(releaseNames[facts.Machine], facts.Machine)
 }
 
 // kubeVersion asks the control plane, since dedicated etcd hosts do not see the variables of k8s_cluster.
@@ -105,126 +103,6 @@ func (s scope) etcdVersion() (any, error) {
 	}
 	v, err := s.kubeVersion()
 	return etcdFor(v).String(), err
-}
-
-func (s scope) memberURL(service spec.Service, port int) (any, error) {
-	address, err := s.firstText(service.Variable("access_address"))
-	return spec.URL(address, port), err
-}
-
-// mainAddress gives main_ip, main_access_ip, or their plurals.
-func (s scope) mainAddress(name string) (any, error) {
-	addresses := list()
-	for _, family := range []struct{ stack, suffix string }{{"ipv4_stack", ""}, {"ipv6_stack", "6"}} {
-		on, err := s.isTrue(family.stack)
-		if err != nil {
-			return nil, err
-		}
-		if !on {
-			continue
-		}
-		address, err := s.address(family.suffix, strings.HasPrefix(name, "main_access"))
-		if err != nil || !strings.HasSuffix(name, "s") {
-			return address, err
-		}
-		addresses = append(addresses, address)
-	}
-	if len(addresses) == 0 {
-		return nil, &rules.ValueError{Name: "ipv4_stack", Definition: s.definition(s.host, "ipv4_stack"), Message: "ipv4_stack and ipv6_stack are both off; turn one on"}
-	}
-	return addresses, nil
-}
-
-// address is ip or access_ip, or their IPv6 twins. Kubespray falls back to loopback here, and we never do.
-func (s scope) address(suffix string, access bool) (string, error) {
-	names := []string{"ip" + suffix}
-	if access {
-		names = []string{"access_ip" + suffix, "ip" + suffix}
-	}
-	if address, err := s.firstText(names...); err != nil || address != "" {
-		ip, _ := netip.ParseAddr(address)
-		return ip.String(), err
-	}
-	facts := s.observed.Facts[s.host]
-	if facts == nil {
-		return "", fmt.Errorf("%s has no ip%s, and %w", s.host, suffix, spec.ErrNoFacts)
-	}
-	listening, _ := spec.Listener(s.running(spec.MainService).Settings, "listen-peer-urls")
-	if facts.HasAddress(listening) && strings.Contains(listening, ":") == (suffix != "") {
-		return listening, nil
-	}
-	route := facts.DefaultV4
-	if suffix != "" {
-		route = facts.DefaultV6
-	}
-	if !route.IP.IsValid() {
-		return "", &rules.ValueError{Name: "ip" + suffix, Message: fmt.Sprintf("%s has no default route to take its address from; set ip%s for it", s.host, suffix)}
-	}
-	return route.IP.String(), nil
-}
-
-// memberName keeps the name of an existing member, and gives a newcomer a name that nobody has.
-func (s scope) memberName() (any, error) {
-	if name := s.liveName(); name != "" {
-		return name, nil
-	}
-	if t, err := s.firstText("etcd_deployment_type"); err != nil || spec.Type(t) == spec.TypeKubeadm {
-		return s.NodeName(s.host), err
-	}
-	hosts := s.roles.permanent(spec.TypeHost)
-	nameAt := func(i int) string { return fmt.Sprint("etcd", i+1) }
-	if !slices.Contains(hosts, s.host) {
-		hosts = without(s.roles.Bootstrap, hosts)
-		nameAt = func(i int) string {
-			if i == 0 {
-				return "etcd-bootstrap"
-			}
-			return fmt.Sprint("etcd-bootstrap", i+1)
-		}
-	}
-	taken := s.takenNames()
-	for i, host := range hosts {
-		if peer := (scope{s.Source, host}); peer.isSet("etcd_member_name") || peer.liveName() != "" {
-			continue
-		}
-		for taken[nameAt(i)] {
-			i++
-		}
-		if host == s.host {
-			return nameAt(i), nil
-		}
-		taken[nameAt(i)] = true
-	}
-	return nil, nil
-}
-
-// takenNames holds the names of live members, and those that the inventory gives.
-func (s *Source) takenNames() map[string]bool {
-	taken := setOf(slices.Collect(maps.Keys(s.observed.Running.Names)))
-	for _, m := range s.observed.Running.Members[spec.MainService.Name] {
-		taken[m.Settings["name"]] = true
-	}
-	for _, host := range slices.Concat(s.roles.permanent(spec.TypeHost), s.roles.Bootstrap) {
-		if peer := (scope{s, host}); peer.isSet("etcd_member_name") {
-			name, _ := peer.firstText("etcd_member_name")
-			taken[name] = true
-		}
-	}
-	return taken
-}
-
-// liveName is the name under which this host is a member, or "".
-func (s scope) liveName() string {
-	if name := s.running(spec.MainService).Settings["name"]; name != "" || len(s.observed.Running.Names) == 0 {
-		return name
-	}
-	peerURL, _ := s.firstText("etcd_peer_url")
-	for name, urls := range s.observed.Running.Names {
-		if slices.Contains(urls, peerURL) {
-			return name
-		}
-	}
-	return ""
 }
 
 // etcdFor is the etcd of a new cluster: the minor that Kubespray pairs with this Kubernetes,

@@ -33,7 +33,7 @@ func TestMemberNames(t *testing.T) {
 		"by position":                    {etcdGroup("c", "a", "b"), spec.Running{}, "c=etcd1 a=etcd2 b=etcd3"},
 		"a named host uses up its place": {etcdGroup("a etcd_member_name=x", "b"), spec.Running{}, "a=x b=etcd2"},
 		"a name in the inventory":        {etcdGroup("a", "b etcd_member_name=etcd1", "c"), spec.Running{}, "a=etcd2 b=etcd1 c=etcd3"},
-		"a newcomer listed first":        {etcdGroup("d", "a", "b", "c"), spectest.ThreeMembers(spec.TypeHost, "3.6.14"), "d=etcd4 a=etcd1 b=etcd2 c=etcd3"},
+		"a new member listed first":      {etcdGroup("d", "a", "b", "c"), spectest.ThreeMembers(spec.TypeHost, "3.6.14"), "d=etcd4 a=etcd1 b=etcd2 c=etcd3"},
 		"in an unlisted member's place":  {etcdGroup("a", "d", "c"), spectest.ThreeMembers(spec.TypeHost, "3.6.14"), "a=etcd1 d=etcd4 c=etcd3"},
 		"a host that is down":            {etcdGroup("b", "a"), unreachable, "b=etcd2 a=etcd1"},
 		"a second bootstrap host":        {etcdGroup("a") + "[etcd_bootstrap]\nc ip=10.0.0.3", spectest.Members(spec.TypeHost, "3.6.14", "b=etcd-bootstrap"), "a=etcd1 c=etcd-bootstrap2"},
@@ -82,7 +82,7 @@ func TestRunningValuesStandInForDefaults(t *testing.T) {
 	}
 	c := build(t, load(t, "").With(Observed{Running: live}))
 	spectest.Equal(t, "the member", describe(c, "a"), "docker mirror/etcd:3.5.12-0 first /data /certs [https://10.0.0.1:7001] [https://10.0.0.1:4001] 2 1.29.4 /etc/kubernetes/pki\n")
-	spectest.Equal(t, "a newcomer", describe(c, "b"), "docker quay.io/coreos/etcd:v3.5.12 etcd2 /var/lib/etcd /etc/ssl/etcd/ssl [https://10.0.0.2:7001] [https://10.0.0.2:4001] 2 1.29.4 /etc/kubernetes/pki\n")
+	spectest.Equal(t, "a new member", describe(c, "b"), "docker quay.io/coreos/etcd:v3.5.12 etcd2 /var/lib/etcd /etc/ssl/etcd/ssl [https://10.0.0.2:7001] [https://10.0.0.2:4001] 2 1.29.4 /etc/kubernetes/pki\n")
 	spectest.Equal(t, "events", c.Etcd[1].Members[0].Name+" "+c.Etcd[1].Members[0].DataDir, "ev /events")
 
 	c = build(t, load(t, `etcd_deployment_type: docker

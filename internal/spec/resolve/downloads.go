@@ -50,11 +50,16 @@ var publishedChecksums = sync.OnceValue(func() map[releaseFile]string {
 
 // publishedChecksum is the default of a download's checksum variable.
 func (s scope) publishedChecksum(d download) (any, error) {
-	var arch, version string
-	if err := s.texts(into{"image_arch": &arch, d.versionVariable: &version}); err != nil {
+	arch, err := s.firstText("image_arch")
+	if err != nil {
 		return nil, err
 	}
-	if sum, ok := publishedChecksums()[releaseFile{d.name, arch, strings.TrimPrefix(version, "v")}]; ok {
+	version, err := s.firstText(d.versionVariable)
+	if err != nil {
+		return nil, err
+	}
+	file := releaseFile{d.name, arch, strings.TrimPrefix(version, "v")}
+	if sum, ok := publishedChecksums()[file]; ok {
 		return sum, nil
 	}
 	return nil, nil
@@ -62,8 +67,9 @@ func (s scope) publishedChecksum(d download) (any, error) {
 
 // file resolves a download. A missing checksum is an error only once the file is needed.
 func (r reader) file(name string) spec.File {
-	d := downloads[slices.IndexFunc(downloads, func(d download) bool { return d.name == name })]
-	if name == "containerd" && r.flag("containerd_static_binary") {
+	i := slices.IndexFunc(downloads, func(d download) bool { return d.name == name })
+	d := downloads[i]
+	if name == "containerd" && r.boolean("containerd_static_binary") {
 		d.checksumVariable = "containerd_static_archive_checksum"
 	}
 	sum := strings.ToLower(r.text(d.checksumVariable))
@@ -85,18 +91,18 @@ func (r reader) image(repository, tag string) spec.Image {
 
 // Downloads says how the controller fetches files and images.
 func (s *Source) Downloads() (artifact.Options, error) {
-	var n notes
-	r := s.reader(s.roles.first(), &n)
+	var res results
+	r := s.reader(s.roles.first(), &res)
 	options := artifact.Options{
-		Proxy: r.proxy(), Retries: r.number("download_retries"), SkipTLSVerify: !r.flag("download_validate_certs"), Redact: s.Redact,
+		Proxy: r.proxy(), Retries: r.number("download_retries"), SkipTLSVerify: !r.boolean("download_validate_certs"), Redact: s.Redact,
 	}
-	return options, s.report(n.found).Err()
+	return options, s.report(res.found).Err()
 }
 
 func (r reader) proxy() artifact.Proxy {
 	return artifact.Proxy{
 		HTTP:  r.text("http_proxy"),
 		HTTPS: r.text("https_proxy"),
-		Skip:  r.memo.join(r.text("no_proxy"), r.text("additional_no_proxy")),
+		Skip:  r.cache.join(r.text("no_proxy"), r.text("additional_no_proxy")),
 	}
 }

@@ -17,7 +17,8 @@ func hostNames(f *spec.Facts) []string {
 		return nil
 	}
 	short, _, _ := strings.Cut(f.NodeName, ".")
-	return slices.DeleteFunc([]string{strings.ToLower(short), strings.ToLower(f.FQDN)}, func(name string) bool { return !isDNSName(name) })
+	names := []string{strings.ToLower(short), strings.ToLower(f.FQDN)}
+	return slices.DeleteFunc(names, func(name string) bool { return !isDNSName(name) })
 }
 
 var (
@@ -25,7 +26,8 @@ var (
 		`os_family|distribution(_version|_major_version|_release)?|interfaces|default_ipv[46]|all_ipv[46]_addresses|` +
 		`(eth|en[opsx]|em\d|bond|br|ib|team|vlan|wg|wl|tun|tailscale|zt)\w*)$`)
 	otherFact = regexp.MustCompile(`^ansible_(date_time|devices|dns|domain|env|local|lsb|machine_id|memory_mb|mounts|pkg_mgr|` +
-		`processor(_cores|_count|_nproc)?|product_\w+|selinux|service_mgr|swaptotal_mb|system_vendor|user_(id|uid|gid|dir)|virtualization_\w+)$`)
+		`processor(_cores|_count|_nproc)?|product_\w+|selinux|service_mgr|swaptotal_mb|system_vendor|` +
+		`user_(id|uid|gid|dir)|virtualization_\w+)$`)
 )
 
 // fact gives an ansible_ variable that Ansible would gather, or nil.
@@ -63,7 +65,8 @@ func ansibleFacts(f *spec.Facts) *inventory.Map {
 		"distribution_release", f.OSRelease["VERSION_CODENAME"],
 		"default_ipv4", addressFact(f.DefaultV4), "default_ipv6", addressFact(f.DefaultV6),
 	)
-	v4, v6, names := list(), list(), list()
+	v4, v6 := list(), list()
+	names := list()
 	for _, a := range f.Addresses {
 		if !slices.Contains(names, any(a.Interface)) {
 			names = append(names, a.Interface)
@@ -91,7 +94,8 @@ func addressFact(a spec.Address) *inventory.Map {
 }
 
 func interfaceFact(f *spec.Facts, name string) *inventory.Map {
-	fact, v6 := mapOf("device", name), list()
+	fact := mapOf("device", name)
+	v6 := list()
 	for _, a := range f.Addresses {
 		_, hasV4 := fact.Get("ipv4")
 		switch {

@@ -6,7 +6,6 @@ import (
 	"net/netip"
 	"net/url"
 	"path"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -18,34 +17,20 @@ import (
 )
 
 var (
-	anyText = textKind("text", schema{Type: []string{"string", "number", "boolean"}}, func(text string) (any, error) { return text, nil })
+	anyText = textKind("text", schema{Type: []string{"string", "number", "boolean"}}, func(text string) (any, error) {
+		return text, nil
+	})
 
 	mapping     = mappingOf("a mapping", func(any) bool { return true })
 	flatMapping = mappingOf("a mapping of scalars and lists", isScalarOrList)
 
-	boolean = textKind("true or false", schema{Type: []string{"boolean", "string", "integer"}, Pattern: booleanPattern}, func(text string) (any, error) {
-		switch strings.ToLower(text) {
-		case "true", "yes", "on", "1":
-			return true, nil
-		case "false", "no", "off", "0":
-			return false, nil
-		}
-		return nil, errKind
-	})
+	boolean = textKind("true or false", schema{Type: []string{"boolean", "string", "integer"}, Pattern: booleanPattern}, parseBoolean)
 
-	duration = textKind("a duration such as 5s or 1h30m", schema{Type: []string{"string"}}, func(text string) (any, error) {
-		if d, err := time.ParseDuration(text); err == nil && d > 0 {
-			return d, nil
-		}
-		return nil, errKind
-	})
+	duration = textKind("a duration such as 5s or 1h30m", schema{Type: []string{"string"}}, parseDuration)
 
 	memorySize = textKind("a size such as 512M or 2G, or 0", schema{Type: []string{"string", "integer"}, Pattern: spec.SizePattern}, parseSize)
 
-	cronSchedule = textKind("a cron schedule such as \"0 3 * * *\"", schema{Type: []string{"string"}}, func(text string) (any, error) {
-		_, err := spec.Calendar(text)
-		return text, err
-	})
+	cronSchedule = textKind("a cron schedule such as \"0 3 * * *\"", schema{Type: []string{"string"}}, parseSchedule)
 
 	release     = versionKind("1.34.3", func(spec.Version) error { return nil })
 	etcdRelease = versionKind("3.6.14", func(v spec.Version) error {
@@ -62,26 +47,11 @@ var (
 	gate     = matching("Name=true or Name=false", `^\w+=(true|True|false|False)$`)
 
 	// A colon would split a docker volume, and the root is never a directory of ours.
-	directory = textKind("an absolute path without a colon", schema{Type: []string{"string"}, Pattern: `^/[^:]+$`}, func(text string) (any, error) {
-		if !path.IsAbs(text) || path.Clean(text) == "/" || strings.Contains(text, ":") {
-			return nil, errKind
-		}
-		return path.Clean(text), nil
-	})
+	directory = textKind("an absolute path without a colon", schema{Type: []string{"string"}, Pattern: `^/[^:]+$`}, parseDirectory)
 	// systemd starts no program whose path has these characters.
-	programDirectory = textKind("an absolute path without a colon, a quote or a backslash", directory.schema, func(text string) (any, error) {
-		if strings.ContainsAny(text, `"'\`) {
-			return nil, errKind
-		}
-		return directory.parse(text)
-	})
-	blkioWeight = textKind("a whole number from 10 to 1000, or 0", integer(0, 1000).schema, func(text string) (any, error) {
-		if text == "0" {
-			return int64(0), nil
-		}
-		return integer(10, 1000).parse(text)
-	})
-	interval = validText("a duration such as 5m, or 0", func(text string) bool {
+	programDirectory = textKind("an absolute path without a colon, a quote or a backslash", directory.schema, parseProgramDirectory)
+	blkioWeight      = textKind("a whole number from 10 to 1000, or 0", integer(0, 1000).schema, parseBlkioWeight)
+	interval         = validText("a duration such as 5m, or 0", func(text string) bool {
 		d, err := time.ParseDuration(text)
 		return err == nil && d >= 0
 	}).orNumber()
@@ -115,7 +85,8 @@ var (
 )
 
 func versionKind(example string, supported func(spec.Version) error) kind {
-	k := textKind("a full version such as "+example, schema{Type: []string{"string"}, Pattern: spec.VersionPattern}, func(text string) (any, error) {
+	s := schema{Type: []string{"string"}, Pattern: spec.VersionPattern}
+	k := textKind("a full version such as "+example, s, func(text string) (any, error) {
 		v, err := spec.ParseVersion(text)
 		if err != nil {
 			return nil, errKind
@@ -141,26 +112,45 @@ func parseSize(text string) (any, error) {
 	return bytes, nil
 }
 
-func isIP(text string) bool {
-	addr, err := netip.ParseAddr(text)
-	return err == nil && addr.Zone() == ""
-}
-
-var (
-	dnsName       = regexp.MustCompile(`^[A-Za-z0-9_]([A-Za-z0-9_-]{0,62})(\.[A-Za-z0-9_]([A-Za-z0-9_-]{0,62}))*\.?$`)
-	digitsAndDots = regexp.MustCompile(`^[0-9.]+$`)
-)
-
-// isDNSName leaves out mistyped addresses such as 10.0.0.300.
-func isDNSName(text string) bool {
-	return dnsName.MatchString(text) && !digitsAndDots.MatchString(text)
-}
-
-func isEndpoint(text string, schemes ...string) bool {
-	u, err := url.Parse(text)
-	if err != nil || !slices.Contains(schemes, u.Scheme) {
-		return false
+func parseBoolean(text string) (any, error) {
+	switch strings.ToLower(text) {
+	case "true", "yes", "on", "1":
+		return true, nil
+	case "false", "no", "off", "0":
+		return false, nil
 	}
-	n, err := strconv.ParseUint(u.Port(), 10, 16)
-	return err == nil && n > 0 && text == u.Scheme+"://"+spec.HostPort(u.Hostname(), int(n)) && (isIP(u.Hostname()) || isDNSName(u.Hostname()))
+	return nil, errKind
+}
+
+func parseDuration(text string) (any, error) {
+	if d, err := time.ParseDuration(text); err == nil && d > 0 {
+		return d, nil
+	}
+	return nil, errKind
+}
+
+func parseSchedule(text string) (any, error) {
+	_, err := spec.Calendar(text)
+	return text, err
+}
+
+func parseDirectory(text string) (any, error) {
+	if !path.IsAbs(text) || path.Clean(text) == "/" || strings.Contains(text, ":") {
+		return nil, errKind
+	}
+	return path.Clean(text), nil
+}
+
+func parseProgramDirectory(text string) (any, error) {
+	if strings.ContainsAny(text, `"'\`) {
+		return nil, errKind
+	}
+	return parseDirectory(text)
+}
+
+func parseBlkioWeight(text string) (any, error) {
+	if text == "0" {
+		return int64(0), nil
+	}
+	return integer(10, 1000).parse(text)
 }

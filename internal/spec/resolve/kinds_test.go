@@ -48,7 +48,7 @@ func kindCases() []kindCase {
 		{repository, list("quay.io", "registry:5000/coreos/etcd"), nil, list("https://quay.io", "quay.io/", "quay.io/Etcd", "quay.io/etcd:v3")},
 		{listOf(ipAddress), nil, list(list("10.0.0.1"), []string{"10.0.0.1"}, mapOf(), []string{}), list("10.0.0.1", list("a"), list(list()), mapOf("a", "b"))},
 		{wordsOrListOf(gate), nil, list("A=true  B=false", []string{"A=true", "B=false"}, list("A=true"), []string{"A=true"}), list("A", int64(1))},
-		{flagTable, nil, list(mapOf("--a-b", int64(1), "ETCD_C", true), map[string]string{"--a-b": "1", "ETCD_C": "true"}), list(list(), mapOf("a=b", "c"), mapOf("a", list()), mapOf("a", "b\nc"), mapOf("a", nil))},
+		{flagMap, nil, list(mapOf("--a-b", int64(1), "ETCD_C", true), map[string]string{"--a-b": "1", "ETCD_C": "true"}), list(list(), mapOf("a=b", "c"), mapOf("a", list()), mapOf("a", "b\nc"), mapOf("a", nil))},
 		{mapping, nil, nil, list("a", list(), mapOf("a", mapOf("b", math.Inf(1))))},
 		{flatMapping, nil, nil, list(mapOf("a", mapOf()), mapOf("a", nil), mapOf("a", list(mapOf())))},
 	}

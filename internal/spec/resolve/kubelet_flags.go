@@ -33,15 +33,18 @@ func parseFlags(items []string) ([]spec.Flag, error) {
 		if short := shortFlag.FindStringSubmatch(word); short != nil {
 			word = strings.TrimSuffix("--v="+short[1], "=")
 		}
-		switch long := longFlag.FindStringSubmatch(word); {
+		long := longFlag.FindStringSubmatch(word)
+		switch {
 		case long != nil:
 			flag := spec.Flag{Name: strings.ReplaceAll(long[1], "_", "-"), Value: "true"}
-			if awaitsValue = long[2] == ""; !awaitsValue {
+			awaitsValue = long[2] == ""
+			if !awaitsValue {
 				flag.Value = long[2][1:]
 			}
 			flags = append(flags, flag)
 		case awaitsValue && !strings.HasPrefix(word, "--"):
-			flags[len(flags)-1].Value, awaitsValue = word, false
+			flags[len(flags)-1].Value = word
+			awaitsValue = false
 		default:
 			return nil, errors.New("a word is neither a flag nor the value of one, and a value cannot hold a space")
 		}

@@ -11,21 +11,21 @@ import (
 	"github.com/etcdspray/etcdspray/inventory"
 )
 
-// reader reads a host's variables as Go types. It notes what is wrong and goes
+// reader reads a host's variables as Go types. It records what is wrong and goes
 // on with the zero value, so that one run reports everything.
 type reader struct {
 	scope
-	*notes
+	*results
 }
 
-// notes are what readers have met.
-type notes struct {
+// results collects what readers find.
+type results struct {
 	found rules.Collector
-	// unknown holds the values that need facts which are not at hand.
+	// unknown holds the values that need facts which have not been gathered.
 	unknown rules.Collector
 }
 
-func (s *Source) reader(host string, n *notes) reader { return reader{scope{s, host}, n} }
+func (s *Source) reader(host string, res *results) reader { return reader{scope{s, host}, res} }
 
 // report gives what was found, with vaulted values masked.
 func (s *Source) report(c rules.Collector) rules.Findings {
@@ -36,7 +36,7 @@ func (s *Source) report(c rules.Collector) rules.Findings {
 	return found
 }
 
-// read also gives the zero value for what needs facts that are not at hand.
+// read also gives the zero value for what needs facts that have not been gathered.
 func read[T any](r reader, name string) T {
 	value, err := r.get(name)
 	if err != nil {
@@ -51,11 +51,11 @@ func read[T any](r reader, name string) T {
 }
 
 func (r reader) text(name string) string            { return read[string](r, name) }
-func (r reader) flag(name string) bool              { return read[bool](r, name) }
+func (r reader) boolean(name string) bool           { return read[bool](r, name) }
 func (r reader) number(name string) int             { return int(read[int64](r, name)) }
 func (r reader) duration(name string) time.Duration { return read[time.Duration](r, name) }
 func (r reader) list(name string) []string          { return read[[]string](r, name) }
-func (r reader) table(name string) map[string]string {
+func (r reader) textMap(name string) map[string]string {
 	return read[map[string]string](r, name)
 }
 func (r reader) mapping(name string) *inventory.Map { return read[*inventory.Map](r, name) }
@@ -65,15 +65,19 @@ func (r reader) version(name string) spec.Version {
 	return v
 }
 
-// reject reports a value that is of the right kind, and wrong all the same.
+// reject reports a value that has the right type but is not allowed.
 func (r reader) reject(name, message string) {
-	r.found.Add(rules.FromError(name, nil, &rules.ValueError{Name: name, Definition: r.definition(r.host, name), Message: message}), r.host)
+	f := rules.FromError(name, nil, r.valueError(name, message))
+	r.found.Add(f, r.host)
 }
 
-// blame reports an error at the first of the variables that the inventory sets.
-// If it sets none, the values are those of a cluster that runs, and nothing is reported.
-func (r reader) blame(rule, message string, names ...string) {
-	if i := slices.IndexFunc(names, r.isSet); i >= 0 {
-		r.found.Add(rules.NewFinding(rule, deprecations.Error, names[i], r.definition(r.host, names[i]), message), r.host)
+// reportAtFirstSet reports an error at the first of the variables that the inventory sets.
+// If it sets none, the values are those of the running cluster, and nothing is reported.
+func (r reader) reportAtFirstSet(rule, message string, names ...string) {
+	i := slices.IndexFunc(names, r.isSet)
+	if i < 0 {
+		return
 	}
+	f := rules.NewFinding(rule, deprecations.Error, names[i], r.definition(r.host, names[i]), message)
+	r.found.Add(f, r.host)
 }

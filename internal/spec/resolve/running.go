@@ -11,7 +11,7 @@ func (s scope) running(service spec.Service) spec.RunningMember {
 	return s.observed.Running.Members[service.Name][s.host]
 }
 
-// ports are those of the running member or, for a newcomer, of its peers.
+// ports are those of the running member or, for a new member, of its peers.
 func (s scope) ports(service spec.Service) spec.Ports {
 	members := s.observed.Running.Members[service.Name]
 	for _, host := range append([]string{s.host}, s.roles.Core()...) {
@@ -24,9 +24,10 @@ func (s scope) ports(service spec.Service) spec.Ports {
 	return service.Ports
 }
 
-// kept is the running cluster's value for a variable, or nil.
-func (s scope) kept(name string) any {
-	all, main := s.observed.Running, s.running(spec.MainService)
+// runningValue is the running cluster's value for a variable, or nil.
+func (s scope) runningValue(name string) any {
+	all := s.observed.Running
+	main := s.running(spec.MainService)
 	switch name {
 	case "etcd_deployment_type":
 		if types := all.Types(); len(types) == 1 {

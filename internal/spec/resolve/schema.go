@@ -23,7 +23,7 @@ type schema struct {
 	Properties  map[string]*schema `json:"properties,omitempty"`
 }
 
-// orTemplate also allows what only a run can judge: a template, or a vaulted value.
+// orTemplate also allows what only a run can check: a template, or a vaulted value.
 func (s schema) orTemplate() *schema {
 	return &schema{AnyOf: []schema{s, {Type: []string{"string"}, Pattern: `\{[{%]|^\$ANSIBLE_VAULT;`}}}
 }

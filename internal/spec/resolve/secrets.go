@@ -13,7 +13,7 @@ import (
 	"github.com/etcdspray/etcdspray/inventory"
 )
 
-// shortestSecret spares values such as "host" or "true", which a vaulted file also holds.
+// shortestSecret leaves out values such as "host" or "true", which a vaulted file also holds.
 const shortestSecret = 6
 
 // secrets remembers the vaulted texts that have been read.
@@ -38,7 +38,8 @@ func (s *secrets) add(data any) {
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		if len(v) >= shortestSecret && !s.texts[v] {
-			s.texts[v], s.pattern = true, nil
+			s.texts[v] = true
+			s.pattern = nil
 		}
 	}
 }
@@ -54,15 +55,15 @@ func (s *Source) Redact(text string) string {
 		// The longest goes first, since one secret may begin with another.
 		patterns := slices.SortedFunc(maps.Keys(s.secrets.texts), func(a, b string) int { return cmp.Compare(len(b), len(a)) })
 		for i, secret := range patterns {
-			patterns[i] = escapedAnyhow(secret)
+			patterns[i] = escapedPattern(secret)
 		}
 		s.secrets.pattern = regexp.MustCompile(strings.Join(patterns, "|"))
 	}
 	return s.secrets.pattern.ReplaceAllLiteralString(text, "(vaulted)")
 }
 
-// escapedAnyhow is a pattern for a text as a shell word, a unit, an environment file or JSON may hold it.
-func escapedAnyhow(text string) string {
+// escapedPattern is a pattern for a text as a shell word, a unit, an environment file or JSON may hold it.
+func escapedPattern(text string) string {
 	var pattern strings.Builder
 	for _, r := range text {
 		literal := regexp.QuoteMeta(string(r))

@@ -20,7 +20,7 @@ type Source struct {
 	nodes    map[string]bool
 	observed Observed
 	secrets  *secrets
-	memo     *memo
+	cache    *cache
 }
 
 // Observed is what the hosts told. The zero value is an offline run.
@@ -34,27 +34,37 @@ type Observed struct {
 // New prepares an inventory for offline use.
 func New(loaded *inventory.Inventory) *Source {
 	inv := loaded.Kubespray()
-	nodes := setOf(slices.Concat(inv.Group("kube_control_plane"), inv.Group("kube_node")))
-	return (&Source{loaded: loaded, inv: inv, nodes: nodes, secrets: &secrets{texts: map[string]bool{}}, roles: Roles{
+	controlPlane := inv.Group("kube_control_plane")
+	roles := Roles{
 		Etcd:         inv.Group("etcd"),
 		Bootstrap:    inv.Group("etcd_bootstrap"),
-		ControlPlane: inv.Group("kube_control_plane"),
-		Workers:      without(inv.Group("kube_node"), inv.Group("kube_control_plane")),
-	}}).With(Observed{})
+		ControlPlane: controlPlane,
+		Workers:      without(inv.Group("kube_node"), controlPlane),
+	}
+	s := &Source{
+		loaded:  loaded,
+		inv:     inv,
+		roles:   roles,
+		nodes:   setOf(slices.Concat(controlPlane, roles.Workers)),
+		secrets: &secrets{texts: map[string]bool{}},
+	}
+	return s.With(Observed{})
 }
 
-// With returns the same inventory, resolved with other knowledge of the hosts.
+// With returns the same inventory, resolved with other facts and another running cluster.
 func (s *Source) With(observed Observed) *Source {
-	next := &Source{loaded: s.loaded, inv: s.inv, secrets: s.secrets, memo: &memo{}, roles: s.roles, nodes: s.nodes, observed: observed}
+	next := *s
+	next.observed = observed
+	next.cache = &cache{}
 	next.vars = s.inv.Resolver(inventory.Layers{Defaults: defaults(), Facts: next.facts})
-	return next
+	return &next
 }
 
 // facts looks other variables up through vars, which notices one that needs itself.
 func (s *Source) facts(vars *inventory.Resolver, host, name string) (any, bool, error) {
 	inner := *s
 	inner.vars = vars
-	return inner.aboveInventory(host, name)
+	return inner.computedValue(host, name)
 }
 
 // Inventory is the inventory with Kubespray's groups.
@@ -63,8 +73,8 @@ func (s *Source) Inventory() *inventory.Inventory { return s.inv }
 // Vars resolves variables as apply does.
 func (s *Source) Vars() *inventory.Resolver { return s.vars }
 
-// aboveInventory gives the values that Kubespray sets as facts, and the defaults that take code.
-func (s *Source) aboveInventory(host, name string) (any, bool, error) {
+// computedValue gives the values that Kubespray sets as facts, and the defaults that take code.
+func (s *Source) computedValue(host, name string) (any, bool, error) {
 	if mapped, ok, err := deprecations.Mapped(s.inv, s.vars, host, name); ok || err != nil {
 		if mapped.Secret {
 			s.secrets.add(mapped.Data)
@@ -91,7 +101,7 @@ func (s *Source) definition(host, name string) *inventory.Definition {
 }
 
 // NodeName is a host's name in Kubernetes, as far as it is known.
-func (s *Source) NodeName(host string) string { return s.reader(host, &notes{}).nodeName() }
+func (s *Source) NodeName(host string) string { return s.reader(host, &results{}).nodeName() }
 
 // HostAt finds the host that the inventory gives an address or a name, or returns "".
 func (s *Source) HostAt(address string) string {
@@ -103,55 +113,4 @@ func (s *Source) HostAt(address string) string {
 		}
 	}
 	return ""
-}
-
-// Roles are the hosts of the groups that matter, in inventory order.
-type Roles struct {
-	Etcd, Bootstrap, ControlPlane []string
-	// Workers are the nodes outside the control plane.
-	Workers []string
-}
-
-// Roles tells which hosts do what.
-func (s *Source) Roles() Roles { return s.roles }
-
-// Core lists the hosts that run, or may have run, etcd or an API server.
-func (r Roles) Core() []string {
-	var hosts []string
-	for _, host := range slices.Concat(r.Etcd, r.ControlPlane, r.Bootstrap) {
-		if !slices.Contains(hosts, host) {
-			hosts = append(hosts, host)
-		}
-	}
-	return hosts
-}
-
-// first is the host whose variables decide what holds for the whole cluster.
-func (r Roles) first() string {
-	if core := r.Core(); len(core) > 0 {
-		return core[0]
-	}
-	return ""
-}
-
-// permanent lists the hosts of the lasting members.
-func (r Roles) permanent(t spec.Type) []string {
-	stacked := t == spec.TypeKubeadm && len(r.ControlPlane) > 0
-	if stacked || len(r.Etcd) == 0 && len(r.Bootstrap) == 0 {
-		return r.ControlPlane
-	}
-	return r.Etcd
-}
-
-func without(hosts, others []string) []string {
-	unwanted := setOf(others)
-	return slices.DeleteFunc(slices.Clone(hosts), func(host string) bool { return unwanted[host] })
-}
-
-func setOf(hosts []string) map[string]bool {
-	set := make(map[string]bool, len(hosts))
-	for _, host := range hosts {
-		set[host] = true
-	}
-	return set
 }

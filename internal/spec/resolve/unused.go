@@ -27,9 +27,9 @@ func (s scope) whyUnused(v variable) string {
 	switch {
 	case !isCore && !s.inKubernetes():
 		return "this host runs neither etcd nor Kubernetes"
-	case !isCore && strings.HasPrefix(v.name, "etcd_") && !slices.Contains(readOffMembers, v.name):
+	case !isCore && strings.HasPrefix(v.name, "etcd_") && !slices.Contains(readOnAllHosts, v.name):
 		return notAMember
-	case v.only != nil && !slices.ContainsFunc(v.only, func(t spec.Type) bool { return !s.differs("etcd_deployment_type", string(t)) }):
+	case !s.mayApplyToType(v):
 		return "it does not apply to this etcd_deployment_type"
 	case isIn(v, controlPlaneVariables(), nodeVariables()) && !slices.Contains(readForEtcd, v.name) && !s.runsKubelet(),
 		isKubeletDownload(v.name) && !s.runsKubelet():
@@ -39,7 +39,13 @@ func (s scope) whyUnused(v variable) string {
 	case v.name == "kube_version" && len(s.roles.ControlPlane) == 0 && !s.runsKubelet() && s.isSet("etcd_version"):
 		return "this host runs no kubelet"
 	}
-	return s.whySwitchedOff(v.name)
+	return s.whyDisabled(v.name)
+}
+
+// mayApplyToType is false only if the host's deployment type is known to ignore the variable.
+func (s scope) mayApplyToType(v variable) bool {
+	mayBe := func(t spec.Type) bool { return !s.differs("etcd_deployment_type", string(t)) }
+	return v.only == nil || slices.ContainsFunc(v.only, mayBe)
 }
 
 // readForEtcd lists the variables of Kubernetes that matter to etcd on any host.
@@ -60,8 +66,8 @@ func hasPrefix(name, prefixes string) bool {
 	return slices.ContainsFunc(strings.Fields(prefixes), func(prefix string) bool { return strings.HasPrefix(name, prefix) })
 }
 
-// switches lists the variables that count only while another has a certain value. A name that ends in _ is a prefix.
-var switches = []struct{ names, by, value string }{
+// conditions lists the variables that count only while another has a certain value. A name that ends in _ is a prefix.
+var conditions = []struct{ names, by, value string }{
 	{"ip access_ip kube_service_addresses kube_pods_subnet kube_network_node_prefix", "ipv4_stack", "true"},
 	{"ip6 access_ip6 kube_service_addresses_ipv6 kube_pods_subnet_ipv6 kube_network_node_prefix_ipv6", "ipv6_stack", "true"},
 	{"etcd_events_", "etcd_events_cluster_enabled", "true"},
@@ -76,19 +82,19 @@ var switches = []struct{ names, by, value string }{
 	{"containerd_archive_checksum", "containerd_static_binary", "false"},
 }
 
-func (s scope) whySwitchedOff(name string) string {
-	for _, sw := range switches {
-		covers := slices.ContainsFunc(strings.Fields(sw.names), func(n string) bool {
+func (s scope) whyDisabled(name string) string {
+	for _, c := range conditions {
+		covers := slices.ContainsFunc(strings.Fields(c.names), func(n string) bool {
 			return n == name || strings.HasSuffix(n, "_") && strings.HasPrefix(name, n)
 		})
 		// The kubelet's cgroup driver follows containerd_use_systemd_cgroup with any runtime.
-		if !covers || name == sw.by || name == "containerd_use_systemd_cgroup" || !s.differs(sw.by, sw.value) {
+		if !covers || name == c.by || name == "containerd_use_systemd_cgroup" || !s.differs(c.by, c.value) {
 			continue
 		}
-		if sw.value == "" {
-			return sw.by + " is set"
+		if c.value == "" {
+			return c.by + " is set"
 		}
-		return sw.by + " is not " + sw.value
+		return c.by + " is not " + c.value
 	}
 	if hasPrefix(name, "etcd_backup_hook etcd_backup_retention_count") {
 		if schedule, err := s.firstText("etcd_backup_schedule"); err == nil && schedule == "" {
@@ -98,8 +104,8 @@ func (s scope) whySwitchedOff(name string) string {
 	return ""
 }
 
-// fallBack gives the default in place of a value that is wrong and unused.
-func (s scope) fallBack(v variable) any {
+// defaultValue gives the default in place of a value that is wrong and unused.
+func (s scope) defaultValue(v variable) any {
 	data := v.value
 	if template, ok := data.(string); ok {
 		data, _ = s.vars.Eval(s.host, template) // The default may be made from another such value.

@@ -67,7 +67,7 @@ func TestAllFindingsComeAtOnceAndInOrder(t *testing.T) {
 	spectest.Equal(t, "warnings alone", found.Of(deprecations.Warning).Err(), nil)
 }
 
-func TestWhatIsStaleIsNotToldTwice(t *testing.T) {
+func TestDeprecationsAreNotReportedTwice(t *testing.T) {
 	s := load(t, "etcd_kubeadm_enabled: true\netcd_log_package_levels: x")
 	stale := spectest.Must(s.Deprecations(deprecations.Options{}))
 	c, found := s.Validate(Checks{Stale: stale})

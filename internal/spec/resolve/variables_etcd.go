@@ -7,7 +7,7 @@ var (
 	dockerOnly   = []spec.Type{spec.TypeDocker}
 	kubeadmOnly  = []spec.Type{spec.TypeKubeadm}
 
-	flagTable = tableOf("a mapping of flags to values", `^(--)?[A-Za-z][A-Za-z0-9_-]*$`)
+	flagMap = textMapOf("a mapping of flags to values", `^(--)?[A-Za-z][A-Za-z0-9_-]*$`)
 )
 
 const emptyMapping = "{{ {} }}"
@@ -78,7 +78,7 @@ func settingVariables() []variable {
 		{name: "etcd_experimental_distributed_tracing_address", kind: anyText, value: "localhost:4317", flag: "distributed-tracing-address", doc: "The trace collector."},
 		{name: "etcd_experimental_distributed_tracing_sample_rate", kind: integer(0, 1000000), value: int64(100), flag: "distributed-tracing-sampling-rate", doc: "Spans sampled per million."},
 		{name: "etcd_experimental_distributed_tracing_service_name", kind: anyText, value: "etcd", flag: "distributed-tracing-service-name", doc: "The service name in traces."},
-		{name: "etcd_extra_vars", kind: flagTable, value: emptyMapping, doc: "Any other etcd setting, as `ETCD_FOO_BAR` or `foo-bar` in every type. Other upper-case keys, such as `GOGC`, go to etcd's environment."},
+		{name: "etcd_extra_vars", kind: flagMap, value: emptyMapping, doc: "Any other etcd setting, as `ETCD_FOO_BAR` or `foo-bar` in every type. Other upper-case keys, such as `GOGC`, go to etcd's environment."},
 	}
 }
 
@@ -112,15 +112,15 @@ func backupVariables() []variable {
 
 func ignoredVariables() []variable {
 	const (
-		live   = "lists of members follow the live cluster; set etcd_access_address or the URL variables per host"
-		joins  = "worked out"
-		cached = "downloads go through the controller's cache"
+		live     = "lists of members follow the live cluster; set etcd_access_address or the URL variables per host"
+		computed = "worked out"
+		cached   = "downloads go through the controller's cache"
 	)
 	return []variable{
-		{name: "main_ip", kind: ipAddress, derived: joins, ignored: "it is worked out from ip and ip6"},
-		{name: "main_access_ip", kind: ipAddress, derived: joins, ignored: "it is worked out from access_ip and access_ip6"},
-		{name: "main_ips", kind: listOf(ipAddress), derived: joins, ignored: "it is worked out from ip and ip6"},
-		{name: "main_access_ips", kind: listOf(ipAddress), derived: joins, ignored: "it is worked out from access_ip and access_ip6"},
+		{name: "main_ip", kind: ipAddress, derived: computed, ignored: "it is worked out from ip and ip6"},
+		{name: "main_access_ip", kind: ipAddress, derived: computed, ignored: "it is worked out from access_ip and access_ip6"},
+		{name: "main_ips", kind: listOf(ipAddress), derived: computed, ignored: "it is worked out from ip and ip6"},
+		{name: "main_access_ips", kind: listOf(ipAddress), derived: computed, ignored: "it is worked out from access_ip and access_ip6"},
 		{name: "etcd_hosts", kind: listOf(anyText), value: "{{ groups['etcd'] | default(groups['kube_control_plane']) }}", ignored: live},
 		{name: "etcd_access_addresses", kind: anyText, value: "{{ etcd_hosts | map('extract', hostvars, 'etcd_client_url') | join(',') }}", ignored: live},
 		{name: "etcd_peer_addresses", kind: anyText, value: "{% for h in etcd_hosts %}{{ hostvars[h].etcd_member_name }}={{ hostvars[h].etcd_peer_url }}{{ '' if loop.last else ',' }}{% endfor %}", ignored: live},

@@ -1,7 +1,6 @@
 package rules
 
 import (
-	"cmp"
 	"fmt"
 	"strings"
 	"sync"
@@ -25,21 +24,25 @@ var celEnv = sync.OnceValues(func() (*cel.Env, error) {
 		cel.Variable("oldSelf", subject),
 		cel.Variable("asked", cel.ListType(cel.StringType)),
 		ext.Strings(),
-		cel.Function("isVersion", cel.Overload("isVersion", []*cel.Type{cel.StringType}, cel.BoolType, cel.UnaryBinding(func(text ref.Val) ref.Val {
-			_, err := spec.ParseVersion(fmt.Sprint(text.Value()))
-			return types.Bool(err == nil)
-		}))),
+		cel.Function("isVersion", cel.Overload("isVersion", []*cel.Type{cel.StringType}, cel.BoolType, cel.UnaryBinding(celIsVersion))),
 		versionFunction("version", 1, cel.IntType, func(v []spec.Version) ref.Val { return types.Int(v[0].Number()) }),
 		versionFunction("minor", 1, cel.IntType, func(v []spec.Version) ref.Val { return types.Int(v[0].Minor) }),
-		versionFunction("upgradePath", 2, cel.ListType(cel.StringType), func(v []spec.Version) ref.Val {
-			var path []string
-			for _, step := range upgradePath(v[0], v[1]) {
-				path = append(path, step.String())
-			}
-			return types.DefaultTypeAdapter.NativeToValue(path)
-		}),
+		versionFunction("upgradePath", 2, cel.ListType(cel.StringType), celUpgradePath),
 	)
 })
+
+func celIsVersion(text ref.Val) ref.Val {
+	_, err := spec.ParseVersion(fmt.Sprint(text.Value()))
+	return types.Bool(err == nil)
+}
+
+func celUpgradePath(v []spec.Version) ref.Val {
+	var path []string
+	for _, step := range upgradePath(v[0], v[1]) {
+		path = append(path, step.String())
+	}
+	return types.DefaultTypeAdapter.NativeToValue(path)
+}
 
 func versionFunction(name string, arity int, result *cel.Type, apply func([]spec.Version) ref.Val) cel.EnvOption {
 	params := []*cel.Type{cel.StringType, cel.StringType}[:arity]
@@ -105,19 +108,4 @@ func Native(data any) any {
 		return items
 	}
 	return data
-}
-
-// upgradePath lists the versions to apply in turn, one minor at a time.
-func upgradePath(from, to spec.Version) []spec.Version {
-	var path []spec.Version
-	step := cmp.Compare(to.Minor, from.Minor)
-	if stone := spec.RecommendedEtcd(from.Minor); step > 0 && from.Minor > spec.OldestEtcdMinor && from.Compare(stone) < 0 {
-		path = append(path, stone)
-	}
-	for minor := from.Minor + step; minor != to.Minor; minor += step {
-		if stone := spec.RecommendedEtcd(minor); !stone.IsZero() {
-			path = append(path, stone)
-		}
-	}
-	return append(path, to)
 }

@@ -10,50 +10,11 @@ import (
 	"github.com/etcdspray/etcdspray/inventory"
 )
 
-// Finding is one thing that is wrong or stale.
+// Finding is one thing that is wrong or deprecated.
 type Finding = deprecations.Finding
 
 // Findings are free of repeats: one line that is wrong for many hosts is one finding.
 type Findings []Finding
-
-// Collector gathers findings, and merges those that differ only in their hosts.
-type Collector struct {
-	findings Findings
-	index    map[findingKey]int
-	listed   map[listing]bool
-}
-
-type findingKey struct {
-	rule, file, message string
-	line                int
-}
-
-type listing struct {
-	finding int
-	host    string
-}
-
-// Add records a finding for the hosts that it applies to.
-func (c *Collector) Add(f Finding, hosts ...string) {
-	if c.index == nil {
-		c.index, c.listed = map[findingKey]int{}, map[listing]bool{}
-	}
-	key := findingKey{f.Rule, f.File, f.Message, f.Line}
-	// A template's error names the host. The first one stands for all.
-	if len(hosts) == 1 {
-		key.message = strings.Replace(key.message, " of host "+hosts[0], "", 1)
-	}
-	i, seen := c.index[key]
-	if !seen {
-		i = len(c.findings)
-		c.index[key], c.findings = i, append(c.findings, f)
-	}
-	for _, host := range hosts {
-		if !c.listed[listing{i, host}] {
-			c.listed[listing{i, host}], c.findings[i].Hosts = true, append(c.findings[i].Hosts, host)
-		}
-	}
-}
 
 // NewFinding makes a finding about a variable, at the line that defines it. def may be nil.
 func NewFinding(rule string, severity deprecations.Severity, name string, def *inventory.Definition, message string) Finding {
@@ -71,7 +32,8 @@ func FromError(name string, def *inventory.Definition, err error) Finding {
 	}
 	f := NewFinding("unresolved", deprecations.Error, name, def, err.Error())
 	if located, ok := errors.AsType[*inventory.Error](err); ok && located.Pos.File != "" {
-		f.File, f.Line, f.Message = located.Pos.File, located.Pos.Line, located.Err.Error()
+		f.File, f.Line = located.Pos.File, located.Pos.Line
+		f.Message = located.Err.Error()
 	}
 	return f
 }
@@ -87,18 +49,23 @@ func (fs Findings) Sorted() Findings {
 
 // Of keeps the findings of one severity.
 func (fs Findings) Of(severity deprecations.Severity) Findings {
-	return slices.DeleteFunc(slices.Clone(fs), func(f Finding) bool { return f.Severity != severity })
+	return fs.filter(func(f Finding) bool { return f.Severity == severity })
 }
 
-// About keeps the findings that name a variable, as the culprit or as its replacement.
+func (fs Findings) filter(keep func(Finding) bool) Findings {
+	return slices.DeleteFunc(slices.Clone(fs), func(f Finding) bool { return !keep(f) })
+}
+
+// About keeps the findings that name a variable, as the cause or as its replacement.
 func (fs Findings) About(name string) Findings {
-	return slices.DeleteFunc(slices.Clone(fs), func(f Finding) bool { return f.Name != name && !strings.HasPrefix(f.Replacement, name+":") })
+	return fs.filter(func(f Finding) bool { return f.Name == name || strings.HasPrefix(f.Replacement, name+":") })
 }
 
-// EtcdFirst puts the findings that bear on etcd ahead of the others.
+// EtcdFirst puts the findings about etcd ahead of the others.
 func (fs Findings) EtcdFirst() Findings {
-	isEtcd := func(f Finding) bool { return strings.HasPrefix(f.Name, "etcd") }
-	return slices.Concat(slices.DeleteFunc(slices.Clone(fs), func(f Finding) bool { return !isEtcd(f) }), slices.DeleteFunc(slices.Clone(fs), isEtcd))
+	etcd := fs.filter(func(f Finding) bool { return strings.HasPrefix(f.Name, "etcd") })
+	others := fs.filter(func(f Finding) bool { return !strings.HasPrefix(f.Name, "etcd") })
+	return slices.Concat(etcd, others)
 }
 
 // Err is an *InvalidError if any finding is an error, and otherwise nil.
@@ -138,12 +105,10 @@ type ValueError struct {
 
 func (e *ValueError) Error() string { return e.Message }
 
-// Findings lists what has been added, in that order.
-func (c *Collector) Findings() Findings { return c.findings }
-
 // AtGroup places a finding where the inventory first names a group.
 func AtGroup(inv *inventory.Inventory, f Finding, group string) Finding {
-	if mentions := slices.Concat(inv.GroupMentions(group), inv.GroupMentions("kube_control_plane")); len(mentions) > 0 {
+	mentions := slices.Concat(inv.GroupMentions(group), inv.GroupMentions("kube_control_plane"))
+	if len(mentions) > 0 {
 		f.File, f.Line = mentions[0].File, mentions[0].Line
 	}
 	return f

@@ -105,7 +105,7 @@ func transitionRuleCases() []ruleCase {
 
 func (c ruleCase) id() string { return strings.Fields(c.want)[1] }
 
-// findings are those of the case's own rule. Any rule that cannot be judged fails the test.
+// findings are those of the case's own rule. Any rule that cannot be evaluated fails the test.
 func (c ruleCase) findings(t *testing.T, archive string, transition *rules.Transition) []string {
 	t.Helper()
 	_, found := load(t, archive).With(resolve.Observed{Running: c.live}).Validate(resolve.Checks{Transition: transition})

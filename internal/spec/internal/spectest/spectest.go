@@ -41,7 +41,8 @@ func Inventory(t testing.TB, archive string) *inventory.Inventory {
 	t.Helper()
 	t.Chdir(t.TempDir())
 	parsed := txtar.Parse([]byte(archive))
-	files := append([]txtar.File{{Name: "hosts", Data: []byte(ThreeHosts)}, {Name: "group_vars/all/all.yml", Data: parsed.Comment}}, parsed.Files...)
+	files := []txtar.File{{Name: "hosts", Data: []byte(ThreeHosts)}, {Name: "group_vars/all/all.yml", Data: parsed.Comment}}
+	files = append(files, parsed.Files...)
 	for _, f := range files {
 		if strings.HasSuffix(f.Name, ".vault.yml") {
 			f.Data = Must(vaultOptions.Encrypt(f.Data))
@@ -97,11 +98,12 @@ func Equal[T any](t *testing.T, what string, got, want T) {
 // Members is a cluster whose members, given as host=name, have the addresses of ThreeHosts.
 func Members(kind spec.Type, version string, members ...string) spec.Running {
 	r := spec.Running{Members: map[string]map[string]spec.RunningMember{spec.MainService.Name: {}}, Names: map[string][]string{}}
+	parsed := Must(spec.ParseVersion(version))
 	for _, member := range members {
 		host, name, _ := strings.Cut(member, "=")
 		address := fmt.Sprint("10.0.0.", host[0]-'a'+1)
 		r.Names[name] = []string{spec.URL(address, 2380)}
-		r.Members[spec.MainService.Name][host] = spec.RunningMember{Type: kind, Version: Must(spec.ParseVersion(version)), Settings: etcdflag.Settings{
+		r.Members[spec.MainService.Name][host] = spec.RunningMember{Type: kind, Version: parsed, Settings: etcdflag.Settings{
 			"name": name, "data-dir": "/var/lib/etcd",
 			"listen-client-urls": spec.URL(address, 2379), "listen-peer-urls": spec.URL(address, 2380),
 		}}

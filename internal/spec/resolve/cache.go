@@ -10,13 +10,13 @@ import (
 // longText is the length from which it pays to look a text up instead of working on it again.
 const longText = 1024
 
-// memo holds what is made from long texts. One such as no_proxy may name every host and be read for every host.
-type memo struct {
+// cache holds what is made from long texts. One such as no_proxy may name every host and be read for every host.
+type cache struct {
 	parsed sync.Map // a variable's name and its text, to the parsed value
 	joined sync.Map // two lists, to the one that has both
 }
 
-func (m *memo) parse(v variable, value inventory.Value, def *inventory.Definition) (any, error) {
+func (m *cache) parse(v variable, value inventory.Value, def *inventory.Definition) (any, error) {
 	text, _ := value.Data.(string)
 	if len(text) < longText {
 		return v.parse(value.Data, value.Secret, def)
@@ -33,7 +33,7 @@ func (m *memo) parse(v variable, value inventory.Value, def *inventory.Definitio
 }
 
 // join joins two comma-separated lists.
-func (m *memo) join(a, b string) string {
+func (m *cache) join(a, b string) string {
 	key := [2]string{a, b}
 	joined, ok := m.joined.Load(key)
 	if !ok {

@@ -8,7 +8,7 @@ import (
 
 func TestMistypedNames(t *testing.T) {
 	for name, meant := range map[string]string{
-		"kube_verison": "kube_version", //nolint:misspell // The slip is the point.
+		"kube_verison": "kube_version", //nolint:misspell // The typo is the point.
 		"kubeversion":  "kube_version", "Kube_Version": "kube_version", "bin_dri": "bin_dir",
 		"helm_enable": "helm_enabled", "kube_network_plugn": "kube_network_plugin", "containter_manager": "container_manager",
 		"kube_pod_subnet": "kube_pods_subnet", "ectd_version": "etcd_version", "upstream_dns_server": "upstream_dns_servers",
@@ -19,7 +19,7 @@ func TestMistypedNames(t *testing.T) {
 	}
 }
 
-func TestNamesThatAreNoSlips(t *testing.T) {
+func TestNamesThatAreNoTypos(t *testing.T) {
 	expect(t, map[string]string{
 		"helm_enabled: true\nnode_labels: {}\nmetallb_enabled: true":                     "",
 		"my_version: 1\nnfs_enabled: true\nzone: a\nip4: x":                              "",
