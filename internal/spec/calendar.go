@@ -20,13 +20,13 @@ func Calendar(schedule string) ([]string, error) {
 	}
 	s, ok := parsed.(*cron.SpecSchedule)
 	if !ok {
-		return nil, errors.New("@every has no place in a calendar; use a step such as */15")
+		return nil, errors.New("@every is not supported; use a step such as */15")
 	}
 	if slices.Contains([]uint64{s.Minute, s.Hour, s.Dom, s.Month, s.Dow}, 0) {
 		return nil, errors.New("a field is empty")
 	}
 	if s.Next(time.Now()).IsZero() {
-		return nil, errors.New("no such day exists")
+		return nil, errors.New("that date never occurs")
 	}
 	clock := fmt.Sprintf("%s:%s:00", field(s.Hour, 0, 23, twoDigits), field(s.Minute, 0, 59, twoDigits))
 	if s.Location != time.Local {
@@ -51,7 +51,7 @@ func parseCron(schedule string) (cron.Schedule, error) {
 	schedule = strings.TrimSpace(schedule)
 	// The parser panics on a time zone that nothing follows.
 	if strings.Contains(schedule, "TZ=") && !strings.Contains(schedule, " ") {
-		return nil, errors.New("only a time zone is given")
+		return nil, errors.New("it has only a time zone; add the five fields after it")
 	}
 	return cron.ParseStandard(sundayAsZero(schedule))
 }

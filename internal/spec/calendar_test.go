@@ -46,7 +46,7 @@ func TestCalendarRefuses(t *testing.T) {
 		"0 5-1 * * *":           "beyond end of range",
 		"0 0 * * 8":             "above maximum",
 		"*/0 * * * *":           "positive number",
-		"0 0 30 2 *":            "no such day",
+		"0 0 30 2 *":            "never occurs",
 		"0 3 1 * ,":             "a field is empty",
 		"@every 5m":             "use a step",
 		"@reboot":               "unrecognized",

@@ -18,7 +18,7 @@ var OwnedFlags = map[string]string{
 	"initial-cluster":             "the etcd group",
 	"initial-cluster-state":       "the etcd group",
 	"force-new-cluster":           "`etcdspray restore --from-member`",
-	"config-file":                 "the other variables, which etcd would ignore beside it",
+	"config-file":                 "inventory variables, since etcd ignores all other settings when it has a config file",
 	"wal-dir":                     "a mount at member/wal, so that moving the data aside takes the log too",
 }
 

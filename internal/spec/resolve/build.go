@@ -85,7 +85,7 @@ func (r reader) login() spec.Login {
 	login := spec.Login{User: r.text("etcdspray_etcd_user"), Password: r.text("etcdspray_etcd_password")}
 	r.secrets.add(login.Password)
 	if login.User == "" && login.Password != "" {
-		r.reject("etcdspray_etcd_password", "etcdspray_etcd_password is set, so etcdspray_etcd_user must name its user")
+		r.reject("etcdspray_etcd_password", "etcdspray_etcd_password is set without a user; set etcdspray_etcd_user too")
 	}
 	return login
 }

@@ -1,6 +1,7 @@
 package resolve
 
 import (
+	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -16,7 +17,8 @@ func (r reader) newHost(t spec.Type) *spec.Host {
 	h.Owner = r.text("etcd_owner")
 	h.Group = r.text("etcd_cert_group")
 	if !isDNSName(r.host) && !isIP(r.host) {
-		r.reject("inventory_hostname", "the host name "+strconv.Quote(r.host)+" goes into file names and certificates, so it must be a DNS name or an address")
+		r.reject("inventory_hostname", fmt.Sprintf("the host name %q is neither a DNS name nor an IP address, "+
+			"so it cannot go into certificates and file names; rename the host in the inventory", r.host))
 	}
 	return h
 }
@@ -87,7 +89,7 @@ func (r reader) readEtcdImage(h *spec.Host) {
 	if digest := r.text("etcd_digest_checksum"); digest != "" {
 		digest = "sha256:" + strings.TrimPrefix(digest, "sha256:")
 		if h.Image.Digest != "" && h.Image.Digest != digest {
-			r.reject("etcd_digest_checksum", "etcd_digest_checksum is not the digest in etcd_image_tag; remove one of the two")
+			r.reject("etcd_digest_checksum", "etcd_digest_checksum differs from the digest in etcd_image_tag; remove one of the two")
 		}
 		h.Image.Digest = digest
 	}

@@ -121,7 +121,7 @@ func (r reader) checkSubnets(k *spec.Kubernetes) {
 				names[0], names[1] = names[0]+"_ipv6", names[1]+"_ipv6"
 			}
 			firstSet := max(0, slices.IndexFunc(names, r.isSet))
-			r.reject(names[firstSet], "the subnets of pods and services overlap: "+pod+" and "+service)
+			r.reject(names[firstSet], "the pod subnet "+pod+" overlaps the service subnet "+service+"; change one of them")
 		}
 	}
 }
@@ -137,7 +137,7 @@ func (r reader) readLoadBalancer(k *spec.Kubernetes) []string {
 	apiPort := strconv.Itoa(r.number("kube_apiserver_port"))
 	number, err := port.parse(cmp.Or(balancer["port"], apiPort))
 	if err != nil || !isIP(name) && !isDNSName(name) {
-		r.reject("loadbalancer_apiserver", "loadbalancer_apiserver needs an address, and a port from 1 to 65535")
+		r.reject("loadbalancer_apiserver", "loadbalancer_apiserver has no valid address or port; give it an address, and a port from 1 to 65535")
 		return nil
 	}
 	k.LoadBalancer = spec.HostPort(name, int(number.(int64)))
@@ -161,7 +161,7 @@ func (r reader) args(name string, args map[string]string) map[string]string {
 		flag = strings.TrimPrefix(flag, "--")
 		switch flag {
 		case "etcd-servers", "etcd-servers-overrides", "etcd-cafile", "etcd-certfile", "etcd-keyfile":
-			r.reject(name, name+" must not set "+flag+", which follows the live etcd cluster")
+			r.reject(name, name+" must not set "+flag+", because etcdspray sets it to match the running etcd cluster; remove it")
 		}
 		args[flag] = value
 	}

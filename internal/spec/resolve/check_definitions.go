@@ -1,6 +1,7 @@
 package resolve
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -28,8 +29,8 @@ func (s *Source) checkDefinitions(c *spec.Cluster, found *rules.Collector) {
 }
 
 func (s *Source) checkDefinition(c *spec.Cluster, def *inventory.Definition, v variable, hosts []string) (rules.Finding, bool) {
-	if why := whyNoEffect(c, def, v, hosts); why != "" {
-		return noEffect(def, v, why), true
+	if why, fix := whyNoEffect(c, def, v, hosts); why != "" {
+		return noEffect(def, v, why, fix), true
 	}
 	data, isLiteral := def.Literal()
 	if !isLiteral {
@@ -43,19 +44,19 @@ func (s *Source) checkDefinition(c *spec.Cluster, def *inventory.Definition, v v
 	isUsed := slices.ContainsFunc(hosts, func(host string) bool { return scope{s, host}.whyUnused(v) == "" })
 	if !isUsed {
 		f.Severity = deprecations.Warning
-		f.Message += "; it is not used, since " + scope{s, hosts[0]}.whyUnused(v)
+		f.Message += "; it is not used, since " + scope{s, hosts[0]}.whyUnused(v) + ", so fix it or remove it"
 	}
 	return f, true
 }
 
-func noEffect(def *inventory.Definition, v variable, why string) rules.Finding {
+func noEffect(def *inventory.Definition, v variable, why, fix string) rules.Finding {
 	// Kubespray's samples name a member on every host, workers included.
 	fromSample := v.name == "etcd_member_name" && why == notAMember
 	severity := deprecations.Info
 	if strings.HasPrefix(v.name, "etcd_") && !fromSample {
 		severity = deprecations.Warning
 	}
-	return rules.NewFinding("no-effect", severity, v.name, def, v.name+" has no effect: "+why)
+	return rules.NewFinding("no-effect", severity, v.name, def, v.name+" has no effect: "+why+"; "+fix)
 }
 
 const notAMember = "this host runs no etcd member"
@@ -66,23 +67,24 @@ var readOnAllHosts = []string{
 	"etcd_owner", "etcd_cert_group",
 }
 
-func whyNoEffect(c *spec.Cluster, def *inventory.Definition, v variable, hosts []string) string {
+// whyNoEffect gives empty texts for a line that has an effect.
+func whyNoEffect(c *spec.Cluster, def *inventory.Definition, v variable, hosts []string) (why, fix string) {
 	seenByMember := slices.ContainsFunc(hosts, func(host string) bool { return c.Main().Member(host) != nil })
 	switch {
 	case v.ignored != "":
-		return v.ignored
+		return v.ignored, cmp.Or(v.instead, "remove it, unless Kubespray or a template needs it")
 	case c.Type != "" && !v.appliesTo(c.Type):
-		return "it does not apply to etcd_deployment_type " + string(c.Type)
+		return "it does not apply to etcd_deployment_type " + string(c.Type), "remove it"
 	case !strings.HasPrefix(v.name, "etcd_") || slices.Contains(readOnAllHosts, v.name):
-		return ""
+		return "", ""
 	case !seenByMember && def.Scope == inventory.ScopeHost:
-		return notAMember
+		return notAMember, "remove it from this host"
 	case !seenByMember:
-		return "this line decides it for no etcd member; move it to group_vars/all/"
+		return "this line applies to no etcd member", "move it to group_vars/all/"
 	case strings.HasPrefix(v.name, "etcd_events_") && len(c.Etcd) == 1:
-		return "etcd_events_cluster_enabled is off"
+		return "etcd_events_cluster_enabled is off", "turn that on, or remove this line"
 	}
-	return ""
+	return "", ""
 }
 
 // hostsDecidedBy lists the hosts on which a definition wins.

@@ -56,7 +56,7 @@ func (r reader) checkDirectories(c *spec.Cluster) {
 		}
 		all := slices.Concat(others, private)
 		if i := slices.IndexFunc(all, inside); i >= 0 {
-			message := fmt.Sprintf("%s holds %s, and %s", dir, all[i], becomesPrivate)
+			message := fmt.Sprintf("%s contains %s, and %s", dir, all[i], becomesPrivate)
 			r.reportAtFirstSet("shared-directory", message, slices.Concat(dir.variables, all[i].variables)...)
 		}
 	}
@@ -74,13 +74,13 @@ func (r reader) checkResetDirectories(c *spec.Cluster, h *spec.Host) {
 	}
 	for _, dir := range movedAside {
 		if isSystemDirectory(dir.path) {
-			message := fmt.Sprintf("%s is a system directory, and reset would move it aside; use a directory of its own", dir)
+			message := fmt.Sprintf("%s is a system directory, and reset would move it aside; use a dedicated directory", dir)
 			r.reportAtFirstSet("shared-directory", message, dir.variables...)
 		}
 	}
 }
 
-const becomesPrivate = "etcdspray would give it mode 0700; use a directory of its own"
+const becomesPrivate = "etcdspray would give it mode 0700; use a dedicated directory"
 
 // directories lists those of a host that are etcd's alone, and the others that it uses.
 func (r reader) directories(c *spec.Cluster, h *spec.Host) (private, others []usedDirectory) {

@@ -93,6 +93,8 @@ func unknownVariable(def *inventory.Definition, meant string) rules.Finding {
 	f.Replacement = meant
 	if meant != "" {
 		f.Message += "; did you mean " + meant + "?"
+	} else {
+		f.Message += "; check its spelling, or remove it"
 	}
 	return f
 }

@@ -33,7 +33,7 @@ func (s *Source) checkNodes(c *spec.Cluster, res *results) {
 		// The rule duplicate-name reports these.
 		isKubeadmMember := c.Type == spec.TypeKubeadm && c.Main().Member(host) != nil
 		if first, taken := named[name]; taken && !isKubeadmMember {
-			r.rejectNodeName(fmt.Sprintf("%s has the node name %q already; give each host its own kube_override_hostname", first, name))
+			r.rejectNodeName(fmt.Sprintf("%s already has the node name %q; give each host its own kube_override_hostname", first, name))
 		} else if name != "" {
 			named[name] = host
 		}
@@ -80,7 +80,7 @@ func (r reader) checkRepeatedFlags(version spec.Version) {
 	for i, flag := range flags {
 		if slices.ContainsFunc(flags[:i], func(earlier spec.Flag) bool { return earlier.Name == flag.Name }) {
 			r.reject("kubelet_custom_flags", fmt.Sprintf("kubelet_custom_flags gives --%s two values, "+
-				"and before Kubernetes 1.31 kubeadm can pass only one; remove the other", flag.Name))
+				"and before Kubernetes 1.31 kubeadm can pass only one; remove one of them", flag.Name))
 		}
 	}
 }

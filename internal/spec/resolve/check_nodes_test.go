@@ -15,7 +15,7 @@ func TestNodeNames(t *testing.T) {
 		"-- hosts --\n[kube_control_plane]\ncp\n[kube_node]\nw-":    "error node-name hosts:4:",
 		asKubeadm + "-- hosts --\n[etcd]\netcd_1":                   "error node-name hosts:2:",
 		"-- host_vars/w.yml --\nkube_override_hostname: w.example.": "error node-name host_vars/w.yml:1:",
-		"-- host_vars/w.yml --\nkube_override_hostname: B":          "error node-name host_vars/w.yml:1: b has the node name \"b\" already",
+		"-- host_vars/w.yml --\nkube_override_hostname: B":          "error node-name host_vars/w.yml:1: b already has the node name \"b\"",
 
 		"-- hosts --\n[etcd]\netcd_1\n[kube_control_plane]\nCP.Example":                             "",
 		"-- hosts --\n[kube_control_plane]\n10.0.0.1":                                               "",

@@ -98,6 +98,8 @@ func (r reader) checkFlagName(m *spec.Member, flag spec.Flag) {
 			meant = etcdflag.EnvName(meant)
 		}
 		message += "; did you mean " + meant + "?"
+	} else {
+		message += "; remove it"
 	}
 	r.found.Add(rules.NewFinding("unknown-flag", severity, extraVars, r.definition(r.host, extraVars), message), r.host)
 }

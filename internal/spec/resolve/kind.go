@@ -60,7 +60,7 @@ func textKind(label string, s schema, parse func(string) (any, error)) kind {
 func checkLine(text string) error {
 	switch {
 	case strings.ContainsFunc(text, unicode.IsControl):
-		return errors.New("it holds a control character, such as a line break")
+		return errors.New("it contains a control character, such as a line break")
 	case !utf8.ValidString(text) || strings.ContainsFunc(text, isNoncharacter):
 		return errors.New("it is not valid UTF-8 text")
 	}

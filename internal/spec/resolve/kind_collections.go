@@ -25,7 +25,7 @@ func listOf(item kind) kind {
 				continue
 			}
 			if _, err := item.parse(data); err != nil {
-				return nil, fmt.Errorf("item %d is not", i+1)
+				return nil, fmt.Errorf("item %d is not valid", i+1)
 			}
 			text, _ := scalar(data)
 			texts = append(texts, text)
@@ -82,7 +82,7 @@ func mappingOf(label string, fits func(value any) bool) kind {
 		}
 		for key, value := range entries.All() {
 			if _, err := json.Marshal(rules.Native(value)); err != nil || !fits(value) {
-				return nil, fmt.Errorf("the value of %q cannot be written", fmt.Sprint(key))
+				return nil, fmt.Errorf("the value of %q cannot be written to a configuration file", fmt.Sprint(key))
 			}
 		}
 		return data, nil

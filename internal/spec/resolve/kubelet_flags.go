@@ -46,7 +46,7 @@ func parseFlags(items []string) ([]spec.Flag, error) {
 			flags[len(flags)-1].Value = word
 			awaitsValue = false
 		default:
-			return nil, errors.New("a word is neither a flag nor the value of one, and a value cannot hold a space")
+			return nil, errors.New("one word is neither a flag nor its value; start each flag with --, and put no space in a value")
 		}
 	}
 	return flags, nil

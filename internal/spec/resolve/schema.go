@@ -52,6 +52,9 @@ func WriteSchema(w io.Writer) error {
 }
 
 func (v variable) description() string {
+	if v.instead != "" {
+		return "No effect: " + v.ignored + "; " + v.instead + "."
+	}
 	if v.ignored != "" {
 		return "No effect: " + v.ignored + "."
 	}

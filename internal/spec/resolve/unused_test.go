@@ -11,7 +11,7 @@ func TestAnUnusedValueBlocksNothing(t *testing.T) {
 	expect(t, map[string]string{
 		"kube_service_addresses_ipv6: x": "" +
 			"warning invalid-value all.yml:1: kube_service_addresses_ipv6 must be a subnet such as 10.233.0.0/18, " +
-			`not "x"; it is not used, since ipv6_stack is not true`,
+			`not "x"; it is not used, since ipv6_stack is not true, so fix it or remove it`,
 		"ip6: x":                             "warning invalid-value all.yml:1:",
 		"kube_network_node_prefix_ipv6: 200": "warning invalid-value all.yml:1:",
 		"ipv4_stack: false\nipv6_stack: true\nkube_pods_subnet: x":            "warning invalid-value all.yml:3:",

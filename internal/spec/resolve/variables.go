@@ -26,6 +26,8 @@ type variable struct {
 	only []spec.Type
 	// ignored says why setting the variable has no effect. Templates may still refer to it.
 	ignored string
+	// instead says what to do in place of setting an ignored variable, if there is something.
+	instead string
 }
 
 type section struct {
@@ -61,7 +63,7 @@ func (v variable) appliesTo(t spec.Type) bool { return v.only == nil || slices.C
 
 func (v variable) mayBeEmpty() bool { return v.optional || v.value == nil && v.derived == "" }
 
-// isPlain tells that the default takes no template to work out.
+// isPlain tells that the default takes no template to compute.
 func (v variable) isPlain() bool {
 	switch value := v.value.(type) {
 	case string:

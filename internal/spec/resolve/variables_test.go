@@ -27,14 +27,14 @@ These are the inventory variables that etcdspray reads. Names and defaults are K
 ` + "`etcdspray inventory explain NAME`" + ` shows the value that a host gets, and where it comes from.
 
 **A default never changes a running cluster.** Where the inventory sets nothing, the running cluster's version, type,
-member names, ports and paths stand in for the defaults below, and so does its events cluster. Only an explicit value changes them.
+member names, ports and paths replace the defaults below, and its events cluster stays enabled. Only an explicit value changes them.
 
 Any value may be a [template](templates.md). Versions may have a leading ` + "`v`" + `; the defaults below drop it.
 Empty items in a list are left out.
 An ` + "`etcd_*`" + ` variable that is not listed gets a [warning](validation.md), and so does a mistyped name.
 Other variables, such as those of add-ons,
 ` + "`kubeadm_patches`, `kubeadm_token`, `kube_external_ca_mode` and `loadbalancer_apiserver_localhost`" + `, are not applied,
-and ` + "`apply`" + ` names those that are set when it founds a control plane. Connection variables are in [ssh.md](ssh.md).
+and ` + "`apply`" + ` names those that are set when it creates a control plane. Connection variables are in [ssh.md](ssh.md).
 `
 
 func TestReferencePage(t *testing.T) {

@@ -69,7 +69,7 @@ func compile(expression string, result *cel.Type) (cel.Program, error) {
 		return nil, fmt.Errorf("at column %d: %s", first.Location.Column()+1, strings.TrimSuffix(first.Message, " (in container '')"))
 	}
 	if got := ast.OutputType(); !got.IsExactType(result) && !got.IsExactType(cel.DynType) {
-		return nil, fmt.Errorf("it gives %s, not %s", got, result)
+		return nil, fmt.Errorf("the expression returns %s, but must return %s", got, result)
 	}
 	return env.Program(ast, cel.CostLimit(ruleCostLimit))
 }
@@ -86,7 +86,7 @@ func evaluate[T bool | string](program func() (cel.Program, error), input map[st
 	}
 	result, ok := value.Value().(T)
 	if !ok {
-		return result, fmt.Errorf("it gives %s, not %T", value.Type().TypeName(), result)
+		return result, fmt.Errorf("the expression returns %s, but must return %T", value.Type().TypeName(), result)
 	}
 	return result, nil
 }

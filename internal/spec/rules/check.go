@@ -96,7 +96,7 @@ func (c checker) checkHost(rule *Rule, host string, input map[string]any, secret
 	holds, err := evaluate[bool](rule.condition, input)
 	if err != nil {
 		if secret {
-			err = errors.New("it fails on a vaulted value")
+			err = errors.New("it fails on a vaulted value, so the cause is not shown")
 		}
 		c.found.Add(FromError(rule.ID, nil, rule.wrapError(err)), host)
 		return
@@ -104,7 +104,7 @@ func (c checker) checkHost(rule *Rule, host string, input map[string]any, secret
 	if holds {
 		return
 	}
-	message := cmp.Or(rule.Message, "the rule "+rule.ID+" does not hold")
+	message := cmp.Or(rule.Message, "the inventory breaks the rule "+rule.ID)
 	if detailed, err := evaluate[string](rule.message, input); err == nil && detailed != "" && !secret {
 		message = detailed
 	}

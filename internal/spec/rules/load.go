@@ -50,7 +50,7 @@ func readRuleFile(path string) ([]byte, error) {
 	defer f.Close()
 	text, err := io.ReadAll(io.LimitReader(f, maxRuleFileSize+1))
 	if len(text) > maxRuleFileSize {
-		return nil, errors.New("a rules file may have 1 MiB at most")
+		return nil, errors.New("the file is larger than 1 MiB; split the rules into several files")
 	}
 	return text, errors.Unwrap(err)
 }
@@ -78,7 +78,7 @@ func parseRules(path string, text []byte) ([]*Rule, error) {
 			return nil, rule.wrapError(err)
 		}
 		if line, taken := lines[rule.ID]; taken {
-			return nil, rule.wrapError(fmt.Errorf("line %d has the same id", line))
+			return nil, rule.wrapError(fmt.Errorf("the rule on line %d has the same id; give each rule its own", line))
 		}
 		lines[rule.ID] = rule.pos.Line
 	}
@@ -95,7 +95,7 @@ func expectEnd(decoder *yaml.Decoder) error {
 	case err != nil:
 		return err
 	case next.Content[0].Tag != "!!null":
-		return fmt.Errorf("line %d: a second YAML document begins; join the two", next.Line)
+		return fmt.Errorf("line %d: a second YAML document begins here; put all rules in one", next.Line)
 	}
 	return nil
 }
@@ -115,5 +115,5 @@ func yamlError(path string, err error) error {
 		pos.Line, _ = strconv.Atoi(match[1])
 		cause = match[2]
 	}
-	return &inventory.Error{Pos: pos, Err: fmt.Errorf("not a list of rules under the key rules: %s", cause)}
+	return &inventory.Error{Pos: pos, Err: fmt.Errorf("this is not a list of rules under the key rules: %s", cause)}
 }

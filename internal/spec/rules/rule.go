@@ -44,7 +44,7 @@ func (r *Rule) prepare() error {
 	r.message = sync.OnceValues(func() (cel.Program, error) { return compile(cmp.Or(r.MessageExpression, "''"), cel.StringType) })
 	hasMessage := r.Message != "" || r.MessageExpression != ""
 	if r.ID == "" || r.Rule == "" || !hasMessage {
-		return errors.New("it needs an id, a rule, and a message or messageExpression")
+		return errors.New("a key is missing; give it id, rule, and either message or messageExpression")
 	}
 	if !slices.Contains([]deprecations.Severity{deprecations.Error, deprecations.Warning, deprecations.Info}, r.Severity) {
 		return errors.New("severity must be error, warning or info")

@@ -6,13 +6,15 @@ rules:
     rule: >-
       self.etcd_deployment_type != 'docker' || self.etcd_memory_limit == 0 ||
       self.etcd_quota_backend_bytes <= self.etcd_memory_limit
-    message: etcd_quota_backend_bytes is above etcd_memory_limit, so the container may be killed before the quota is reached
+    message: >-
+      etcd_quota_backend_bytes is above etcd_memory_limit, so the container may be killed before the quota is reached; raise
+      the limit or lower the quota
 
   - id: quota-above-advised
     severity: warning
     variables: [etcd_quota_backend_bytes]
     rule: self.etcd_quota_backend_bytes <= 8589934592
-    message: etcd_quota_backend_bytes is above 8 GiB, the most that etcd advises
+    message: etcd_quota_backend_bytes is above 8 GiB, the most that etcd recommends; lower it to 8589934592 or less
 
   - id: shared-data-dir
     variables: [etcd_events_data_dir, etcd_data_dir]
@@ -20,19 +22,20 @@ rules:
       !self.etcd_events_cluster_enabled ||
       !(self.etcd_events_data_dir + '/').startsWith(self.etcd_data_dir + '/') &&
       !(self.etcd_data_dir + '/').startsWith(self.etcd_events_data_dir + '/')
-    message: etcd_data_dir and etcd_events_data_dir must be apart, and neither inside the other
+    message: etcd_data_dir and etcd_events_data_dir are the same directory, or one is inside the other; use two separate directories
 
   - id: duplicate-name
     variables: [etcd_member_name, kube_override_hostname]
     rule: self.members.filter(m, m.name == self.name).size() == 1
-    message: members must have different names
+    message: two members have the same name; give each member its own
     messageExpression: >-
-      self.members.filter(m, m.name == self.name).map(m, m.host).join(' and ') + ' have the same member name, ' + self.name
+      self.members.filter(m, m.name == self.name).map(m, m.host).join(' and ') +
+      ' have the same member name, ' + self.name + '; give each member its own'
 
   - id: duplicate-address
     variables: [etcd_peer_url, etcd_additional_peer_urls, etcd_client_url, etcd_additional_client_urls, etcd_access_address, access_ip, ip, ip6]
     rule: self.members.filter(m, m.urls.exists(u, u in self.urls)).size() <= 1
-    message: members must have different addresses
+    message: two members have the same address; give each member its own
     messageExpression: >-
       self.members.filter(m, m.urls.exists(u, u in self.urls)).map(m, m.host).join(' and ') +
       ' have the same address; give each member its own'
@@ -54,26 +57,29 @@ rules:
     rule: >-
       self.etcd_deployment_type == 'host' || !isVersion(self.etcd_image_tag.split('@')[0]) ||
       version(self.etcd_image_tag.split('@')[0]) == version(self.etcd_version)
-    message: etcd_image_tag names another version than etcd_version
+    message: etcd_image_tag and etcd_version name different versions; set both to the same version
 
   - id: docker-runtime
     variables: [container_manager, etcd_deployment_type]
     rule: "self.etcd_deployment_type != 'docker' || self.container_manager == 'docker' || !('container_manager' in self.explicit)"
-    message: "etcd_deployment_type docker needs container_manager: docker on the etcd hosts"
+    message: >-
+      container_manager is not docker, but etcd_deployment_type is; set container_manager: docker on the etcd hosts
 
   - id: docker-runtime-unset
     severity: warning
     variables: [etcd_deployment_type]
     rule: "self.etcd_deployment_type != 'docker' || 'container_manager' in self.explicit"
-    message: "Kubespray refuses etcd_deployment_type docker unless the etcd hosts have container_manager: docker"
+    message: >-
+      container_manager is not set, and Kubespray refuses etcd_deployment_type docker without it; set container_manager:
+      docker on the etcd hosts
 
   - id: even-members
     severity: warning
     group: etcd
     rule: "self.members.all(m, m.bootstrap) || self.members.filter(m, !m.bootstrap).size() % 2 == 1"
     messageExpression: >-
-      string(self.members.filter(m, !m.bootstrap).size()) +
-      ' members survive no more failures than one fewer would; use an odd number'
+      'etcd has ' + string(self.members.filter(m, !m.bootstrap).size()) + ' members, which tolerate no more failures than ' +
+      string(self.members.filter(m, !m.bootstrap).size() - 1) + ' would; use an odd number'
 
   - id: corrupting-release
     severity: warning
@@ -93,7 +99,7 @@ rules:
     kubernetes: ">=1.31.0"
     variables: [etcd_version]
     rule: "version(self.etcd_version) >= version('3.5.11') || !('etcd_version' in self.explicit)"
-    message: Kubernetes 1.31 and later need etcd 3.5.11 or later
+    message: etcd_version is too old for Kubernetes 1.31 and later; use 3.5.11 or later
 
   - id: etcd-old
     severity: warning
@@ -101,7 +107,7 @@ rules:
     etcd: ">=3.5.11"
     variables: [etcd_version]
     rule: version(self.etcd_version) >= version('3.5.24')
-    message: recent kubeadm releases refuse an external etcd below 3.5.24
+    message: etcd_version is below 3.5.24, which recent kubeadm releases require of an external etcd; use 3.5.24 or later
 
   - id: etcd-too-new
     severity: warning
@@ -109,88 +115,94 @@ rules:
     etcd: ">=3.7.0"
     variables: [etcd_version]
     rule: self.etcd_deployment_type != 'kubeadm'
-    message: kubeadm before 1.34 passes flags that etcd 3.7 has dropped, so `kubeadm upgrade` will fail
+    message: >-
+      `kubeadm upgrade` will fail, because kubeadm before 1.34 passes flags that etcd 3.7 has dropped; use etcd 3.6 until
+      Kubernetes is at 1.34
 
   - id: kubernetes-too-old
     severity: warning
     kubernetes: "<1.26.0"
     variables: [kube_version]
     rule: "false"
-    message: etcdspray wires an existing control plane of any version, but founds one only from Kubernetes 1.26 on
+    message: >-
+      kube_version is below 1.26, so etcdspray can connect an existing control plane to etcd but cannot create one; use 1.26
+      or later for a new cluster
 
   - id: tracing-version
     severity: warning
     etcd: "<3.5.0"
     variables: [etcd_experimental_enable_distributed_tracing]
     rule: "!self.etcd_experimental_enable_distributed_tracing"
-    message: etcd_experimental_enable_distributed_tracing has no effect before etcd 3.5
+    message: etcd_experimental_enable_distributed_tracing has no effect before etcd 3.5; turn it off, or upgrade etcd
 
   - id: skipped-minor
     variables: [etcd_version]
     rule: minor(self.etcd_version) - minor(oldSelf.etcd_version) in [-1, 0, 1]
     messageExpression: >-
-      'etcd moves one minor version at a time, and ' + oldSelf.etcd_version + ' is running; apply in turn: ' +
-      upgradePath(oldSelf.etcd_version, self.etcd_version).join(', ')
+      'etcd cannot go from ' + oldSelf.etcd_version + ' to ' + self.etcd_version + ', because it moves one minor version at a time; ' +
+      'apply these versions in order: ' + upgradePath(oldSelf.etcd_version, self.etcd_version).join(', ')
 
   - id: upgrade-from-3.5
     etcd: ">=3.6.0 <3.7.0"
     variables: [etcd_version]
     rule: minor(oldSelf.etcd_version) != 5 || version(oldSelf.etcd_version) >= version('3.5.32')
     messageExpression: >-
-      'below 3.5.32, the upgrade to 3.6 can bring back removed members, and ' + oldSelf.etcd_version +
-      ' is running; apply in turn: ' + upgradePath(oldSelf.etcd_version, self.etcd_version).join(', ')
+      'etcd ' + oldSelf.etcd_version + ' is running, and an upgrade to 3.6 from below 3.5.32 can bring back removed members; ' +
+      'apply these versions in order: ' + upgradePath(oldSelf.etcd_version, self.etcd_version).join(', ')
 
   - id: upgrade-from-3.6
     etcd: ">=3.7.0"
     variables: [etcd_version]
     rule: minor(oldSelf.etcd_version) != 6 || version(oldSelf.etcd_version) >= version('3.6.11')
     messageExpression: >-
-      'the upgrade to 3.7 needs 3.6.11 or later, and ' + oldSelf.etcd_version + ' is running; apply in turn: ' +
-      upgradePath(oldSelf.etcd_version, self.etcd_version).join(', ')
+      'etcd ' + oldSelf.etcd_version + ' is running, and an upgrade to 3.7 needs 3.6.11 or later; ' +
+      'apply these versions in order: ' + upgradePath(oldSelf.etcd_version, self.etcd_version).join(', ')
 
   - id: downgrade
     variables: [etcd_version]
     rule: "version(self.etcd_version) >= version(oldSelf.etcd_version) || 'downgrade' in asked"
     messageExpression: >-
       'etcd_version ' + self.etcd_version + ' is below the running ' + oldSelf.etcd_version +
-      '; if you mean it, pass --allow-downgrade'
+      '; to downgrade, pass --allow-downgrade'
 
   - id: downgrade-to-3.4
     etcd: "<3.5.0"
     variables: [etcd_version]
     rule: minor(oldSelf.etcd_version) != 5 || oldSelf.cluster_minor == 4 || 'restore' in asked
-    message: etcd 3.5 has no downgrade command; go back with `etcdspray restore` and the snapshot from before the upgrade
+    message: etcd 3.5 cannot be downgraded to 3.4; run `etcdspray restore` with the snapshot from before the upgrade
 
   - id: type-change
     variables: [etcd_deployment_type]
     rule: "self.etcd_deployment_type == oldSelf.etcd_deployment_type || 'migrate' in asked"
     messageExpression: >-
       'the cluster runs as ' + oldSelf.etcd_deployment_type + ', and the inventory says ' + self.etcd_deployment_type +
-      '; `etcdspray migrate` changes the type'
+      '; run `etcdspray migrate` to change the type'
 
   - id: type-and-version-change
     variables: [etcd_version]
     rule: "!('migrate' in asked) || self.etcd_deployment_type == oldSelf.etcd_deployment_type || self.etcd_version == oldSelf.etcd_version"
-    messageExpression: "'change the type first, at the running version ' + oldSelf.etcd_version + ', and the version afterwards'"
+    messageExpression: >-
+      'etcd_deployment_type and etcd_version cannot change in one run; migrate with etcd_version ' + oldSelf.etcd_version +
+      ', then change the version'
 
   - id: data-dir-change
     variables: [etcd_data_dir]
     rule: self.etcd_data_dir == oldSelf.etcd_data_dir
     messageExpression: >-
-      'the data is in ' + oldSelf.etcd_data_dir + ', not in ' + self.etcd_data_dir +
-      '; to move it, run `etcdspray member replace NAME --yes` for each member in turn'
+      'etcd_data_dir is ' + self.etcd_data_dir + ', but the data is in ' + oldSelf.etcd_data_dir +
+      '; to move it, run `etcdspray member replace NAME --yes` for one member at a time'
 
   - id: events-data-dir-change
     variables: [etcd_events_data_dir]
     rule: self.etcd_events_data_dir == oldSelf.etcd_events_data_dir
     messageExpression: >-
-      'the events are in ' + oldSelf.etcd_events_data_dir + ', not in ' + self.etcd_events_data_dir +
-      '; to move them, run `etcdspray member replace NAME --yes` for each member in turn'
+      'etcd_events_data_dir is ' + self.etcd_events_data_dir + ', but the data is in ' + oldSelf.etcd_events_data_dir +
+      '; to move it, run `etcdspray member replace NAME --yes` for one member at a time'
 
   - id: shrink
     severity: warning
     group: etcd
     rule: "oldSelf.unlisted.size() == 0 || 'prune' in asked"
     messageExpression: >-
-      'the inventory does not list these members, and they stay: ' + oldSelf.unlisted.join(', ') +
-      '; `apply --prune` or `member remove NAME --yes` removes them'
+      'the inventory does not list these members, so they stay as they are: ' + oldSelf.unlisted.join(', ') +
+      '; to remove them, run `etcdspray apply --prune` or `etcdspray member remove NAME --yes`'

@@ -51,7 +51,7 @@ func offlineRuleCases() []ruleCase {
 		{
 			bad:  "-- hosts --\n\n[etcd]\na ip=10.0.0.1\nb ip=10.0.0.2",
 			good: "-- hosts --\n[etcd]\na ip=10.0.0.1\n[etcd_bootstrap]\nb ip=10.0.0.2",
-			want: "warning even-members hosts:2: 2 members survive no more failures",
+			want: "warning even-members hosts:2: etcd has 2 members, which tolerate no more failures than 1 would",
 		},
 		{bad: "etcd_version: 3.5.5", good: "etcd_version: 3.5.6", want: "warning corrupting-release all.yml:1: etcd 3.5.5 can corrupt data"},
 		{bad: "etcd_version: 3.4.21", good: "etcd_version: 3.4.22", want: "warning corrupting-release-3.4 all.yml:1: etcd 3.4.21 can corrupt data"},
@@ -76,14 +76,14 @@ func transitionRuleCases() []ruleCase {
 	return []ruleCase{
 		{
 			live: host("3.4.45"), bad: "etcd_version: 3.6.14", good: "etcd_version: 3.5.33",
-			want: "error skipped-minor all.yml:1: etcd moves one minor version at a time, and 3.4.45 is running; apply in turn: 3.5.33, 3.6.14",
+			want: "error skipped-minor all.yml:1: etcd cannot go from 3.4.45 to 3.6.14, because it moves one minor version at a time; apply these versions in order: 3.5.33, 3.6.14",
 		},
 		{live: host("3.7.1"), asked: "downgrade", bad: "etcd_version: 3.5.33", good: "etcd_version: 3.6.14", want: "error skipped-minor all.yml:1:"},
 		{
 			live: host("3.5.31"), bad: "etcd_version: 3.6.14", good: "etcd_version: 3.5.32",
-			want: "error upgrade-from-3.5 all.yml:1: below 3.5.32, the upgrade to 3.6 can bring back removed members, and 3.5.31 is running; apply in turn: 3.5.33, 3.6.14",
+			want: "error upgrade-from-3.5 all.yml:1: etcd 3.5.31 is running, and an upgrade to 3.6 from below 3.5.32 can bring back removed members; apply these versions in order: 3.5.33, 3.6.14",
 		},
-		{live: host("3.6.10"), bad: "etcd_version: 3.7.1", good: "etcd_version: 3.6.11", want: "error upgrade-from-3.6 all.yml:1: the upgrade to 3.7 needs 3.6.11"},
+		{live: host("3.6.10"), bad: "etcd_version: 3.7.1", good: "etcd_version: 3.6.11", want: "error upgrade-from-3.6 all.yml:1: etcd 3.6.10 is running, and an upgrade to 3.7 needs 3.6.11"},
 		{
 			live: host("3.6.14"), consent: "downgrade", bad: "etcd_version: 3.6.13", good: "kube_version: 1.30.0",
 			want: "error downgrade all.yml:1: etcd_version 3.6.13 is below the running 3.6.14",
@@ -95,11 +95,11 @@ func transitionRuleCases() []ruleCase {
 		},
 		{
 			live: host("3.6.13"), asked: "migrate", bad: "etcd_version: 3.6.14\netcd_deployment_type: kubeadm", good: "etcd_deployment_type: kubeadm",
-			want: "error type-and-version-change all.yml:1: change the type first, at the running version 3.6.13",
+			want: "error type-and-version-change all.yml:1: etcd_deployment_type and etcd_version cannot change in one run; migrate with etcd_version 3.6.13",
 		},
-		{live: host("3.6.14"), bad: "etcd_data_dir: /data", good: "etcd_data_dir: /var/lib/etcd/", want: "error data-dir-change all.yml:1: the data is in /var/lib/etcd, not in /data"},
-		{live: withEvents, bad: "etcd_events_data_dir: /data", want: "error events-data-dir-change all.yml:1: the events are in /events, not in /data"},
-		{live: host("3.6.14"), unlisted: []string{"etcd4", "etcd5"}, consent: "prune", want: "warning shrink hosts:1: the inventory does not list these members, and they stay: etcd4, etcd5;"},
+		{live: host("3.6.14"), bad: "etcd_data_dir: /data", good: "etcd_data_dir: /var/lib/etcd/", want: "error data-dir-change all.yml:1: etcd_data_dir is /data, but the data is in /var/lib/etcd;"},
+		{live: withEvents, bad: "etcd_events_data_dir: /data", want: "error events-data-dir-change all.yml:1: etcd_events_data_dir is /data, but the data is in /events;"},
+		{live: host("3.6.14"), unlisted: []string{"etcd4", "etcd5"}, consent: "prune", want: "warning shrink hosts:1: the inventory does not list these members, so they stay as they are: etcd4, etcd5;"},
 	}
 }
 

@@ -74,7 +74,7 @@ func TestTeamRuleFindings(t *testing.T) {
 		"warning new-kubernetes hosts:1: in range",
 		"error grouped hosts:9: at the group",
 		"error unresolved team.yaml:9: rule typo: no such key: etcd_log_levl",
-		"error unresolved team.yaml:10: rule no-bool: it gives string, not bool",
+		"error unresolved team.yaml:10: rule no-bool: the expression returns string, but must return bool",
 	})
 }
 
@@ -100,22 +100,22 @@ func TestRuleFileErrors(t *testing.T) {
 	t.Chdir(t.TempDir())
 	const first = "rules:\n- {id: a, rule: 'true', message: m}\n"
 	for text, want := range map[string]string{
-		"":                       "team.yaml: not a list of rules under the key rules: the file is empty",
-		"```yaml":                "team.yaml:1: not a list of rules",
-		"- id: a":                "team.yaml:1: not a list of rules under the key rules",
-		first + "- {id: b":       "not a list of rules",
-		first + "- {rul: x}":     "team.yaml:3: not a list of rules under the key rules: field rul not found",
-		first + "-":              "team.yaml:3: rule without an id: it needs an id, a rule, and a message",
-		first + "---\nrules: []": "team.yaml:3: not a list of rules under the key rules: a second YAML document",
+		"":                       "team.yaml: this is not a list of rules under the key rules: the file is empty",
+		"```yaml":                "team.yaml:1: this is not a list of rules",
+		"- id: a":                "team.yaml:1: this is not a list of rules under the key rules",
+		first + "- {id: b":       "this is not a list of rules",
+		first + "- {rul: x}":     "team.yaml:3: this is not a list of rules under the key rules: field rul not found",
+		first + "-":              "team.yaml:3: rule without an id: a key is missing; give it id, rule, and either message",
+		first + "---\nrules: []": "team.yaml:3: this is not a list of rules under the key rules: a second YAML document",
 
-		first + "- {id: a, rule: 'true', message: m}":                  "team.yaml:3: rule a: line 2 has the same id",
+		first + "- {id: a, rule: 'true', message: m}":                  "team.yaml:3: rule a: the rule on line 2 has the same id",
 		first + "- {id: b, rule: 'true', message: m, severity: fatal}": "team.yaml:3: rule b: severity must be error, warning or info",
-		first + "- {id: b, rule: 'true', message: m, etcd: '3.5'}":     `team.yaml:3: rule b: "3.5" is not a bound such as >=3.5.0`,
+		first + "- {id: b, rule: 'true', message: m, etcd: '3.5'}":     `team.yaml:3: rule b: "3.5" is not a version constraint; write one such as >=3.5.0`,
 		first + "- {id: b, rule: 'self.a ==', message: m}":             "team.yaml:3: rule b: at column 10: Syntax error",
 		first + "- {id: b, rule: 'slef.a', message: m}":                "team.yaml:3: rule b: at column 1: undeclared reference to 'slef'",
-		first + "- {id: b, rule: '1 + 1', message: m}":                 "team.yaml:3: rule b: it gives int, not bool",
-		first + "- {id: b, rule: 'true', messageExpression: '1'}":      "team.yaml:3: rule b: it gives int, not string",
-		first + strings.Repeat("#", rules.MaxFileSize):                 "team.yaml: a rules file may have 1 MiB at most",
+		first + "- {id: b, rule: '1 + 1', message: m}":                 "team.yaml:3: rule b: the expression returns int, but must return bool",
+		first + "- {id: b, rule: 'true', messageExpression: '1'}":      "team.yaml:3: rule b: the expression returns int, but must return string",
+		first + strings.Repeat("#", rules.MaxFileSize):                 "team.yaml: the file is larger than 1 MiB; split the rules into several files",
 	} {
 		_, err := loadRules(t, text)
 		if _, located := errors.AsType[*inventory.Error](err); !located || !strings.Contains(err.Error(), want) {
@@ -159,7 +159,7 @@ func TestRulesTellNoSecret(t *testing.T) {
 - {id: fails, rule: "{'a': true}[self.secret]", message: unused}
 `))
 	spectest.Equal(t, "findings", spectest.Lines(validate(s, own...)), []string{
-		"error shows x.vault.yml:1: the rule shows does not hold",
-		"error unresolved team.yaml:3: rule fails: it fails on a vaulted value",
+		"error shows x.vault.yml:1: the inventory breaks the rule shows",
+		"error unresolved team.yaml:3: rule fails: it fails on a vaulted value, so the cause is not shown",
 	})
 }

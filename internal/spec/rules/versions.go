@@ -21,7 +21,7 @@ func inRange(v spec.Version, bounds string) (bool, error) {
 		}
 		ok, known := results[operator]
 		if err != nil || !known {
-			return false, fmt.Errorf("%q is not a bound such as >=3.5.0", bound)
+			return false, fmt.Errorf("%q is not a version constraint; write one such as >=3.5.0", bound)
 		}
 		holds = holds && ok
 	}
