@@ -137,7 +137,8 @@ func (r reader) readLoadBalancer(k *spec.Kubernetes) []string {
 	apiPort := strconv.Itoa(r.number("kube_apiserver_port"))
 	number, err := port.parse(cmp.Or(balancer["port"], apiPort))
 	if err != nil || !isIP(name) && !isDNSName(name) {
-		r.reject("loadbalancer_apiserver", "loadbalancer_apiserver has no valid address or port; give it an address, and a port from 1 to 65535")
+		r.reject("loadbalancer_apiserver",
+			"loadbalancer_apiserver has no valid address or port; give it an address, and a port from 1 to 65535")
 		return nil
 	}
 	k.LoadBalancer = spec.HostPort(name, int(number.(int64)))

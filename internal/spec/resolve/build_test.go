@@ -29,7 +29,8 @@ func TestKubespraysDefaults(t *testing.T) {
 	})
 	h := c.Hosts["b"]
 	spectest.Equal(t, "client", h.Certs.Client, spec.Pair{Cert: certs + "node-b.pem", Key: certs + "node-b-key.pem"})
-	spectest.Equal(t, "names", h.AltNames, []string{"etcd.kube-system.svc.cluster.local", "etcd.kube-system.svc", "etcd.kube-system", "etcd"})
+	spectest.Equal(t, "names", h.AltNames,
+		[]string{"etcd.kube-system.svc.cluster.local", "etcd.kube-system.svc", "etcd.kube-system", "etcd"})
 	spectest.Equal(t, "asked names", h.AskedNames, nil)
 	spectest.Equal(t, "pki", c.PKI, spec.PKI{Managed: true, KeyBits: 2048, Validity: 36500 * 24 * time.Hour})
 	spectest.Equal(t, "archive", h.Archive, spec.File{
@@ -64,7 +65,8 @@ etcd_extra_vars: {ETCD_MAX_WALS: 2, experimental-compaction-batch-limit: 3, GOGC
 }
 
 func TestEventsCluster(t *testing.T) {
-	c := build(t, load(t, "etcd_events_cluster_enabled: true\netcd_metrics_port: 9000\netcd_extra_vars: {listen-client-http-urls: 'https://x:1'}"))
+	c := build(t, load(t, "etcd_events_cluster_enabled: true\netcd_metrics_port: 9000\n"+
+		"etcd_extra_vars: {listen-client-http-urls: 'https://x:1'}"))
 	for flag, want := range map[string]string{
 		"name": "etcd1-events", "data-dir": "/var/lib/etcd-events", "initial-cluster-token": "k8s_events_etcd",
 		"listen-client-urls": "https://10.0.0.1:2383,https://127.0.0.1:2383", "initial-advertise-peer-urls": "https://10.0.0.1:2382",
@@ -72,7 +74,8 @@ func TestEventsCluster(t *testing.T) {
 	} {
 		spectest.Equal(t, flag, c.Etcd[1].Members[0].Settings[flag], want)
 	}
-	spectest.Equal(t, "endpoints", spec.URLs(c.Expected().Events), []string{"https://10.0.0.1:2383", "https://10.0.0.2:2383", "https://10.0.0.3:2383"})
+	spectest.Equal(t, "endpoints", spec.URLs(c.Expected().Events),
+		[]string{"https://10.0.0.1:2383", "https://10.0.0.2:2383", "https://10.0.0.3:2383"})
 }
 
 func TestWhoRunsEtcd(t *testing.T) {
@@ -140,7 +143,8 @@ additional_no_proxy: b
 	}
 	spectest.Equal(t, "images", names, []string{
 		"mirror:5000/k8s/kube-apiserver:v1.34.3", "mirror:5000/k8s/kube-controller-manager:v1.34.3", "mirror:5000/k8s/kube-proxy:v1.34.3",
-		"mirror:5000/k8s/kube-scheduler:v1.34.3", "mirror:5000/k8s/pause:3.10.1", "quay.io/coreos/etcd:v3.5.33@sha256:" + strings.Repeat("a", 64),
+		"mirror:5000/k8s/kube-scheduler:v1.34.3", "mirror:5000/k8s/pause:3.10.1",
+		"quay.io/coreos/etcd:v3.5.33@sha256:" + strings.Repeat("a", 64),
 	})
 	spectest.Equal(t, "proxy", spectest.Must(s.Downloads()).Proxy, artifact.Proxy{HTTPS: "http://proxy:3128", Skip: "a,b"})
 }
@@ -210,10 +214,12 @@ kubelet_custom_flags: --v=2 --rotate-server-certificates
 	spectest.Equal(t, "domain", k.DNSDomain, "shop.internal")
 	spectest.Equal(t, "services", k.ServiceSubnets, "10.233.0.0/18,fd85:ee78:d8a6:8607::1000/116")
 	spectest.Equal(t, "balancer", k.LoadBalancer, "api.shop:6443")
-	spectest.Equal(t, "SANs", strings.Join(k.SANs, " "), "localhost 127.0.0.1 ::1 10.0.0.9 api.shop a 10.0.0.1 fd00::1 box box.example.com b 10.0.0.2 fd00::2 c 10.0.0.3 fd00::3")
+	spectest.Equal(t, "SANs", strings.Join(k.SANs, " "),
+		"localhost 127.0.0.1 ::1 10.0.0.9 api.shop a 10.0.0.1 fd00::1 box box.example.com b 10.0.0.2 fd00::2 c 10.0.0.3 fd00::3")
 	spectest.Equal(t, "skipped", k.SkipInitPhases, []string{"addon/coredns", "addon/kube-proxy"})
 	spectest.Equal(t, "masks", k.ControllerArgs, map[string]string{"node-cidr-mask-size-ipv4": "24", "node-cidr-mask-size-ipv6": "120"})
-	spectest.Equal(t, "flags", c.Hosts["w"].Node.Kubelet.Flags, []spec.Flag{{Name: "v", Value: "2"}, {Name: "rotate-server-certificates", Value: "true"}})
+	spectest.Equal(t, "flags", c.Hosts["w"].Node.Kubelet.Flags,
+		[]spec.Flag{{Name: "v", Value: "2"}, {Name: "rotate-server-certificates", Value: "true"}})
 }
 
 func TestWorkersGetCertificatesForPluginsThatNeedEtcd(t *testing.T) {

@@ -24,9 +24,10 @@ func TestDirectoriesThatHoldOtherThings(t *testing.T) {
 		"etcd_data_dir: /data\nbin_dir: /data/bin": "error shared-directory all.yml:1: etcd_data_dir (/data) contains bin_dir (/data/bin)",
 		"etcd_backup_prefix: /var/lib/etcd/backups": "" +
 			"error shared-directory all.yml:1: etcd_data_dir (/var/lib/etcd) contains etcd_backup_prefix",
-		"etcd_data_dir: /var/backups/etcdspray":               "error shared-directory all.yml:1:",
-		"etcd_data_dir: /etc/ssl/etcd":                        "error shared-directory all.yml:1:",
-		"etcd_cert_dir: /e\netcd_data_dir: /e/data":           "error shared-directory all.yml:1: etcd_cert_dir (/e) contains etcd_data_dir",
+		"etcd_data_dir: /var/backups/etcdspray": "error shared-directory all.yml:1:",
+		"etcd_data_dir: /etc/ssl/etcd":          "error shared-directory all.yml:1:",
+		"etcd_cert_dir: /e\netcd_data_dir: /e/data": "" +
+			"error shared-directory all.yml:1: etcd_cert_dir (/e) contains etcd_data_dir",
 		"etcd_cert_dir: /etc/kubernetes/ssl":                  "error shared-directory all.yml:1:",
 		asKubeadm + "etcd_data_dir: /etc/kubernetes/ssl/etcd": "error shared-directory all.yml:2:",
 		"etcd_data_dir: /d\ncontainerd_storage_dir: /d/c":     "error shared-directory all.yml:1:",

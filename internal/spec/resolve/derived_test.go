@@ -32,12 +32,27 @@ func TestMemberNames(t *testing.T) {
 	}{
 		"by position":                    {etcdGroup("c", "a", "b"), spec.Running{}, "c=etcd1 a=etcd2 b=etcd3"},
 		"a named host uses up its place": {etcdGroup("a etcd_member_name=x", "b"), spec.Running{}, "a=x b=etcd2"},
-		"a name in the inventory":        {etcdGroup("a", "b etcd_member_name=etcd1", "c"), spec.Running{}, "a=etcd2 b=etcd1 c=etcd3"},
-		"a new member listed first":      {etcdGroup("d", "a", "b", "c"), spectest.ThreeMembers(spec.TypeHost, "3.6.14"), "d=etcd4 a=etcd1 b=etcd2 c=etcd3"},
-		"in an unlisted member's place":  {etcdGroup("a", "d", "c"), spectest.ThreeMembers(spec.TypeHost, "3.6.14"), "a=etcd1 d=etcd4 c=etcd3"},
-		"a host that is down":            {etcdGroup("b", "a"), unreachable, "b=etcd2 a=etcd1"},
-		"a second bootstrap host":        {etcdGroup("a") + "[etcd_bootstrap]\nc ip=10.0.0.3", spectest.Members(spec.TypeHost, "3.6.14", "b=etcd-bootstrap"), "a=etcd1 c=etcd-bootstrap2"},
-		"kubeadm after a migration":      {etcdGroup("a", "b"), spectest.Members(spec.TypeKubeadm, "3.6.14", "a=etcd1"), "a=etcd1 b=b"},
+		"a name in the inventory": {
+			etcdGroup("a", "b etcd_member_name=etcd1", "c"), spec.Running{},
+			"a=etcd2 b=etcd1 c=etcd3",
+		},
+		"a new member listed first": {
+			etcdGroup("d", "a", "b", "c"), spectest.ThreeMembers(spec.TypeHost, "3.6.14"),
+			"d=etcd4 a=etcd1 b=etcd2 c=etcd3",
+		},
+		"in an unlisted member's place": {
+			etcdGroup("a", "d", "c"), spectest.ThreeMembers(spec.TypeHost, "3.6.14"),
+			"a=etcd1 d=etcd4 c=etcd3",
+		},
+		"a host that is down": {etcdGroup("b", "a"), unreachable, "b=etcd2 a=etcd1"},
+		"a second bootstrap host": {
+			etcdGroup("a") + "[etcd_bootstrap]\nc ip=10.0.0.3", spectest.Members(spec.TypeHost, "3.6.14", "b=etcd-bootstrap"),
+			"a=etcd1 c=etcd-bootstrap2",
+		},
+		"kubeadm after a migration": {
+			etcdGroup("a", "b"), spectest.Members(spec.TypeKubeadm, "3.6.14", "a=etcd1"),
+			"a=etcd1 b=b",
+		},
 	} {
 		spectest.Equal(t, name, memberNames(build(t, load(t, c.archive).With(Observed{Running: c.live}))), c.want)
 	}
@@ -66,23 +81,29 @@ func TestShufflingTheGroupRenamesNobody(t *testing.T) {
 }
 
 func TestRunningValuesStandInForDefaults(t *testing.T) {
-	live := spec.Running{Kubernetes: spec.Version{Major: 1, Minor: 29, Patch: 4}, KubeCerts: "/etc/kubernetes/pki", Members: map[string]map[string]spec.RunningMember{
+	members := map[string]map[string]spec.RunningMember{
 		spec.MainService.Name: {"a": {
-			Type: spec.TypeDocker, Version: spec.Version{Major: 3, Minor: 5, Patch: 12}, Image: spec.Image{Repository: "mirror/etcd", Tag: "3.5.12-0"},
+			Type: spec.TypeDocker, Version: spec.Version{Major: 3, Minor: 5, Patch: 12},
+			Image: spec.Image{Repository: "mirror/etcd", Tag: "3.5.12-0"},
 			Settings: etcdflag.Settings{
 				"name": "first", "data-dir": "/data", "trusted-ca-file": "/certs/ca.pem",
 				"listen-client-urls": "https://10.0.0.1:4001", "listen-peer-urls": "https://10.0.0.1:7001",
 			},
 		}},
 		spec.EventsService.Name: {"a": {Type: spec.TypeDocker, Settings: etcdflag.Settings{"name": "ev", "data-dir": "/events"}}},
-	}}
+	}
+	live := spec.Running{Kubernetes: spec.Version{Major: 1, Minor: 29, Patch: 4}, KubeCerts: "/etc/kubernetes/pki", Members: members}
 	describe := func(c *spec.Cluster, host string) string {
 		m, h := c.Main().Member(host), c.Hosts[host]
-		return fmt.Sprintln(c.Type, h.Image, m.Name, m.DataDir, h.Certs.Dir, m.PeerURLs, m.ClientURLs, len(c.Etcd), c.Kubernetes.Version, h.Paths.KubeCerts)
+		return fmt.Sprintln(c.Type, h.Image, m.Name, m.DataDir, h.Certs.Dir, m.PeerURLs, m.ClientURLs,
+			len(c.Etcd), c.Kubernetes.Version, h.Paths.KubeCerts)
 	}
 	c := build(t, load(t, "").With(Observed{Running: live}))
-	spectest.Equal(t, "the member", describe(c, "a"), "docker mirror/etcd:3.5.12-0 first /data /certs [https://10.0.0.1:7001] [https://10.0.0.1:4001] 2 1.29.4 /etc/kubernetes/pki\n")
-	spectest.Equal(t, "a new member", describe(c, "b"), "docker quay.io/coreos/etcd:v3.5.12 etcd2 /var/lib/etcd /etc/ssl/etcd/ssl [https://10.0.0.2:7001] [https://10.0.0.2:4001] 2 1.29.4 /etc/kubernetes/pki\n")
+	spectest.Equal(t, "the member", describe(c, "a"),
+		"docker mirror/etcd:3.5.12-0 first /data /certs [https://10.0.0.1:7001] [https://10.0.0.1:4001] 2 1.29.4 /etc/kubernetes/pki\n")
+	spectest.Equal(t, "a new member", describe(c, "b"),
+		"docker quay.io/coreos/etcd:v3.5.12 etcd2 /var/lib/etcd /etc/ssl/etcd/ssl [https://10.0.0.2:7001] [https://10.0.0.2:4001] 2 "+
+			"1.29.4 /etc/kubernetes/pki\n")
 	spectest.Equal(t, "events", c.Etcd[1].Members[0].Name+" "+c.Etcd[1].Members[0].DataDir, "ev /events")
 
 	c = build(t, load(t, `etcd_deployment_type: docker
@@ -94,13 +115,17 @@ etcd_events_cluster_enabled: false
 kube_version: 1.30.1
 kube_cert_dir: /k
 `).With(Observed{Running: live}))
-	spectest.Equal(t, "explicit values", describe(c, "a"), "docker quay.io/coreos/etcd:v3.5.33 m-a /new /ssl/ssl [https://10.0.0.1:7001] [https://10.0.0.1:4001] 1 1.30.1 /k\n")
+	spectest.Equal(t, "explicit values", describe(c, "a"),
+		"docker quay.io/coreos/etcd:v3.5.33 m-a /new /ssl/ssl [https://10.0.0.1:7001] [https://10.0.0.1:4001] 1 1.30.1 /k\n")
 }
 
 func twoHomedFacts() *spec.Facts {
 	return &spec.Facts{
-		Machine: "aarch64", NodeName: "box.lan", MemoryMB: 2048, OSRelease: map[string]string{"ID": "rocky", "ID_LIKE": "rhel centos", "VERSION_ID": "9.4"},
-		Addresses: []spec.Address{address("lo", "127.0.0.1"), address("eth0", "192.0.2.1"), address("eth0", "fd00::1"), address("br-lan", "10.0.0.1")},
+		Machine: "aarch64", NodeName: "box.lan", MemoryMB: 2048,
+		OSRelease: map[string]string{"ID": "rocky", "ID_LIKE": "rhel centos", "VERSION_ID": "9.4"},
+		Addresses: []spec.Address{
+			address("lo", "127.0.0.1"), address("eth0", "192.0.2.1"), address("eth0", "fd00::1"), address("br-lan", "10.0.0.1"),
+		},
 		DefaultV4: address("eth0", "192.0.2.1"), DefaultV6: address("eth0", "fd00::1"),
 	}
 }
@@ -118,7 +143,8 @@ func TestAddresses(t *testing.T) {
 		v6:                                                      "https://[fd00::1]:2379,https://127.0.0.1:2379 https://[fd00::1]:2380",
 		v6 + "ip: 10.0.0.1\nip6: 'FD00:0:0::0:2'":               "https://[fd00::2]:2379,https://127.0.0.1:2379 https://[fd00::2]:2380",
 		"access_ip: 203.0.113.1\netcd_deployment_type: kubeadm": "https://192.0.2.1:2379,https://127.0.0.1:2379 https://192.0.2.1:2380",
-		"etcd_additional_client_urls: ['https://10.0.0.1:2379', 'https://far:2379']\netcd_additional_peer_urls: ['https://far:2380']": "https://192.0.2.1:2379,https://127.0.0.1:2379,https://10.0.0.1:2379 https://192.0.2.1:2380,https://far:2380",
+		"etcd_additional_client_urls: ['https://10.0.0.1:2379', 'https://far:2379']\netcd_additional_peer_urls: ['https://far:2380']": "" +
+			"https://192.0.2.1:2379,https://127.0.0.1:2379,https://10.0.0.1:2379 https://192.0.2.1:2380,https://far:2380",
 	} {
 		s := load(t, vars+"\n-- hosts --\n[etcd]\na").With(Observed{Facts: map[string]*spec.Facts{"a": twoHomedFacts()}})
 		m := build(t, s).Main().Members[0]
@@ -134,7 +160,8 @@ func TestAnUnknownAddressIsNeverLoopback(t *testing.T) {
 	spectest.Equal(t, "why", c.Unknown[0].Message, "a has no ip, and only the host knows it")
 
 	_, found := s.With(Observed{Facts: map[string]*spec.Facts{"a": {Machine: "x86_64"}}}).Build()
-	spectest.Equal(t, "without a route", spectest.Lines(found), []string{"error invalid-value a has no default route to take its address from; set ip for it"})
+	spectest.Equal(t, "without a route", spectest.Lines(found),
+		[]string{"error invalid-value a has no default route to take its address from; set ip for it"})
 
 	live := Observed{Facts: map[string]*spec.Facts{"a": twoHomedFacts()}, Running: spectest.Members(spec.TypeHost, "3.6.14", "a=etcd1")}
 	spectest.Equal(t, "a member keeps its own", build(t, s.With(live)).Hosts["a"].Address, "10.0.0.1")

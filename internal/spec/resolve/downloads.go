@@ -23,14 +23,33 @@ func (d download) urlVariable() string { return d.name + "_download_url" }
 const kubernetesRelease = "{{ dl_k8s_io_url }}/release/v{{ kube_version }}/bin/linux/{{ image_arch }}/"
 
 var downloads = []download{
-	{"etcd", "etcd_version", "etcd_binary_checksum", "{{ github_url }}/etcd-io/etcd/releases/download/v{{ etcd_version }}/etcd-v{{ etcd_version }}-linux-{{ image_arch }}.tar.gz"},
+	{
+		"etcd", "etcd_version", "etcd_binary_checksum",
+		"{{ github_url }}/etcd-io/etcd/releases/download/v{{ etcd_version }}/etcd-v{{ etcd_version }}-linux-{{ image_arch }}.tar.gz",
+	},
 	{"kubeadm", "kube_version", "kubeadm_binary_checksum", kubernetesRelease + "kubeadm"},
 	{"kubelet", "kube_version", "kubelet_binary_checksum", kubernetesRelease + "kubelet"},
 	{"kubectl", "kube_version", "kubectl_binary_checksum", kubernetesRelease + "kubectl"},
-	{"containerd", "containerd_version", "containerd_archive_checksum", "{{ github_url }}/containerd/containerd/releases/download/v{{ containerd_version }}/containerd-{{ 'static-' if containerd_static_binary | bool else '' }}{{ containerd_version }}-linux-{{ image_arch }}.tar.gz"},
-	{"runc", "runc_version", "runc_binary_checksum", "{{ github_url }}/opencontainers/runc/releases/download/v{{ runc_version }}/runc.{{ image_arch }}"},
-	{"cni", "cni_version", "cni_binary_checksum", "{{ github_url }}/containernetworking/plugins/releases/download/v{{ cni_version }}/cni-plugins-linux-{{ image_arch }}-v{{ cni_version }}.tgz"},
-	{"crictl", "crictl_version", "crictl_binary_checksum", "{{ github_url }}/kubernetes-sigs/cri-tools/releases/download/v{{ crictl_version }}/crictl-v{{ crictl_version }}-linux-{{ image_arch }}.tar.gz"},
+	{
+		"containerd", "containerd_version", "containerd_archive_checksum",
+		"{{ github_url }}/containerd/containerd/releases/download/v{{ containerd_version }}/" +
+			"containerd-{{ 'static-' if containerd_static_binary | bool else '' }}{{ containerd_version }}" +
+			"-linux-{{ image_arch }}.tar.gz",
+	},
+	{
+		"runc", "runc_version", "runc_binary_checksum",
+		"{{ github_url }}/opencontainers/runc/releases/download/v{{ runc_version }}/runc.{{ image_arch }}",
+	},
+	{
+		"cni", "cni_version", "cni_binary_checksum",
+		"{{ github_url }}/containernetworking/plugins/releases/download/" +
+			"v{{ cni_version }}/cni-plugins-linux-{{ image_arch }}-v{{ cni_version }}.tgz",
+	},
+	{
+		"crictl", "crictl_version", "crictl_binary_checksum",
+		"{{ github_url }}/kubernetes-sigs/cri-tools/releases/download/" +
+			"v{{ crictl_version }}/crictl-v{{ crictl_version }}-linux-{{ image_arch }}.tar.gz",
+	},
 }
 
 //go:embed checksums.tsv

@@ -28,7 +28,8 @@ var (
 
 	duration = textKind("a duration such as 5s or 1h30m", schema{Type: []string{"string"}}, parseDuration)
 
-	memorySize = textKind("a size such as 512M or 2G, or 0", schema{Type: []string{"string", "integer"}, Pattern: spec.SizePattern}, parseSize)
+	memorySize = textKind("a size such as 512M or 2G, or 0",
+		schema{Type: []string{"string", "integer"}, Pattern: spec.SizePattern}, parseSize)
 
 	cronSchedule = textKind("a cron schedule such as \"0 3 * * *\"", schema{Type: []string{"string"}}, parseSchedule)
 

@@ -18,9 +18,18 @@ type kindCase struct {
 func kindCases() []kindCase {
 	sum := strings.Repeat("ab", 32)
 	return []kindCase{
-		{anyText, list("", "a b", "é $'\""), list(int64(7), "7", 1.5, "1.5", true, "true"), list(nil, list(), "a\nb", "a\tb", "a\u0085", "\xff", "\uffff")},
-		{boolean, list(true, false), list("Yes", true, "on", true, int64(1), true, "False", false, "no", false, "0", false), list("", "maybe", int64(2))},
-		{integer(10, 20), list(int64(10), int64(20)), list("15", int64(15), 15.0, int64(15)), list(int64(9), int64(21), 10.5, "1e1", "15ms", true)},
+		{
+			anyText, list("", "a b", "é $'\""), list(int64(7), "7", 1.5, "1.5", true, "true"),
+			list(nil, list(), "a\nb", "a\tb", "a\u0085", "\xff", "\uffff"),
+		},
+		{
+			boolean, list(true, false), list("Yes", true, "on", true, int64(1), true, "False", false, "no", false, "0", false),
+			list("", "maybe", int64(2)),
+		},
+		{
+			integer(10, 20), list(int64(10), int64(20)), list("15", int64(15), 15.0, int64(15)),
+			list(int64(9), int64(21), 10.5, "1e1", "15ms", true),
+		},
 		{atLeast(-1), list(int64(-1), int64(math.MaxInt64)), nil, list(int64(-2), "9223372036854775808", "2G")},
 		{port, list(int64(1), int64(65535)), nil, list(int64(0), int64(65536))},
 		{blkioWeight, list(int64(0), int64(10), int64(1000)), nil, list(int64(9), int64(1001))},
@@ -28,7 +37,11 @@ func kindCases() []kindCase {
 		{duration, nil, list("1h30m", 90*time.Minute, "1.5s", 1500*time.Millisecond), list("5", int64(5), "1d", "0s", "-1s")},
 		{interval, list("5m0s", "0"), list(int64(0), "0"), list("5", "-1m")},
 		{retention, list("8", "0", "30m"), list(int64(8), "8"), list("-1", "1d", "1.5", "")},
-		{memorySize, nil, list("512M", int64(512<<20), "512Mi", int64(512<<20), "1.5g", int64(3<<29), "2GB", int64(2<<30), int64(0), int64(0)), list("-1", "M", "1X", "999999999999T")},
+		{
+			memorySize, nil,
+			list("512M", int64(512<<20), "512Mi", int64(512<<20), "1.5g", int64(3<<29), "2GB", int64(2<<30), int64(0), int64(0)),
+			list("-1", "M", "1X", "999999999999T"),
+		},
 		{cronSchedule, list("0 3 * * *"), nil, list("0 3 * *", "daily")},
 		{release, list("1.34.3", "3.6.5-0"), list("v1.34.3", "1.34.3"), list(1.3, "1.30", "latest", "1.2.3.4", int64(1))},
 		{etcdRelease, list("3.4.13", "3.7.1"), nil, list("2.3.8", "3.3.10", "3.8.0", "4.5.0")},
@@ -39,16 +52,34 @@ func kindCases() []kindCase {
 		{programDirectory, list("/opt/my bin"), nil, list("bin", "/it's", `/a"b`, `/a\b`)},
 		{ipAddress, list("10.0.0.1", "fd00::1"), nil, list("10.0.0.300", "10.0.0.1/24", "010.0.0.1", "fe80::1%eth0", "[::1]", "node1")},
 		{ip6Address, list("fd00::1"), nil, list("10.0.0.1")},
-		{hostName, list("a.example.com", "node_1", "fd00::1"), nil, list("10.0.0.300", "a..b", "a:2379", "*.a", "-a", strings.Repeat("a", 64))},
+		{
+			hostName, list("a.example.com", "node_1", "fd00::1"), nil,
+			list("10.0.0.300", "a..b", "a:2379", "*.a", "-a", strings.Repeat("a", 64)),
+		},
 		{altName, list("*.example.com", "10.0.0.1"), nil, list("a.*.com", "*")},
 		{subnet, list("10.233.0.0/18", "fd00::1000/116"), nil, list("10.233.0.0", "10.0.0.0/33")},
-		{memberURL, list("https://a:2380", "https://[fd00::1]:2380"), nil, list("http://a:2380", "https://a", "https://a:2380/", "https://a:0", "https://u@a:1", "https://fd00::1:2380")},
+		{
+			memberURL, list("https://a:2380", "https://[fd00::1]:2380"), nil,
+			list("http://a:2380", "https://a", "https://a:2380/", "https://a:0", "https://u@a:1", "https://fd00::1:2380"),
+		},
 		{listenURLs, list("http://0.0.0.0:2381,https://[::1]:2381"), nil, list("http://a:1,", "a:2381")},
 		{webURL, list("http://mirror:8080/a?b=c"), nil, list("ftp://mirror", "mirror/a", "https://")},
-		{repository, list("quay.io", "registry:5000/coreos/etcd"), nil, list("https://quay.io", "quay.io/", "quay.io/Etcd", "quay.io/etcd:v3")},
-		{listOf(ipAddress), nil, list(list("10.0.0.1"), []string{"10.0.0.1"}, mapOf(), []string{}), list("10.0.0.1", list("a"), list(list()), mapOf("a", "b"))},
-		{wordsOrListOf(gate), nil, list("A=true  B=false", []string{"A=true", "B=false"}, list("A=true"), []string{"A=true"}), list("A", int64(1))},
-		{flagMap, nil, list(mapOf("--a-b", int64(1), "ETCD_C", true), map[string]string{"--a-b": "1", "ETCD_C": "true"}), list(list(), mapOf("a=b", "c"), mapOf("a", list()), mapOf("a", "b\nc"), mapOf("a", nil))},
+		{
+			repository, list("quay.io", "registry:5000/coreos/etcd"), nil,
+			list("https://quay.io", "quay.io/", "quay.io/Etcd", "quay.io/etcd:v3"),
+		},
+		{
+			listOf(ipAddress), nil, list(list("10.0.0.1"), []string{"10.0.0.1"}, mapOf(), []string{}),
+			list("10.0.0.1", list("a"), list(list()), mapOf("a", "b")),
+		},
+		{
+			wordsOrListOf(gate), nil, list("A=true  B=false", []string{"A=true", "B=false"}, list("A=true"), []string{"A=true"}),
+			list("A", int64(1)),
+		},
+		{
+			flagMap, nil, list(mapOf("--a-b", int64(1), "ETCD_C", true), map[string]string{"--a-b": "1", "ETCD_C": "true"}),
+			list(list(), mapOf("a=b", "c"), mapOf("a", list()), mapOf("a", "b\nc"), mapOf("a", nil)),
+		},
 		{mapping, nil, nil, list("a", list(), mapOf("a", mapOf("b", math.Inf(1))))},
 		{flatMapping, nil, nil, list(mapOf("a", mapOf()), mapOf("a", nil), mapOf("a", list(mapOf())))},
 	}

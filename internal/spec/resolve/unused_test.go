@@ -49,5 +49,6 @@ func TestTheSameValueIsAnErrorOnceItIsUsed(t *testing.T) {
 }
 
 func TestAnUnusedPathFallsBackOnItsDefault(t *testing.T) {
-	spectest.Equal(t, "path", spectest.Must(load(t, "etcd_events_data_dir: x").Paths("a")).Data[spec.EventsService.Name], "/var/lib/etcd-events")
+	spectest.Equal(t, "path", spectest.Must(load(t, "etcd_events_data_dir: x").Paths("a")).Data[spec.EventsService.Name],
+		"/var/lib/etcd-events")
 }

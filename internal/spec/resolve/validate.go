@@ -69,7 +69,9 @@ func (s *Source) checkEtcdGroup(c *spec.Cluster, found *rules.Collector) {
 	if len(idle) == 0 {
 		return
 	}
-	const message = "some hosts of the group etcd get no member, because etcd_deployment_type kubeadm runs etcd only on control planes; add them to kube_control_plane, or remove them from etcd"
+	const message = "some hosts of the group etcd get no member, " +
+		"because etcd_deployment_type kubeadm runs etcd only on control planes; " +
+		"add them to kube_control_plane, or remove them from etcd"
 	f := rules.NewFinding("idle-etcd-host", deprecations.Warning, "etcd", nil, message)
 	found.Add(rules.AtGroup(s.inv, f, "etcd"), idle...)
 }

@@ -7,7 +7,10 @@ const checksumTable = "the published checksum, if it is known"
 func downloadVariables() []variable {
 	vars := []variable{
 		{name: "image_arch", kind: word, derived: "`host_architecture`", doc: "The architecture to download for."},
-		{name: "host_architecture", kind: word, derived: "the host's", doc: "The host's architecture, as releases spell it: amd64, arm64, arm, ppc64le."},
+		{
+			name: "host_architecture", kind: word, derived: "the host's",
+			doc: "The host's architecture, as releases spell it: amd64, arm64, arm, ppc64le.",
+		},
 		{name: "github_url", kind: webURL, value: "https://github.com", doc: "A mirror of GitHub releases."},
 		{name: "dl_k8s_io_url", kind: webURL, value: "https://dl.k8s.io", doc: "A mirror of Kubernetes releases."},
 		{name: "quay_image_repo", kind: repository, value: "quay.io", doc: "A mirror of the etcd image's registry."},
@@ -16,9 +19,20 @@ func downloadVariables() []variable {
 		{name: "docker_image_repo", kind: repository, value: "docker.io", doc: "A mirror for your own image variables to refer to."},
 		{name: "github_image_repo", kind: repository, value: "ghcr.io", doc: "A mirror for your own image variables to refer to."},
 		{name: "kubeadm_image_repo", kind: repository, value: "{{ kube_image_repo }}", doc: "Where the control plane's images are."},
-		{name: "etcd_image_repo", kind: repository, value: "{{ quay_image_repo }}/coreos/etcd", only: []spec.Type{spec.TypeDocker, spec.TypeKubeadm}, doc: "The etcd image."},
-		{name: "etcd_image_tag", kind: imageTag, value: "v{{ etcd_version }}", only: []spec.Type{spec.TypeDocker, spec.TypeKubeadm}, doc: "Its tag."},
-		{name: "etcd_digest_checksum", kind: matching("an image digest", `^(sha256:)?[0-9a-f]{64}$`), only: []spec.Type{spec.TypeDocker, spec.TypeKubeadm}, doc: "The digest that the image must have."},
+		{
+			name: "etcd_image_repo", kind: repository, value: "{{ quay_image_repo }}/coreos/etcd",
+			only: []spec.Type{spec.TypeDocker, spec.TypeKubeadm},
+			doc:  "The etcd image.",
+		},
+		{
+			name: "etcd_image_tag", kind: imageTag, value: "v{{ etcd_version }}", only: []spec.Type{spec.TypeDocker, spec.TypeKubeadm},
+			doc: "Its tag.",
+		},
+		{
+			name: "etcd_digest_checksum", kind: matching("an image digest", `^(sha256:)?[0-9a-f]{64}$`),
+			only: []spec.Type{spec.TypeDocker, spec.TypeKubeadm},
+			doc:  "The digest that the image must have.",
+		},
 		{name: "pod_infra_version", kind: imageTag, derived: "by `kube_version`", doc: "The version of the pause image."},
 		{name: "pod_infra_image_repo", kind: repository, value: "{{ kube_image_repo }}/pause", doc: "The pause image."},
 		{name: "pod_infra_image_tag", kind: imageTag, value: "{{ pod_infra_version }}", doc: "Its tag."},
@@ -27,10 +41,20 @@ func downloadVariables() []variable {
 		{name: "containerd_static_archive_checksum", kind: checksum, doc: "The checksum of the static build."},
 		{name: "runc_version", kind: release, value: "1.4.3", doc: "The runc release for hosts that have none."},
 		{name: "cni_version", kind: release, value: "1.9.1", doc: "The release of the CNI plugins for hosts that have none."},
-		{name: "crictl_version", kind: release, derived: "the minor of `kube_version`", doc: "The crictl release for hosts that have none."},
+		{
+			name: "crictl_version", kind: release, derived: "the minor of `kube_version`",
+			doc: "The crictl release for hosts that have none.",
+		},
 		{name: "download_retries", kind: integer(0, 100), value: int64(4), doc: "How often a failed download is tried again."},
-		{name: "download_validate_certs", kind: boolean, value: true, doc: "Check the TLS certificates of file mirrors. Checksums are always checked."},
-		{name: "http_proxy", kind: anyText, doc: "The proxy for downloads, for a new control plane, and for a containerd that etcdspray installs. If it is unset, downloads follow the environment."},
+		{
+			name: "download_validate_certs", kind: boolean, value: true,
+			doc: "Check the TLS certificates of file mirrors. Checksums are always checked.",
+		},
+		{
+			name: "http_proxy", kind: anyText,
+			doc: "The proxy for downloads, for a new control plane, and for a containerd that etcdspray installs. If it is unset, " +
+				"downloads follow the environment.",
+		},
 		{name: "https_proxy", kind: anyText, doc: "The same for HTTPS."},
 		{name: "no_proxy", kind: anyText, doc: "Names and addresses to reach without the proxy."},
 		{name: "additional_no_proxy", kind: anyText, doc: "More names and addresses to add to `no_proxy`."},
@@ -46,7 +70,10 @@ func downloadVariables() []variable {
 
 func controlPlaneVariables() []variable {
 	return []variable{
-		{name: "kube_version", kind: release, value: "1.36.4", doc: "The Kubernetes release of a new control plane. etcdspray does not upgrade Kubernetes."},
+		{
+			name: "kube_version", kind: release, value: "1.36.4",
+			doc: "The Kubernetes release of a new control plane. etcdspray does not upgrade Kubernetes.",
+		},
 		{name: "cluster_name", kind: word, value: "cluster.local", doc: "The cluster's name."},
 		{name: "dns_domain", kind: hostName, value: "{{ cluster_name }}", doc: "The cluster's DNS domain."},
 		{name: "kube_service_addresses", kind: subnet, value: "10.233.0.0/18", doc: "The IPv4 subnet of services."},
@@ -60,21 +87,43 @@ func controlPlaneVariables() []variable {
 		{name: "kube_apiserver_address", kind: ipAddress, value: "{{ main_ip }}", doc: "The address that an API server advertises."},
 		{name: "kube_apiserver_port", kind: port, value: int64(6443), doc: "Its port."},
 		{name: "kube_apiserver_bind_address", kind: ipAddress, value: "::", doc: "The address that it listens on."},
-		{name: "kube_apiserver_node_port_range", kind: matching("a range such as 30000-32767", `^[0-9]+-[0-9]+$`), value: "30000-32767", doc: "The ports of NodePort services."},
+		{
+			name: "kube_apiserver_node_port_range", kind: matching("a range such as 30000-32767", `^[0-9]+-[0-9]+$`), value: "30000-32767",
+			doc: "The ports of NodePort services.",
+		},
 		{name: "kube_apiserver_etcd_compaction_interval", kind: interval, value: "5m0s", doc: "How often the API server compacts etcd."},
 		{name: "kube_apiserver_storage_backend", kind: oneOf("etcd3"), value: "etcd3", doc: "The API server's storage backend."},
 		{name: "event_ttl_duration", kind: duration, value: "1h0m0s", doc: "How long events are kept."},
-		{name: "loadbalancer_apiserver", kind: textMapOf("a mapping with address and port", `^\w+$`), doc: "Your load balancer in front of the API servers. If it is unset, nodes use the first control plane."},
+		{
+			name: "loadbalancer_apiserver", kind: textMapOf("a mapping with address and port", `^\w+$`),
+			doc: "Your load balancer in front of the API servers. If it is unset, nodes use the first control plane.",
+		},
 		{name: "apiserver_loadbalancer_domain_name", kind: hostName, doc: "The load balancer's name. If it is unset, its address is used."},
-		{name: "supplementary_addresses_in_ssl_keys", kind: flattened(listOf(altName)), value: list(), doc: "More names and addresses for the API servers' certificates."},
+		{
+			name: "supplementary_addresses_in_ssl_keys", kind: flattened(listOf(altName)), value: list(),
+			doc: "More names and addresses for the API servers' certificates.",
+		},
 		{name: "kube_vip_address", kind: anyText, doc: "One more address for those certificates. kube-vip is not installed."},
-		{name: "kube_config_dir", kind: directory, value: "/etc/kubernetes", doc: "Where kubeadm's files are. kubeadm itself knows only the default."},
+		{
+			name: "kube_config_dir", kind: directory, value: "/etc/kubernetes",
+			doc: "Where kubeadm's files are. kubeadm itself knows only the default.",
+		},
 		{name: "kube_cert_dir", kind: directory, value: "{{ kube_config_dir }}/ssl", doc: "kubeadm's certificate directory."},
 		{name: "kube_manifest_dir", kind: directory, value: "{{ kube_config_dir }}/manifests", doc: "Where static pods are defined."},
-		{name: "kube_cert_validity_period", kind: duration, value: "8760h", doc: "How long kubeadm's certificates are valid (Kubernetes 1.31 and later)."},
+		{
+			name: "kube_cert_validity_period", kind: duration, value: "8760h",
+			doc: "How long kubeadm's certificates are valid (Kubernetes 1.31 and later).",
+		},
 		{name: "kube_ca_cert_validity_period", kind: duration, value: "87600h", doc: "The same for its CAs."},
-		{name: "kube_asymmetric_encryption_algorithm", kind: oneOf("RSA-2048", "RSA-3072", "RSA-4096", "ECDSA-P256", "ECDSA-P384"), value: "RSA-2048", doc: "The keys that kubeadm makes (1.31 and later)."},
-		{name: "kube_kubeadm_apiserver_extra_args", kind: flagMap, value: emptyMapping, doc: "More API server flags for a new control plane."},
+		{
+			name: "kube_asymmetric_encryption_algorithm", kind: oneOf("RSA-2048", "RSA-3072", "RSA-4096", "ECDSA-P256", "ECDSA-P384"),
+			value: "RSA-2048",
+			doc:   "The keys that kubeadm makes (1.31 and later).",
+		},
+		{
+			name: "kube_kubeadm_apiserver_extra_args", kind: flagMap, value: emptyMapping,
+			doc: "More API server flags for a new control plane.",
+		},
 		{name: "kube_kubeadm_controller_extra_args", kind: flagMap, value: emptyMapping, doc: "The same for the controller manager."},
 		{name: "kube_kubeadm_scheduler_extra_args", kind: flagMap, value: emptyMapping, doc: "The same for the scheduler."},
 		{name: "kube_proxy_mode", kind: oneOf("iptables", "ipvs", "nftables"), value: "ipvs", doc: "kube-proxy's mode."},
@@ -94,15 +143,34 @@ func stacks(ipv4 string) string {
 
 func nodeVariables() []variable {
 	return []variable{
-		{name: "container_manager", kind: oneOf("containerd", "docker", "crio"), value: "containerd", doc: "The kubelet's runtime. Only containerd is installed for you."},
-		{name: "cri_socket", kind: matching("a unix:// URL", `^unix:///\S+$`), derived: "that of `container_manager`", doc: "The runtime's socket."},
-		{name: "kube_override_hostname", kind: hostName, optional: true, value: "{{ inventory_hostname }}", doc: "The node's name. Empty means the host's own name."},
-		{name: "kubelet_cgroup_driver", kind: oneOf("systemd", "cgroupfs"), value: "{{ 'systemd' if containerd_use_systemd_cgroup | bool else 'cgroupfs' }}", doc: "The kubelet's cgroup driver."},
+		{
+			name: "container_manager", kind: oneOf("containerd", "docker", "crio"), value: "containerd",
+			doc: "The kubelet's runtime. Only containerd is installed for you.",
+		},
+		{
+			name: "cri_socket", kind: matching("a unix:// URL", `^unix:///\S+$`), derived: "that of `container_manager`",
+			doc: "The runtime's socket.",
+		},
+		{
+			name: "kube_override_hostname", kind: hostName, optional: true, value: "{{ inventory_hostname }}",
+			doc: "The node's name. Empty means the host's own name.",
+		},
+		{
+			name: "kubelet_cgroup_driver", kind: oneOf("systemd", "cgroupfs"),
+			value: "{{ 'systemd' if containerd_use_systemd_cgroup | bool else 'cgroupfs' }}",
+			doc:   "The kubelet's cgroup driver.",
+		},
 		{name: "kubelet_fail_swap_on", kind: boolean, value: true, doc: "Refuse hosts with swap."},
 		{name: "kubelet_max_pods", kind: atLeast(1), value: int64(110), doc: "The most pods on a node."},
 		{name: "kubelet_feature_gates", kind: listOf(gate), value: list(), doc: "The kubelet's feature gates."},
-		{name: "kubelet_config_extra_args", kind: mapping, value: emptyMapping, doc: "More fields of the KubeletConfiguration. Nodes share that of the first control plane."},
-		{name: "kubelet_custom_flags", kind: commandLine, value: list(), doc: "More kubelet flags. Before Kubernetes 1.31, only a flag that takes a list may repeat."},
+		{
+			name: "kubelet_config_extra_args", kind: mapping, value: emptyMapping,
+			doc: "More fields of the KubeletConfiguration. Nodes share that of the first control plane.",
+		},
+		{
+			name: "kubelet_custom_flags", kind: commandLine, value: list(),
+			doc: "More kubelet flags. Before Kubernetes 1.31, only a flag that takes a list may repeat.",
+		},
 		{name: "containerd_use_systemd_cgroup", kind: boolean, value: true, doc: "Let systemd manage containers' cgroups."},
 		{name: "containerd_storage_dir", kind: directory, value: "/var/lib/containerd", doc: "Where containerd keeps images."},
 		{name: "containerd_state_dir", kind: directory, value: "/run/containerd", doc: "Where it keeps its state."},

@@ -88,7 +88,7 @@ func TestSchemaFile(t *testing.T) {
 	golden(t, "testdata/schema.txt", strings.Join(rows, ""))
 }
 
-// allows is JSON Schema's verdict, as far as the type schema goes.
+// allows checks data as JSON Schema would, as far as the type schema goes.
 func (s schema) allows(data any) bool {
 	if s.AnyOf != nil {
 		return slices.ContainsFunc(s.AnyOf, func(s schema) bool { return s.allows(data) })
@@ -117,7 +117,7 @@ func TestSchemaAllowsWhatValidationDoes(t *testing.T) {
 			c.same = append(c.same, pair[0])
 		}
 		for _, value := range append(c.same, "{{ x }}", "$ANSIBLE_VAULT;1.1") {
-			// An editor may well frown on {} for a list.
+			// An editor may reject {} for a list.
 			if entries, _ := value.(*inventory.Map); !c.kind.schema.orTemplate().allows(value) && (entries == nil || entries.Len() > 0) {
 				t.Errorf("the schema refuses %#v as %s", value, c.kind.label)
 			}
@@ -150,8 +150,13 @@ func TestEveryDefaultResolves(t *testing.T) {
 
 // namesInCode lists the string literals that look like variables, outside the table.
 func namesInCode() map[string]bool {
-	names, looksLikeVariable := map[string]bool{}, regexp.MustCompile(`^[a-z][a-z0-9]*(_[a-z0-9]+)+$`)
-	for _, path := range slices.Concat(spectest.Must(filepath.Glob("*.go")), spectest.Must(filepath.Glob("../*.go")), spectest.Must(filepath.Glob("../rules/*.go"))) {
+	names := map[string]bool{}
+	looksLikeVariable := regexp.MustCompile(`^[a-z][a-z0-9]*(_[a-z0-9]+)+$`)
+	var paths []string
+	for _, pattern := range []string{"*.go", "../*.go", "../rules/*.go"} {
+		paths = append(paths, spectest.Must(filepath.Glob(pattern))...)
+	}
+	for _, path := range paths {
 		if strings.HasSuffix(path, "_test.go") || strings.HasPrefix(path, "variables_") || path == "facts.go" {
 			continue
 		}
@@ -176,7 +181,8 @@ func TestCodeAndTableAgree(t *testing.T) {
 		read[d.urlVariable()] = true
 	}
 	ruleFields := []string{"control_plane", "cluster_minor"}
-	notVariables := strings.Fields("kube_node kube_control_plane etcd_bootstrap k8s_etcd k8s_events_etcd x86_64 inventory_hostname main_access")
+	notVariables := strings.Fields("kube_node kube_control_plane etcd_bootstrap k8s_etcd k8s_events_etcd x86_64 " +
+		"inventory_hostname main_access")
 	for name := range read {
 		if _, known := variables()[name]; !known && !slices.Contains(notVariables, name) && !slices.Contains(ruleFields, name) {
 			t.Errorf("the code reads %s, which the table lacks", name)
@@ -185,7 +191,8 @@ func TestCodeAndTableAgree(t *testing.T) {
 	inDefaults := fmt.Sprint(slices.Collect(maps.Values(defaults())))
 	for name, v := range variables() {
 		onlyForTemplates := strings.HasSuffix(name, "_image_repo") || regexp.MustCompile(`\b`+name+`\b`).MatchString(inDefaults)
-		if isAddress := slices.Contains([]string{"ip", "ip6", "access_ip6"}, name); !read[name] && !isAddress && !onlyForTemplates && v.flag == "" && v.ignored == "" {
+		isAddress := slices.Contains([]string{"ip", "ip6", "access_ip6"}, name)
+		if !read[name] && !isAddress && !onlyForTemplates && v.flag == "" && v.ignored == "" {
 			t.Errorf("nothing reads %s, and the table does not say that it is ignored", name)
 		}
 	}

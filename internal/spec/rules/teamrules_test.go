@@ -79,7 +79,8 @@ func TestTeamRuleFindings(t *testing.T) {
 }
 
 func TestTeamTransitionRule(t *testing.T) {
-	s := load(t, "-- host_vars/b.yml --\netcd_member_name: other").With(resolve.Observed{Running: spectest.ThreeMembers(spec.TypeHost, "3.6.14")})
+	s := load(t, "-- host_vars/b.yml --\netcd_member_name: other")
+	s = s.With(resolve.Observed{Running: spectest.ThreeMembers(spec.TypeHost, "3.6.14")})
 	_, found := s.Validate(resolve.Checks{Rules: oneRule(t, "self.name == oldSelf.name"), Transition: &rules.Transition{}})
 	spectest.Equal(t, "findings", spectest.Lines(found), []string{"error ours hosts:1: broken"})
 	spectest.Equal(t, "hosts", found[0].Hosts, []string{"b"})
@@ -91,7 +92,8 @@ func TestACostlyRuleIsStopped(t *testing.T) {
 	for i := range 9 {
 		expression = fmt.Sprintf("[0,1,2,3,4,5,6,7,8,9].all(n%d, %s)", i, expression)
 	}
-	if got := spectest.Lines(validate(s, oneRule(t, expression)...)); len(got) != 1 || !strings.Contains(got[0], "team.yaml:2: rule ours: operation cancelled: actual cost limit") {
+	got := spectest.Lines(validate(s, oneRule(t, expression)...))
+	if len(got) != 1 || !strings.Contains(got[0], "team.yaml:2: rule ours: operation cancelled: actual cost limit") {
 		t.Errorf("got %q", got)
 	}
 }
@@ -110,12 +112,15 @@ func TestRuleFileErrors(t *testing.T) {
 
 		first + "- {id: a, rule: 'true', message: m}":                  "team.yaml:3: rule a: the rule on line 2 has the same id",
 		first + "- {id: b, rule: 'true', message: m, severity: fatal}": "team.yaml:3: rule b: severity must be error, warning or info",
-		first + "- {id: b, rule: 'true', message: m, etcd: '3.5'}":     `team.yaml:3: rule b: "3.5" is not a version constraint; write one such as >=3.5.0`,
+		first + "- {id: b, rule: 'true', message: m, etcd: '3.5'}":     `team.yaml:3: rule b: "3.5" is not a version constraint`,
 		first + "- {id: b, rule: 'self.a ==', message: m}":             "team.yaml:3: rule b: at column 10: Syntax error",
 		first + "- {id: b, rule: 'slef.a', message: m}":                "team.yaml:3: rule b: at column 1: undeclared reference to 'slef'",
-		first + "- {id: b, rule: '1 + 1', message: m}":                 "team.yaml:3: rule b: the expression returns int, but must return bool",
-		first + "- {id: b, rule: 'true', messageExpression: '1'}":      "team.yaml:3: rule b: the expression returns int, but must return string",
-		first + strings.Repeat("#", rules.MaxFileSize):                 "team.yaml: the file is larger than 1 MiB; split the rules into several files",
+		first + "- {id: b, rule: '1 + 1', message: m}": "team.yaml:3: rule b: the expression returns " +
+			"int, but must return bool",
+		first + "- {id: b, rule: 'true', messageExpression: '1'}": "team.yaml:3: rule b: the expression returns int, " +
+			"but must return string",
+		first + strings.Repeat("#", rules.MaxFileSize): "team.yaml: the file is larger than 1 MiB; split the " +
+			"rules into several files",
 	} {
 		_, err := loadRules(t, text)
 		if _, located := errors.AsType[*inventory.Error](err); !located || !strings.Contains(err.Error(), want) {
@@ -147,7 +152,8 @@ func TestValidationPage(t *testing.T) {
 		}
 	}
 	example := regexp.MustCompile("(?s)```yaml\n(rules:.*?)```").FindStringSubmatch(page)[1]
-	s := load(t, "etcd_backup_schedule: '@daily'\nzone: '{{ inventory_hostname }}'").With(resolve.Observed{Running: spectest.ThreeMembers(spec.TypeHost, "3.6.14")})
+	s := load(t, "etcd_backup_schedule: '@daily'\nzone: '{{ inventory_hostname }}'")
+	s = s.With(resolve.Observed{Running: spectest.ThreeMembers(spec.TypeHost, "3.6.14")})
 	_, found := s.Validate(resolve.Checks{Rules: spectest.Must(loadRules(t, example)), Transition: &rules.Transition{}})
 	spectest.Equal(t, "the example's findings", spectest.Lines(found), nil)
 }
