@@ -288,8 +288,8 @@ func ignoredVariables() []variable {
 		},
 		{
 			name: "etcd_peer_addresses", kind: anyText,
-			value: "{% for h in etcd_hosts %}{{ hostvars[h].etcd_member_name }}={{ hostvars[h].etcd_peer_url }}{{ '' if loop.last " +
-				"else ',' }}{% endfor %}",
+			value: "{% for h in etcd_hosts %}{{ hostvars[h].etcd_member_name }}={{ hostvars[h].etcd_peer_url }}" +
+				"{{ '' if loop.last else ',' }}{% endfor %}",
 			ignored: live, instead: perHost,
 		},
 		{
@@ -307,8 +307,8 @@ func ignoredVariables() []variable {
 		},
 		{
 			name: "etcd_events_peer_addresses", kind: anyText,
-			value: "{% for h in etcd_hosts %}{{ hostvars[h].etcd_member_name }}-events={{ hostvars[h].etcd_events_peer_url }}{{ '' if " +
-				"loop.last else ',' }}{% endfor %}",
+			value: "{% for h in etcd_hosts %}{{ hostvars[h].etcd_member_name }}-events={{ hostvars[h].etcd_events_peer_url }}" +
+				"{{ '' if loop.last else ',' }}{% endfor %}",
 			ignored: live, instead: perHost,
 		},
 		{
@@ -321,8 +321,8 @@ func ignoredVariables() []variable {
 		},
 		{
 			name: "etcd_metrics_addresses", kind: anyText,
-			value: "{% for h in etcd_hosts %}https://{{ hostvars[h].main_access_ip | ipwrap }}:{{ etcd_metrics_port | default(2381) " +
-				"}}{{ '' if loop.last else ',' }}{% endfor %}",
+			value: "{% for h in etcd_hosts %}https://{{ hostvars[h].main_access_ip | ipwrap }}:{{ etcd_metrics_port | default(2381) }}" +
+				"{{ '' if loop.last else ',' }}{% endfor %}",
 			ignored: "no Kubernetes objects are made for metrics",
 		},
 		{name: "etcd_metrics_service_labels", kind: mapping, ignored: "no Kubernetes objects are made for metrics"},
