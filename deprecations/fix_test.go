@@ -16,10 +16,14 @@ import (
 
 func TestFixKeepsHowFilesAreSaved(t *testing.T) {
 	for name, save := range map[string]func(string) string{
-		"CRLF":             func(s string) string { return strings.ReplaceAll(s, "\n", "\r\n") },
-		"CR":               func(s string) string { return strings.ReplaceAll(s, "\n", "\r") },
-		"BOM":              func(s string) string { return "\ufeff" + s },
-		"Latin-1 comments": func(s string) string { return "# caf\xe9\n" + s },
+		"CRLF": func(s string) string { return strings.ReplaceAll(s, "\n", "\r\n") },
+		"CR":   func(s string) string { return strings.ReplaceAll(s, "\n", "\r") },
+		"BOM":  func(s string) string { return "\ufeff" + s },
+		"UTF-16BE with CRLF": func(s string) string {
+			s = strings.ReplaceAll("\ufeff# café 😀\n"+s, "\n", "\r\n")
+			data, _ := binary.Append(nil, binary.BigEndian, utf16.Encode([]rune(s)))
+			return string(data)
+		},
 		"UTF-16": func(s string) string {
 			data, _ := binary.Append(nil, binary.LittleEndian, utf16.Encode([]rune("\ufeff"+s)))
 			return string(data)

@@ -132,7 +132,11 @@ func (f *fixer) commit(b batch) error {
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return err
 		}
-		after, err := edit.Parse(before).Apply(b[path])
+		doc, err := edit.Parse(before)
+		if err != nil {
+			return fmt.Errorf("%s: %w", path, err)
+		}
+		after, err := doc.Apply(b[path])
 		if err != nil {
 			return fmt.Errorf("%s: %w", path, err)
 		}

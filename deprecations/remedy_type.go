@@ -128,5 +128,5 @@ func (f *fixer) appendForAll(line string) error {
 	} else if file.err != nil {
 		return fmt.Errorf("%s: %w", path, file.err)
 	}
-	return f.commit(batch{path: {cmp.Or(file.doc, edit.Parse(nil)).Append(line)}})
+	return f.commit(batch{path: {cmp.Or(file.doc, edit.Empty()).Append(line)}})
 }

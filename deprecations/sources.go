@@ -65,8 +65,11 @@ func (s *sources) load(path string) *source {
 	if err != nil {
 		return &source{err: err}
 	}
-	doc := edit.Parse(data)
-	switch start := strings.TrimLeft(doc.Text(), "\ufeff \t\r\n"); {
+	doc, err := edit.Parse(data)
+	if err != nil {
+		return &source{err: err}
+	}
+	switch start := strings.TrimLeft(doc.Text(), " \t\r\n"); {
 	case strings.HasPrefix(start, "$ANSIBLE_VAULT"):
 		return &source{err: errVaulted}
 	case strings.HasPrefix(start, "#!"):

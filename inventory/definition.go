@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/etcdspray/etcdspray/inventory/internal/text"
+	"github.com/etcdspray/etcdspray/inventory/internal/input"
 	"github.com/etcdspray/etcdspray/inventory/internal/tree"
 )
 
@@ -123,7 +123,7 @@ func (o origin) define(scope Scope, owner string, entries []tree.Entry) []*Defin
 	return append(inFileOrder(shadowed), winners...)
 }
 
-func (o origin) warnings(notes []*text.Error) []Warning {
+func (o origin) warnings(notes []*input.Error) []Warning {
 	warnings := make([]Warning, len(notes))
 	for i, note := range notes {
 		warnings[i] = Warning{Pos: o.at(note.Line), Message: note.Err.Error()}
@@ -135,8 +135,8 @@ var variableName = regexp.MustCompile(`^[a-zA-Z_]\w*$`)
 
 // oddNames warns of keys that no template could name: mostly slips of the hand
 // that leave the intended variable unset.
-func oddNames(entries []tree.Entry) []*text.Error {
-	var notes []*text.Error
+func oddNames(entries []tree.Entry) []*input.Error {
+	var notes []*input.Error
 	for _, e := range entries {
 		name := e.Name()
 		if variableName.MatchString(name) {
@@ -145,7 +145,7 @@ func oddNames(entries []tree.Entry) []*text.Error {
 		if at := strings.IndexAny(name, " :="); at >= 0 { // the rest is a value in the wrong notation, perhaps a password
 			name = name[:at+1] + "..."
 		}
-		notes = append(notes, text.Errorf(e.Key.Line, "%+q is not a valid variable name: use letters, digits and underscores", name))
+		notes = append(notes, input.Errorf(e.Key.Line, "%+q is not a valid variable name: use letters, digits and underscores", name))
 	}
 	return notes
 }

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"io/fs"
 
-	"github.com/etcdspray/etcdspray/inventory/internal/text"
+	"github.com/etcdspray/etcdspray/inventory/internal/input"
 )
 
 // A Position is a line of a file. File is spelled as the user spelled it, or is
@@ -53,7 +53,7 @@ func errorAt(pos Position, format string, args ...any) *Error {
 // inFile places an error that came from reading or parsing file.
 func inFile(file string, err error) *Error {
 	pos := Position{File: file}
-	if onLine, ok := errors.AsType[*text.Error](err); ok {
+	if onLine, ok := errors.AsType[*input.Error](err); ok {
 		pos.Line, err = onLine.Line, onLine.Err
 	} else if onPath, ok := errors.AsType[*fs.PathError](err); ok && onPath.Path == file {
 		err = onPath.Err

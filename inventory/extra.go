@@ -1,7 +1,7 @@
 package inventory
 
 import (
-	"github.com/etcdspray/etcdspray/inventory/internal/text"
+	"github.com/etcdspray/etcdspray/inventory/internal/input"
 	"github.com/etcdspray/etcdspray/inventory/internal/tree"
 )
 
@@ -21,7 +21,7 @@ func (l *loader) parseExtra(arg string) ([]*Definition, []Warning, error) {
 	case arg == "@":
 		return nil, nil, errorAt(from.at(0), `a file's name must follow "@"`)
 	case arg[0] == '@':
-		return l.reader.variables(text.ExpandHome(arg[1:]), ScopeExtra, "", true)
+		return l.reader.variables(input.ExpandHome(arg[1:]), ScopeExtra, "", true)
 	case arg[0] == '/', arg[0] == '.':
 		return nil, nil, errorAt(from.at(0), `put "@" before the name of a file`)
 	case arg[0] == '{', arg[0] == '[':

@@ -11,8 +11,9 @@ import (
 	"strings"
 	"sync"
 
+	"github.com/etcdspray/etcdspray/internal/text"
+	"github.com/etcdspray/etcdspray/inventory/internal/input"
 	"github.com/etcdspray/etcdspray/inventory/internal/source"
-	"github.com/etcdspray/etcdspray/inventory/internal/text"
 )
 
 // Options say what to load.
@@ -128,7 +129,7 @@ func (l *loader) loadSource(name string) error {
 	if name == "" {
 		return nil
 	}
-	path := text.ExpandHome(name)
+	path := input.ExpandHome(name)
 	info, err := os.Stat(path)
 	switch {
 	case err != nil && strings.Contains(name, ","):
@@ -221,8 +222,10 @@ func (l *loader) parseFile(path string) (parsed *source.Source, from origin, str
 	}
 	src, from, err := l.reader.text(path, true)
 	switch {
+	case errors.Is(err, text.ErrNUL): // binary data can be skipped, but not an inventory in the wrong encoding
+		return nil, from, !source.MeantAsInventory(path, strings.ReplaceAll(src, "\x00", "")), err
 	case err != nil:
-		return nil, from, errors.Is(err, text.ErrBinary), err
+		return nil, from, false, err
 	case filepath.Ext(path) == ".toml":
 		return nil, from, !strings.Contains(src, "hosts"), errors.New("TOML inventories are not supported; convert it with `ansible-inventory -i FILE --list --yaml --export`")
 	case source.IsYAML(src):

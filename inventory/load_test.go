@@ -40,7 +40,9 @@ func TestBadSources(t *testing.T) {
 		{"[a:children]\nall", 2, "contains itself"},
 		{"[a]\n[a:vars]\nansible_group_priority=high", 3, "whole number"},
 		{"[a]\nh\u00a0ip=1", 2, "U+00A0"},
-		{"[a]\nh name=caf\xe9", 2, "not UTF-8"},
+		{"[a]\nh name=caf\xe9", 2, "save the file as UTF-8"},
+		{"[a]\n# caf\xe9", 2, "save the file as UTF-8"},
+		{"[\x00a\x00]\x00", 1, "save the file as UTF-8"},
 		{"[a]\nh\x00", 2, "NUL"},
 		{"[a]\nall:", 2, "looks like YAML"},
 		{"```ini\n[a]\nh\n```", 1, "Markdown fence"},
@@ -198,6 +200,17 @@ c
 	equal(t, "the files that might have had hosts", blamed, []string{"inv/a.ini"})
 }
 
+func TestFolderSkipsBinaryDataButNotAnInventoryInAnotherEncoding(t *testing.T) {
+	enter(t, "-- inv/a.ini --\na\n")
+	options := inventory.Options{Sources: []string{"inv"}}
+	check(t, os.WriteFile("inv/logo.png", []byte("\x89PNG\r\n\x00"), 0o600))
+	equal(t, "hosts", mustLoad(t, options).Hosts(), []string{"a"})
+
+	check(t, os.WriteFile("inv/more", []byte("[\x00g\x00]\x00\n\x00b\x00\n\x00"), 0o600))
+	_, err := inventory.Load(options)
+	equal(t, "error", fmt.Sprint(err), "inv/more:1: this line has a NUL byte, so it is not UTF-8 text; save the file as UTF-8")
+}
+
 func TestFilesAsEditorsSaveThem(t *testing.T) {
 	wide := func(s string, high int) string {
 		var out []byte
@@ -212,8 +225,6 @@ func TestFilesAsEditorsSaveThem(t *testing.T) {
 		"CR":              func(s string) string { return strings.ReplaceAll(s, "\n", "\r") },
 		"UTF-16LE":        func(s string) string { return wide("\ufeff"+s, 0) },
 		"UTF-16BE":        func(s string) string { return wide("\ufeff"+s, 1) },
-		"UTF-16, no mark": func(s string) string { return wide(s, 0) },
-		"Latin-1 comment": func(s string) string { return strings.Replace(s, "note", "caf\xe9", 1) },
 		"no final break":  strings.TrimSpace,
 		"DOS end of file": func(s string) string { return s + "\x1a" },
 	} {

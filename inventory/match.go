@@ -4,8 +4,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/etcdspray/etcdspray/inventory/internal/input"
 	"github.com/etcdspray/etcdspray/inventory/internal/pattern"
-	"github.com/etcdspray/etcdspray/inventory/internal/text"
 )
 
 // Match returns the hosts that a --limit pattern selects, in the order of Hosts.
@@ -37,7 +37,7 @@ func (inv *Inventory) selection(limit string) (pattern.Selection, error) {
 			terms = append(terms, term)
 			continue
 		}
-		lines, err := readTerms(text.ExpandHome(path))
+		lines, err := readTerms(input.ExpandHome(path))
 		if err != nil {
 			return pattern.Selection{}, inFile(path, err)
 		}
@@ -54,10 +54,10 @@ func (inv *Inventory) selection(limit string) (pattern.Selection, error) {
 }
 
 func readTerms(path string) ([]string, error) {
-	data, err := text.ReadFile(path)
+	data, err := input.ReadFile(path)
 	if err != nil {
 		return nil, err
 	}
-	lines, err := text.Decode(data)
+	lines, err := input.Decode(data)
 	return pattern.Clean(strings.Split(lines, "\n")), err
 }

@@ -8,7 +8,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/etcdspray/etcdspray/inventory/internal/text"
+	"github.com/etcdspray/etcdspray/inventory/internal/input"
 	"github.com/etcdspray/etcdspray/inventory/internal/tree"
 	"github.com/etcdspray/etcdspray/inventory/internal/vault"
 )
@@ -26,34 +26,39 @@ type reader struct {
 func newReader(options Options) *reader {
 	r := &reader{readFile: options.ReadFile, allowSideEffects: options.AllowSideEffects}
 	if r.readFile == nil {
-		r.readFile = text.ReadFile
+		r.readFile = input.ReadFile
 	}
 	r.keyring = vault.NewKeyring(options.secrets)
 	return r
 }
 
 // text reads a file. Without decrypt, an encrypted one gives errLocked.
+// A file that cannot be decoded is returned as it is, with the error.
 func (r *reader) text(path string, decrypt bool) (string, origin, error) {
 	from := origin{file: path}
 	data, err := r.readFile(path)
 	if err != nil {
 		return "", from, err
 	}
-	if len(data) > text.MaxSize {
-		return "", from, text.ErrTooLarge
+	if len(data) > input.MaxSize {
+		return "", from, input.ErrTooLarge
 	}
 	if bytes.HasPrefix(data, []byte("\x00GITCRYPT")) {
 		return "", from, errors.New("encrypted with git-crypt; run git-crypt unlock")
 	}
-	src, err := text.Decode(data)
-	if from.encrypted = vault.IsEncrypted(src); !from.encrypted {
-		return src, from, err
+	src, err := input.Decode(data)
+	if err != nil {
+		return string(data), from, err
+	}
+	from.encrypted = vault.IsEncrypted(src)
+	if !from.encrypted {
+		return src, from, nil
 	}
 	if !decrypt {
 		return "", from, errLocked
 	}
 	if data, err = r.keyring.Decrypt(src); err == nil {
-		src, err = text.Decode(data)
+		src, err = input.Decode(data)
 	}
 	return src, from, err
 }

@@ -12,6 +12,8 @@ import (
 
 	"golang.org/x/crypto/ssh"
 	"golang.org/x/crypto/ssh/agent"
+
+	"github.com/etcdspray/etcdspray/internal/text"
 )
 
 const passphraseTries = 3
@@ -42,7 +44,11 @@ func readIdentity(path string) (*identity, error) {
 }
 
 func parseIdentity(name string, data []byte) *identity {
-	data = withoutBOM(data)
+	decoded, err := text.Decode(data)
+	if err != nil {
+		return &identity{name: name, unusable: fmt.Errorf("%s is not a private key in OpenSSH or PEM format: %w", name, err)}
+	}
+	data = []byte(decoded)
 	signer, err := ssh.ParsePrivateKey(data)
 	if locked, ok := errors.AsType[*ssh.PassphraseMissingError](err); ok {
 		return &identity{name: name, public: locked.PublicKey, encrypted: data}
@@ -54,11 +60,11 @@ func parseIdentity(name string, data []byte) *identity {
 }
 
 func readPublicKey(path string) (ssh.PublicKey, error) {
-	data, err := os.ReadFile(path)
+	content, err := readText(path)
 	if err != nil {
 		return nil, err
 	}
-	key, _, _, _, err := ssh.ParseAuthorizedKey(withoutBOM(data))
+	key, _, _, _, err := ssh.ParseAuthorizedKey([]byte(content))
 	if err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}

@@ -1,7 +1,6 @@
 package remote
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
@@ -13,6 +12,8 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+
+	"github.com/etcdspray/etcdspray/internal/text"
 )
 
 const maxIncludeDepth = 16
@@ -24,15 +25,12 @@ type configFile struct {
 }
 
 func readConfig(file string) ([]option, error) {
-	data, err := os.ReadFile(file)
+	content, err := readText(file)
 	if err != nil {
 		return nil, err
 	}
-	if bytes.IndexByte(data, 0) >= 0 {
-		return nil, fmt.Errorf("%s: looks like UTF-16 or binary data; save it as UTF-8", file)
-	}
 	var list []option
-	for i, line := range strings.Split(string(withoutBOM(data)), "\n") {
+	for i, line := range text.Lines(content) {
 		if line = strings.TrimSpace(line); line == "" || line[0] == '#' {
 			continue
 		}
@@ -45,7 +43,18 @@ func readConfig(file string) ([]option, error) {
 	return list, nil
 }
 
-func withoutBOM(data []byte) []byte { return bytes.TrimPrefix(data, []byte("\ufeff")) }
+// readText reads and decodes a file on this machine.
+func readText(file string) (string, error) {
+	data, err := os.ReadFile(file)
+	if err != nil {
+		return "", err
+	}
+	content, err := text.Decode(data)
+	if onLine, ok := errors.AsType[*text.Error](err); ok {
+		return "", fmt.Errorf("%s:%d: %w", file, onLine.Line, onLine.Err)
+	}
+	return content, err
+}
 
 // configWalk gathers the options that the configuration files give one host.
 type configWalk struct {

@@ -89,6 +89,21 @@ func TestResolveLists(t *testing.T) {
 	}
 }
 
+func TestConfigAsEditorsSaveIt(t *testing.T) {
+	const clean = "# note\nHost n\n  User admin\n"
+	w := newWorld(t)
+	for _, config := range []string{
+		"\ufeff" + clean,
+		strings.ReplaceAll(clean, "\n", "\r"),
+		"\xff\xfe" + strings.Join(strings.Split(clean, ""), "\x00") + "\x00",
+	} {
+		w.write(".ssh/config", config)
+		if e := must(w.dialer().resolve(t.Context(), Target{Name: "n"}, 0)); e.user != "admin" {
+			t.Errorf("%q gives the user %q", config, e.user)
+		}
+	}
+}
+
 func TestBadConfig(t *testing.T) {
 	w := newWorld(t)
 	for config, want := range map[string]string{
@@ -103,7 +118,8 @@ func TestBadConfig(t *testing.T) {
 		"StrictHostKeyChecking perhaps": "not one of ask, yes",
 		"ConnectTimeout soon":           "not a time",
 		"Ciphers rot13":                 "leaves no algorithm",
-		"\xff\xfeU\x00s\x00":            "UTF-16",
+		"U\x00s\x00":                    "config:1: this line has a NUL byte",
+		"\nUser caf\xe9":                "config:2: this line is not valid UTF-8; save the file as UTF-8",
 
 		"PreferredAuthentications gssapi-with-mic": "no way to log in",
 	} {

@@ -1,24 +1,21 @@
 package settings
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"regexp"
 	"strings"
 
 	"github.com/etcdspray/etcdspray/internal/remote"
+	"github.com/etcdspray/etcdspray/internal/text"
 	"github.com/etcdspray/etcdspray/inventory"
 )
 
 const (
 	cfgName      = "ansible.cfg"
 	systemFolder = "/etc/ansible"
-	maxFileSize  = 1 << 20
-	bom          = "\ufeff"
 )
 
 // cfgEntry is a value in ansible.cfg.
@@ -53,43 +50,15 @@ func findCfg() (path string, warnings []string) {
 	return "", warnings
 }
 
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return err == nil
-}
-
-// expandPath expands ~ and the environment variables that are set.
-func expandPath(path string) string {
-	return remote.ExpandHome(os.Expand(path, func(name string) string {
-		if value, ok := os.LookupEnv(name); ok {
-			return value
-		}
-		return "$" + name
-	}))
-}
-
-// readSmallFile reads a text file, or a pipe, of at most maxFileSize.
-func readSmallFile(path string) ([]byte, error) {
-	file, err := os.Open(path)
+// parseCfg reads the INI dialect of Python's configparser into entries named section.key.
+func parseCfg(path string, data []byte) (map[string]cfgEntry, error) {
+	content, err := decode(path, data)
 	if err != nil {
 		return nil, err
 	}
-	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, maxFileSize+1))
-	if len(data) > maxFileSize {
-		return nil, fmt.Errorf("%s is larger than 1 MiB; is it the right file?", path)
-	}
-	return data, err
-}
-
-// parseCfg reads the INI dialect of Python's configparser into entries named section.key.
-func parseCfg(path string, data []byte) (map[string]cfgEntry, error) {
-	if bytes.IndexByte(data, 0) >= 0 {
-		return nil, &inventory.Error{Pos: inventory.Position{File: path, Line: 1}, Err: errors.New("this looks like UTF-16 or binary data; save it as UTF-8")}
-	}
 	p := cfgParser{entries: map[string]cfgEntry{}}
 	comment := regexp.MustCompile(`^\s*#.*|(^|\s);.*`)
-	for i, line := range regexp.MustCompile(`\r\n|\r|\n`).Split(strings.TrimPrefix(string(data), bom), -1) {
+	for i, line := range text.Lines(content) {
 		pos := inventory.Position{File: path, Line: i + 1}
 		if err := p.line(comment.ReplaceAllString(line, ""), pos); err != nil {
 			return nil, &inventory.Error{Pos: pos, Err: err}

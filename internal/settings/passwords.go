@@ -1,7 +1,6 @@
 package settings
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -9,11 +8,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"slices"
 	"strings"
 	"syscall"
-
-	"github.com/etcdspray/etcdspray/inventory"
 )
 
 func (s *Settings) asks(name string) bool {
@@ -39,20 +35,19 @@ func (s *Settings) readBecomePassword() (string, error) {
 
 func (s *Settings) askOrRead(ask, file, question string) (string, error) {
 	source := s.values[ask]
-	var secret string
+	var password secret
 	var err error
 	switch {
 	case s.asks(ask):
-		secret, err = s.prompt(question)
+		password.text, err = s.prompt(question)
 	case s.values[file].text != "":
 		source = s.values[file]
-		secret, err = readSecret(source.path())
-		secret = strings.TrimPrefix(secret, bom)
+		password, err = readSecret(source.path())
 	}
 	if err != nil {
 		return "", source.errorf("%w", err)
 	}
-	return secret, nil
+	return password.text, nil
 }
 
 // prompt asks on the terminal or, without one, takes a line from stdin.
@@ -69,30 +64,43 @@ func (s *Settings) prompt(question string) (string, error) {
 	return line, nil
 }
 
+// A secret is a password from a file, a script or a prompt.
+type secret struct {
+	text string // decoded
+	raw  string // as Ansible reads it: with the byte order mark, if there is one
+}
+
 // readSecret reads a password from a file, from what an executable file prints, or from stdin for "-".
-func readSecret(path string, args ...string) (string, error) {
+func readSecret(path string, args ...string) (secret, error) {
 	var data []byte
 	var err error
-	switch info, statErr := os.Stat(path); {
+	padding := " \t\r\n\v\f"
+	switch {
 	case path == "-":
 		data, err = readSmallFile(os.Stdin.Name())
-		data = bytes.TrimSpace(data)
-	case statErr == nil && info.Mode().IsRegular() && info.Mode()&0o111 != 0:
+	case isExecutable(path):
 		data, err = runScript(path, args)
-		data = bytes.Trim(data, "\r\n")
+		padding = "\r\n"
 	default:
 		data, err = readSmallFile(path)
-		data = bytes.Trim(data, " \t\r\n\v\f")
 	}
-	switch {
-	case err != nil:
-		return "", err
-	case len(data) == 0:
-		return "", fmt.Errorf("%s gives an empty password", path)
-	case bytes.HasPrefix(data, []byte("\xff\xfe")), bytes.HasPrefix(data, []byte("\xfe\xff")):
-		return "", fmt.Errorf("%s is in UTF-16; save it as UTF-8", path)
+	if err != nil {
+		return secret{}, err
 	}
-	return string(data), nil
+	decoded, err := decode(path, data)
+	if err != nil {
+		return secret{}, err
+	}
+	found := secret{text: strings.Trim(decoded, padding), raw: strings.Trim(string(data), padding)}
+	if found.text == "" {
+		return secret{}, fmt.Errorf("%s gives an empty password; put the password on its first line", path)
+	}
+	return found, nil
+}
+
+func isExecutable(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.Mode().IsRegular() && info.Mode()&0o111 != 0
 }
 
 func runScript(path string, args []string) ([]byte, error) {
@@ -112,82 +120,4 @@ func runScript(path string, args []string) ([]byte, error) {
 		return nil, fmt.Errorf("the script %s failed: %w", path, err)
 	}
 	return output, nil
-}
-
-// vaultSource is a label and a file, a script or the word prompt.
-type vaultSource struct {
-	label, place string
-	origin       value
-}
-
-// vaultSources lists the sources in Ansible's order.
-func (s *Settings) vaultSources() []vaultSource {
-	var sources []vaultSource
-	addIDs := func(origin value, ids []string) {
-		for _, id := range ids {
-			label, place, labelled := strings.Cut(id, "@")
-			if !labelled {
-				label, place = "", id
-			}
-			sources = append(sources, vaultSource{label, expandPath(place), origin})
-		}
-	}
-	addIDs(s.values[vaultIdentityList], s.values[vaultIdentityList].list())
-	addIDs(value{spelling: "--" + vaultIDs}, s.lists[vaultIDs])
-	for _, file := range s.lists[vaultFiles] {
-		sources = append(sources, vaultSource{place: expandPath(file), origin: value{spelling: "--" + vaultFiles}})
-	}
-	if v := s.values[vaultDefaultFile]; v.text != "" {
-		sources = append(sources, vaultSource{place: v.path(), origin: v})
-	}
-	if s.asks(askVaultPassword) {
-		sources = append(sources, vaultSource{place: "prompt", origin: s.values[askVaultPassword]})
-	}
-	return sources
-}
-
-// readVaultSecrets fails only if no source gives a password: few people hold all of a team's.
-func (s *Settings) readVaultSecrets() ([]inventory.VaultSecret, error) {
-	var secrets []inventory.VaultSecret
-	var failures []error
-	for _, source := range s.vaultSources() {
-		id := cmp.Or(source.label, s.values[vaultDefaultID].text, "default")
-		secret, err := s.readVaultSecret(source, id)
-		if errors.Is(err, context.Canceled) {
-			return nil, err
-		}
-		if err != nil {
-			failures = append(failures, source.origin.errorf("%w", err))
-			continue
-		}
-		// Ansible takes a byte order mark for part of the password, so a vault may need either.
-		for _, candidate := range slices.Compact([]string{secret, strings.TrimPrefix(secret, bom)}) {
-			secrets = append(secrets, inventory.VaultSecret{ID: id, Password: []byte(candidate)})
-		}
-	}
-	if len(secrets) == 0 {
-		return nil, errors.Join(failures...)
-	}
-	for _, failure := range failures {
-		s.Warn(failure.Error())
-	}
-	return secrets, nil
-}
-
-func (s *Settings) readVaultSecret(source vaultSource, id string) (string, error) {
-	if source.place != "prompt" && source.place != "prompt_ask_vault_pass" {
-		if name := strings.TrimSuffix(source.place, filepath.Ext(source.place)); strings.HasSuffix(name, "-client") {
-			return readSecret(source.place, "--vault-id", id)
-		}
-		return readSecret(source.place)
-	}
-	question := "Vault password: "
-	if source.label != "" {
-		question = fmt.Sprintf("Vault password (%s): ", source.label)
-	}
-	answer, err := s.prompt(question)
-	if answer = strings.TrimSpace(answer); err == nil && answer == "" {
-		err = errors.New("the password is empty")
-	}
-	return answer, err
 }

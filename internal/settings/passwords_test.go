@@ -6,6 +6,8 @@ import (
 	"testing"
 )
 
+const bom = "\ufeff"
+
 func vaultSecrets(t *testing.T, s *Settings) []string {
 	t.Helper()
 	secrets, err := s.InventoryOptions().VaultSecrets()
@@ -41,19 +43,31 @@ func TestVaultSecrets(t *testing.T) {
 }
 
 func TestBadVaultPasswordFile(t *testing.T) {
-	enter(t, files{"empty": "\n", "fails": "#!/bin/sh\necho hunter2; exit 1", "crlf": "#!/bin/sh\r\n", "wide": "\xff\xfea\x00"})
+	enter(t, files{"empty": "\n", "fails": "#!/bin/sh\necho hunter2; exit 1", "crlf": "#!/bin/sh\r\n", "wide": "a\x00"})
 	if err := os.WriteFile("marked", []byte("hunter2"), 0o700); err != nil {
 		t.Fatal(err)
 	}
 	equal(t, vaultSecrets(t, load(t)), nil)
 	for file, want := range map[string]string{
-		"absent": "no such file", "empty": "empty password", "fails": "failed", "crlf": "#! line", "wide": "UTF-16", "marked": "chmod -x",
+		"absent": "no such file", "empty": "empty password", "fails": "failed", "crlf": "#! line",
+		"wide": "wide:1: this line has a NUL byte", "marked": "chmod -x",
 	} {
 		_, err := load(t, "--vault-password-file", file).InventoryOptions().VaultSecrets()
 		if wantInputError(t, err, want); err != nil && strings.Contains(err.Error(), "hunter2") {
 			t.Errorf("the password shows in %v", err)
 		}
 	}
+}
+
+func TestPasswordFilesAsEditorsSaveThem(t *testing.T) {
+	for _, saved := range []string{"é", "é\r\n", bom + " é\n", "\xff\xfe\xe9\x00\r\x00\n\x00", "\xfe\xff\x00\xe9\x00\n"} {
+		enter(t, files{"pass": saved})
+		got, err := readSecret("pass")
+		equal(t, []any{got.text, err}, []any{"é", nil})
+	}
+	enter(t, files{"pass": "caf\xe9\n"})
+	_, err := readSecret("pass")
+	wantInputError(t, err, "pass:1: this line is not valid UTF-8; save the file as UTF-8")
 }
 
 func TestReadLineLeavesTheRest(t *testing.T) {

@@ -141,7 +141,8 @@ forks: 9
 [inventory]
 ignore_patterns = artifacts, credentials
 `
-	for _, text := range []string{cfg, bom + strings.ReplaceAll(cfg, "\n", "\r\n")} {
+	utf16 := "\xff\xfe" + strings.Join(strings.Split(cfg, ""), "\x00") + "\x00"
+	for _, text := range []string{cfg, bom + strings.ReplaceAll(cfg, "\n", "\r\n"), utf16} {
 		enter(t, files{"ansible.cfg": text})
 		s := load(t, "-e", "a=1,b=2")
 		options := s.InventoryOptions()
@@ -161,7 +162,8 @@ func TestBadSettings(t *testing.T) {
 		"[defaults]\nask_pass = maybe":       "neither true nor false",
 		"forks = 1":                          "ansible.cfg:1: this setting is in no section",
 		"[defaults]\nforks":                  "ansible.cfg:2: expected [section] or key = value",
-		"\xff\xfe[\x00":                      "UTF-16",
+		"[\x00d\x00":                         "ansible.cfg:1: this line has a NUL byte",
+		"[defaults]\n# caf\xe9":              "ansible.cfg:2: this line is not valid UTF-8; save the file as UTF-8",
 		strings.Repeat("#", maxFileSize+1):   "larger than 1 MiB",
 	} {
 		enter(t, files{"ansible.cfg": cfg})

@@ -9,8 +9,8 @@ import (
 
 	"github.com/aymanbagabas/go-udiff"
 
-	"github.com/etcdspray/etcdspray/deprecations/internal/edit"
 	"github.com/etcdspray/etcdspray/deprecations/internal/redact"
+	"github.com/etcdspray/etcdspray/internal/text"
 )
 
 // Diff shows the moves, and then each file's change as a unified diff.
@@ -33,10 +33,9 @@ func (d *Draft) Diff() string {
 
 // shown is a file in UTF-8, with plain line ends and with its passwords masked.
 func shown(content []byte) string {
-	doc := edit.Parse(content)
-	lines := make([]string, doc.Len())
-	for i := range lines {
-		lines[i] = doc.Line(i + 1)
+	decoded, err := text.Decode(content)
+	if err != nil {
+		return err.Error()
 	}
-	return strings.ToValidUTF8(strings.Join(redact.Lines(lines), "\n"), "\ufffd")
+	return strings.Join(redact.Lines(text.Lines(decoded)), "\n")
 }

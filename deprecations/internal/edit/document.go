@@ -3,26 +3,20 @@
 package edit
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/binary"
 	"errors"
 	"regexp"
 	"slices"
 	"strings"
-	"unicode/utf16"
+
+	"github.com/etcdspray/etcdspray/internal/text"
 )
 
 // A Document is the text of one file. It is immutable.
 type Document struct {
+	saved []byte // as on the disk
 	text  string
 	lines []span // without their ends
-	utf16 byteOrder
-}
-
-type byteOrder interface {
-	binary.ByteOrder
-	binary.AppendByteOrder
 }
 
 type span struct{ start, end int }
@@ -33,45 +27,32 @@ type Edit struct {
 	text string
 }
 
-const bom = "\ufeff"
+var lineEnd = regexp.MustCompile(`\r\r\n|\r\n|\n|\r`)
 
-var lineEnd = regexp.MustCompile(`^(\r\r\n|\r\n|\n|\r)`)
-
-// Parse splits a file into lines, as the inventory package numbers them.
-func Parse(data []byte) *Document {
-	d := &Document{text: string(data), utf16: utf16Order(data)}
-	if d.utf16 != nil {
-		units := make([]uint16, len(data)/2)
-		for i := range units {
-			units[i] = d.utf16.Uint16(data[2*i:])
-		}
-		d.text = string(utf16.Decode(units))
+// Parse decodes a file and splits it into lines, as the inventory package numbers them.
+func Parse(data []byte) (*Document, error) {
+	decoded, err := text.Decode(data)
+	if err != nil {
+		return nil, err
 	}
-	start := len(d.text) - len(strings.TrimLeft(d.text, bom))
-	for {
-		n := strings.IndexAny(d.text[start:], "\r\n")
-		if n < 0 {
-			d.lines = append(d.lines, span{start, max(start, len(strings.TrimSuffix(d.text, "\x1a")))})
-			return d
-		}
-		d.lines = append(d.lines, span{start, start + n})
-		start += n + len(lineEnd.FindString(d.text[start+n:]))
-	}
+	return &Document{saved: data, text: decoded, lines: splitLines(decoded)}, nil
 }
 
-func utf16Order(data []byte) byteOrder {
-	switch {
-	case len(data) < 4 || len(data)%2 != 0:
-		return nil
-	case bytes.HasPrefix(data, []byte{0xff, 0xfe}), data[1] == 0 && data[3] == 0:
-		return binary.LittleEndian
-	case bytes.HasPrefix(data, []byte{0xfe, 0xff}), data[0] == 0 && data[2] == 0:
-		return binary.BigEndian
+// Empty returns the document of a file that does not exist yet.
+func Empty() *Document { return &Document{lines: splitLines("")} }
+
+func splitLines(s string) []span {
+	var lines []span
+	start := 0
+	for _, end := range lineEnd.FindAllStringIndex(s, -1) {
+		lines = append(lines, span{start, end[0]})
+		start = end[1]
 	}
-	return nil
+	last := strings.TrimSuffix(s[start:], "\x1a") // the end-of-file mark of DOS tools
+	return append(lines, span{start, start + len(last)})
 }
 
-// Text is the whole file, in UTF-8 if it was UTF-16.
+// Text is the whole file in UTF-8, without its byte order mark.
 func (d *Document) Text() string { return d.text }
 
 // Len is the number of lines.
@@ -151,18 +132,7 @@ func (d *Document) Apply(edits []Edit) ([]byte, error) {
 		at = max(at, e.end)
 	}
 	out.WriteString(d.text[at:])
-	return d.encode(out.String()), nil
-}
-
-func (d *Document) encode(text string) []byte {
-	if d.utf16 == nil {
-		return []byte(text)
-	}
-	var data []byte
-	for _, unit := range utf16.Encode([]rune(text)) {
-		data = d.utf16.AppendUint16(data, unit)
-	}
-	return data
+	return text.Encode(out.String(), d.saved)
 }
 
 // cutComment splits unquoted text before the blanks that lead to its comment.

@@ -6,10 +6,19 @@ import (
 	"testing"
 )
 
+func parse(t *testing.T, text string) *Document {
+	t.Helper()
+	doc, err := Parse([]byte(text))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return doc
+}
+
 // change applies an edit to the first definition of old.
 func change(t *testing.T, syntax Syntax, text string, edit func(*Entry) []Edit) string {
 	t.Helper()
-	doc := Parse([]byte(text))
+	doc := parse(t, text)
 	for n := 1; n <= doc.Len(); n++ {
 		if entry, err := doc.Entry(syntax, n, 1, "old"); err == nil {
 			out, err := doc.Apply(edit(entry))
@@ -78,7 +87,7 @@ func TestRewrite(t *testing.T) {
 		{YAML, "old: &a !!str v1.2.3\n", "new: &a !!str 1.2.3\n"},
 		{YAML, "h: {old: v1.2.3, b: 2}\n", "h: {new: 1.2.3, b: 2}\n"},
 		{YAML, "\xff\xfeo\x00l\x00d\x00:\x00 \x00v\x00x\x00", "\xff\xfen\x00e\x00w\x00:\x00 \x00x\x00"},
-		{YAML, "# caf\xe9\nold: vx\n", "# caf\xe9\nnew: x\n"},
+		{YAML, "# café\nold: vx\n", "# café\nnew: x\n"},
 		{INIVars, "old = v1.30\n", "new = \"1.30\"\n"},
 		{INIVars, "old=vx # why\r\n", "# why\r\nnew=x\r\n"},
 		{INIVars, "old='v1.30' # why\n", "new='1.30' # why\n"},
@@ -118,7 +127,7 @@ func TestReplaceStaysWithinTheValue(t *testing.T) {
 
 func TestAppend(t *testing.T) {
 	for before, want := range map[string]string{"": "b\n", "a": "a\nb\n", "a\r\n": "a\r\nb\r\n"} {
-		doc := Parse([]byte(before))
+		doc := parse(t, before)
 		if got, _ := doc.Apply([]Edit{doc.Append("b")}); string(got) != want {
 			t.Errorf("%q became %q, want %q", before, got, want)
 		}

@@ -9,7 +9,7 @@ import (
 	"os/exec"
 	"time"
 
-	"github.com/etcdspray/etcdspray/inventory/internal/text"
+	"github.com/etcdspray/etcdspray/inventory/internal/input"
 )
 
 const timeout = 5 * time.Minute
@@ -27,7 +27,7 @@ func Output(name string, args ...string) ([]byte, error) {
 	err := cmd.Run()
 	switch {
 	case out.full:
-		return nil, fmt.Errorf("its output is %w", text.ErrTooLarge)
+		return nil, fmt.Errorf("its output is %w", input.ErrTooLarge)
 	case ctx.Err() != nil:
 		return nil, fmt.Errorf("it did not finish within %v", timeout)
 	case cmd.ProcessState == nil || !cmd.ProcessState.Success():
@@ -44,10 +44,10 @@ type cappedBuffer struct {
 }
 
 func (b *cappedBuffer) Write(p []byte) (int, error) {
-	if b.data.Len()+len(p) > text.MaxSize {
+	if b.data.Len()+len(p) > input.MaxSize {
 		b.full = true
 		b.overflow()
-		return 0, text.ErrTooLarge
+		return 0, input.ErrTooLarge
 	}
 	return b.data.Write(p)
 }

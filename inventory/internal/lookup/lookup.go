@@ -13,8 +13,8 @@ import (
 	"unicode"
 
 	"github.com/etcdspray/etcdspray/inventory/internal/command"
+	"github.com/etcdspray/etcdspray/inventory/internal/input"
 	"github.com/etcdspray/etcdspray/inventory/internal/jinja"
-	"github.com/etcdspray/etcdspray/inventory/internal/text"
 	"github.com/etcdspray/etcdspray/inventory/internal/vault"
 )
 
@@ -86,11 +86,11 @@ func env(term string, options *jinja.Dict) Result {
 }
 
 func (c Controller) file(term string, options *jinja.Dict) (Result, error) {
-	path := text.ExpandHome(term)
+	path := input.ExpandHome(term)
 	if inFiles := filepath.Join("files", path); !filepath.IsAbs(path) && exists(inFiles) {
 		path = inFiles
 	}
-	data, err := text.ReadFile(path)
+	data, err := input.ReadFile(path)
 	if err != nil {
 		return Result{}, fileError("file", path, err)
 	}

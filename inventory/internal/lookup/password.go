@@ -12,8 +12,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/etcdspray/etcdspray/inventory/internal/input"
 	"github.com/etcdspray/etcdspray/inventory/internal/jinja"
-	"github.com/etcdspray/etcdspray/inventory/internal/text"
 	"github.com/etcdspray/etcdspray/inventory/internal/tree"
 )
 
@@ -65,11 +65,11 @@ func parsePasswordTerm(term string, given *jinja.Dict) (path string, options *ji
 	for key, value := range inline.Pairs() {
 		options.Set(key.Data, value.Text)
 	}
-	return text.ExpandHome(path), options, nil
+	return input.ExpandHome(path), options, nil
 }
 
 func readPassword(path string) (string, error) {
-	data, err := text.ReadFile(path)
+	data, err := input.ReadFile(path)
 	password := trimEnd(string(data))
 	if salt := strings.LastIndex(password, " salt="); salt >= 0 {
 		password = password[:salt]

@@ -9,7 +9,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/etcdspray/etcdspray/inventory/internal/text"
+	"github.com/etcdspray/etcdspray/inventory/internal/input"
 	"github.com/etcdspray/etcdspray/inventory/internal/tree"
 )
 
@@ -25,7 +25,7 @@ func ParseINI(src string, known func(group string) bool) (*Source, error) {
 	p.section = p.hostLine
 	for line := range strings.Lines(src) {
 		p.line++
-		if text.IsComment(line) {
+		if input.IsComment(line) {
 			continue
 		}
 		unindented := strings.TrimLeftFunc(line, unicode.IsSpace)
@@ -66,17 +66,17 @@ func (p *iniParser) await(group string) *forward {
 
 func (p *iniParser) parseLine(line string) error {
 	if strings.HasPrefix(line, "```") {
-		return text.Errorf(p.line, "remove the Markdown fence, which Ansible would take for a host")
+		return input.Errorf(p.line, "remove the Markdown fence, which Ansible would take for a host")
 	}
 	if strings.HasPrefix(line, "<<<<<<<") {
-		return text.Errorf(p.line, "resolve the merge conflict that starts here")
+		return input.Errorf(p.line, "resolve the merge conflict that starts here")
 	}
 	if line[0] == '[' {
 		if m := iniSection.FindStringSubmatch(line); m != nil {
 			return p.open(m[1], m[2])
 		}
 		if strings.HasSuffix(line, "]") {
-			return text.Errorf(p.line, "invalid section; write [group], [group:vars] or [group:children], with no spaces")
+			return input.Errorf(p.line, "invalid section; write [group], [group:vars] or [group:children], with no spaces")
 		}
 	}
 	return p.section(line)
@@ -97,7 +97,7 @@ func (p *iniParser) open(group, kind string) error {
 			p.await(group)
 		}
 	default:
-		return text.Errorf(p.line, "unknown kind of section [%s:%s]; use :vars or :children", group, kind)
+		return input.Errorf(p.line, "unknown kind of section [%s:%s]; use :vars or :children", group, kind)
 	}
 	p.group, p.opened[group] = group, true
 	p.add(Statement{Verb: AddGroup, Line: p.line, Group: group})
@@ -111,7 +111,7 @@ func (p *iniParser) open(group, kind string) error {
 func (p *iniParser) childLine(line string) error {
 	m := iniChild.FindStringSubmatch(line)
 	if m == nil {
-		return text.Errorf(p.line, "expected one group name in [%s:children]", p.group)
+		return input.Errorf(p.line, "expected one group name in [%s:children]", p.group)
 	}
 	link := Statement{Verb: AddChild, Line: p.line, Group: p.group, Child: m[1]}
 	if p.exists(link.Child) {
@@ -126,7 +126,7 @@ func (p *iniParser) childLine(line string) error {
 func (p *iniParser) varLine(line string) error {
 	name, value, ok := strings.Cut(line, "=")
 	if !ok {
-		return text.Errorf(p.line, "expected name=value in [%s:vars]", p.group)
+		return input.Errorf(p.line, "expected name=value in [%s:vars]", p.group)
 	}
 	entry := p.entry(strings.TrimSpace(name), strings.TrimSpace(value), 1)
 	p.add(Statement{Verb: SetVars, Line: p.line, Group: p.group, Vars: []tree.Entry{entry}})
@@ -136,7 +136,7 @@ func (p *iniParser) varLine(line string) error {
 func (p *iniParser) hostLine(line string) error {
 	words, err := splitShell(line)
 	if err != nil {
-		return &text.Error{Line: p.line, Err: err}
+		return &input.Error{Line: p.line, Err: err}
 	}
 	host := words[0].text
 	if err := checkVisible(host, p.line); err != nil {
@@ -144,9 +144,9 @@ func (p *iniParser) hostLine(line string) error {
 	}
 	switch {
 	case host == "---" || strings.HasSuffix(host, ":"):
-		return text.Errorf(p.line, "this looks like YAML, but the file starts as INI; use one format, and start comments with #")
+		return input.Errorf(p.line, "this looks like YAML, but the file starts as INI; use one format, and start comments with #")
 	case strings.HasPrefix(host, "[") && !strings.Contains(host, ":"):
-		return text.Errorf(p.line, `invalid section; write [group] on a line of its own, and start a comment after it with "#"`)
+		return input.Errorf(p.line, `invalid section; write [group] on a line of its own, and start a comment after it with "#"`)
 	case strings.Contains(host, "="):
 		p.warnf(p.line, `this line adds a host with "=" in its name; a variable belongs under [%s:vars]`, p.group)
 	}
@@ -154,7 +154,7 @@ func (p *iniParser) hostLine(line string) error {
 	for _, w := range words[1:] {
 		name, value, ok := strings.Cut(w.text, "=")
 		if !ok {
-			return text.Errorf(p.line, `expected name=value at column %d; put a value with spaces in quotes, and start a comment with "#"`, p.indent+w.column)
+			return input.Errorf(p.line, `expected name=value at column %d; put a value with spaces in quotes, and start a comment with "#"`, p.indent+w.column)
 		}
 		statement.Vars = append(statement.Vars, p.entry(name, value, w.column))
 	}
@@ -171,7 +171,7 @@ func (p *iniParser) checkPending() error {
 	}
 	f := slices.MinFunc(slices.Collect(maps.Values(p.pending)), func(a, b *forward) int { return cmp.Compare(a.line, b.line) })
 	if len(f.links) == 0 {
-		return text.Errorf(f.line, "[%s:vars] is for a group that is not declared; add a [%[1]s] section, which may be empty", f.name)
+		return input.Errorf(f.line, "[%s:vars] is for a group that is not declared; add a [%[1]s] section, which may be empty", f.name)
 	}
-	return text.Errorf(f.line, "[%s:children] lists %s, which is not a group; add a [%[2]s] section, which may be empty", f.links[0].Group, f.name)
+	return input.Errorf(f.line, "[%s:children] lists %s, which is not a group; add a [%[2]s] section, which may be empty", f.links[0].Group, f.name)
 }

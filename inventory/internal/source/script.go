@@ -10,7 +10,7 @@ import (
 	"slices"
 
 	"github.com/etcdspray/etcdspray/inventory/internal/command"
-	"github.com/etcdspray/etcdspray/inventory/internal/text"
+	"github.com/etcdspray/etcdspray/inventory/internal/input"
 	"github.com/etcdspray/etcdspray/inventory/internal/tree"
 )
 
@@ -80,8 +80,12 @@ func ask(path string, args ...string) (*tree.Node, error) {
 	if args[0] == "--host" && len(bytes.TrimSpace(out)) == 0 {
 		return tree.Of(nil), nil
 	}
-	root, err := tree.ParseJSON(string(out))
-	if limit, ok := errors.AsType[*text.Error](err); ok {
+	printed, err := input.Decode(out)
+	if err != nil {
+		return fail(errors.New("its output is not UTF-8 text; make the script print UTF-8"))
+	}
+	root, err := tree.ParseJSON(printed)
+	if limit, ok := errors.AsType[*input.Error](err); ok {
 		return fail(limit.Err)
 	} else if err != nil || root.Kind != tree.Map {
 		return fail(ErrNotJSON)

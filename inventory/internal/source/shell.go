@@ -6,7 +6,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/etcdspray/etcdspray/inventory/internal/text"
+	"github.com/etcdspray/etcdspray/inventory/internal/input"
 )
 
 type word struct {
@@ -79,7 +79,7 @@ func invisibleError(r rune) error {
 func checkVisible(name string, line int) error {
 	for _, r := range name {
 		if invisible(r) {
-			return &text.Error{Line: line, Err: invisibleError(r)}
+			return &input.Error{Line: line, Err: invisibleError(r)}
 		}
 	}
 	return nil

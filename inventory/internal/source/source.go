@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/etcdspray/etcdspray/inventory/internal/address"
-	"github.com/etcdspray/etcdspray/inventory/internal/text"
+	"github.com/etcdspray/etcdspray/inventory/internal/input"
 	"github.com/etcdspray/etcdspray/inventory/internal/tree"
 )
 
@@ -49,7 +49,7 @@ type Statement struct {
 // A Source is a parsed file, script or list.
 type Source struct {
 	Statements []Statement
-	Warnings   []*text.Error
+	Warnings   []*input.Error
 
 	hosts int // mentions of hosts, with ranges expanded
 }
@@ -60,7 +60,7 @@ const maxMentions = 10 * address.MaxHosts
 func (s *Source) add(statement Statement) { s.Statements = append(s.Statements, statement) }
 
 func (s *Source) warnf(line int, format string, args ...any) {
-	s.Warnings = append(s.Warnings, text.Errorf(line, format, args...))
+	s.Warnings = append(s.Warnings, input.Errorf(line, format, args...))
 }
 
 // addHosts adds the hosts that written stands for.
@@ -68,14 +68,14 @@ func (s *Source) addHosts(statement Statement, written string) error {
 	hosts, port, err := address.Expand(written)
 	switch {
 	case err != nil:
-		return &text.Error{Line: statement.Line, Err: err}
+		return &input.Error{Line: statement.Line, Err: err}
 	case written == "":
-		return text.Errorf(statement.Line, "the host has no name")
+		return input.Errorf(statement.Line, "the host has no name")
 	case len(hosts) == 0:
 		s.warnf(statement.Line, "%s names no host, since its range ends before it begins", written)
 	}
 	if s.hosts += len(hosts); s.hosts > maxMentions {
-		return text.Errorf(statement.Line, "the file's ranges pass the limit of %d mentions of hosts", maxMentions)
+		return input.Errorf(statement.Line, "the file's ranges pass the limit of %d mentions of hosts", maxMentions)
 	}
 	statement.Verb, statement.Hosts, statement.Port = AddHosts, hosts, port
 	s.add(statement)
@@ -108,7 +108,7 @@ var (
 // File names mislead too often.
 func IsYAML(src string) bool {
 	for line := range strings.Lines(src) {
-		if !text.IsComment(line) {
+		if !input.IsComment(line) {
 			return yamlStart.MatchString(strings.TrimSpace(line))
 		}
 	}

@@ -1,7 +1,7 @@
 package source
 
 import (
-	"github.com/etcdspray/etcdspray/inventory/internal/text"
+	"github.com/etcdspray/etcdspray/inventory/internal/input"
 	"github.com/etcdspray/etcdspray/inventory/internal/tree"
 )
 
@@ -13,10 +13,10 @@ func ParseYAML(src string) (*Source, error) {
 	}
 	root := doc.Root
 	if root.Kind != tree.Map && !root.IsNull() {
-		return nil, text.Errorf(root.Line, "an inventory is a mapping of groups, but this is %s", root.Describe())
+		return nil, input.Errorf(root.Line, "an inventory is a mapping of groups, but this is %s", root.Describe())
 	}
 	if plugin := root.Get("plugin"); plugin != nil && plugin.Kind != tree.Map && !plugin.IsNull() {
-		return nil, &text.Error{Line: plugin.Line, Err: ErrPlugin}
+		return nil, &input.Error{Line: plugin.Line, Err: ErrPlugin}
 	}
 	s := &Source{Warnings: doc.Warnings}
 	return s, yamlWalker{Source: s}.each(root.Entries, func(w yamlWalker, e tree.Entry) error {
@@ -49,7 +49,7 @@ func (w yamlWalker) statement(verb Verb, group string, e tree.Entry) Statement {
 func nameOf(e tree.Entry, what string) (string, error) {
 	name, ok := e.Key.Data.(string)
 	if !ok || name == "" {
-		return "", text.Errorf(e.Key.Line, "YAML does not read the %s name %q as text; put it in quotes", what, e.Key.Text)
+		return "", input.Errorf(e.Key.Line, "YAML does not read the %s name %q as text; put it in quotes", what, e.Key.Text)
 	}
 	return name, checkVisible(name, e.Key.Line)
 }
@@ -78,7 +78,7 @@ func (w yamlWalker) section(group string, section tree.Entry) error {
 	if name, ok := section.Value.Data.(string); ok { // "hosts: a" is short for "hosts: {a: }"
 		entries = []tree.Entry{{Key: tree.Key(name, section.Value.Line, section.Value.Column), Value: tree.Of(nil)}}
 	} else if section.Value.Kind != tree.Map && !section.Value.IsNull() {
-		return text.Errorf(section.Key.Line, `%s of group %s must be a mapping, but is %s; write each as "name:", with no dash`, kind, group, section.Value.Describe())
+		return input.Errorf(section.Key.Line, `%s of group %s must be a mapping, but is %s; write each as "name:", with no dash`, kind, group, section.Value.Describe())
 	}
 	switch kind {
 	case "hosts":
@@ -103,7 +103,7 @@ func (w yamlWalker) child(parent string, e tree.Entry) error {
 		w.add(link)
 		return nil
 	}
-	return text.Errorf(e.Key.Line, `group %s must be a mapping, but is a list; put its hosts under "hosts:", each as "name:"`, e.Name())
+	return input.Errorf(e.Key.Line, `group %s must be a mapping, but is a list; put its hosts under "hosts:", each as "name:"`, e.Name())
 }
 
 func (w yamlWalker) host(group string, e tree.Entry) error {
@@ -112,7 +112,7 @@ func (w yamlWalker) host(group string, e tree.Entry) error {
 		return err
 	}
 	if !e.Value.HoldsVariables() {
-		return text.Errorf(e.Key.Line, `the variables of host %s must be a mapping, but are %s; write each as "name: value"`, written, e.Value.Describe())
+		return input.Errorf(e.Key.Line, `the variables of host %s must be a mapping, but are %s; write each as "name: value"`, written, e.Value.Describe())
 	}
 	statement := w.statement(AddHosts, group, e)
 	statement.Vars = e.Value.Entries

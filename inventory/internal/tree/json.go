@@ -6,7 +6,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/etcdspray/etcdspray/inventory/internal/text"
+	"github.com/etcdspray/etcdspray/inventory/internal/input"
 )
 
 // The keys under which Ansible writes its own types into JSON.
@@ -49,10 +49,10 @@ func (p *jsonParser) value(depth int) (*Node, error) {
 	p.advance()
 	line, column := p.line, p.column
 	if depth > MaxDepth {
-		return nil, &text.Error{Line: line, Err: errTooDeep}
+		return nil, &input.Error{Line: line, Err: errTooDeep}
 	}
 	if p.nodes++; p.nodes > MaxNodes {
-		return nil, &text.Error{Line: line, Err: errTooMany}
+		return nil, &input.Error{Line: line, Err: errTooMany}
 	}
 	token, err := p.decoder.Token()
 	if err != nil {

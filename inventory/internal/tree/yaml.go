@@ -9,13 +9,13 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/etcdspray/etcdspray/inventory/internal/text"
+	"github.com/etcdspray/etcdspray/inventory/internal/input"
 )
 
 // A Document is a parsed file.
 type Document struct {
 	Root     *Node
-	Warnings []*text.Error
+	Warnings []*input.Error
 }
 
 // ParseYAML reads src as Ansible does: as JSON if it is JSON, else as YAML 1.1.
@@ -55,7 +55,7 @@ func estimateNodes(src string) (n int) {
 type converter struct {
 	places   places
 	anchors  map[*yaml.Node]*anchor
-	warnings []*text.Error
+	warnings []*input.Error
 
 	unsafe  bool
 	depth   int
@@ -72,9 +72,9 @@ type anchor struct {
 // bytesPerNode is how much text weighs as much as one node.
 const bytesPerNode = 64
 
-func (c *converter) errorf(y *yaml.Node, format string, args ...any) *text.Error {
+func (c *converter) errorf(y *yaml.Node, format string, args ...any) *input.Error {
 	line, _ := c.places.of(y)
-	return text.Errorf(line, format, args...)
+	return input.Errorf(line, format, args...)
 }
 
 func (c *converter) convert(y *yaml.Node) (*Node, error) {
@@ -261,7 +261,7 @@ func (c *converter) warnOfDuplicates(entries []Entry) {
 	lines := map[any]int{}
 	for _, e := range entries {
 		if line, ok := lines[e.Key.Data]; ok {
-			c.warnings = append(c.warnings, text.Errorf(e.Key.Line, "%q is also set on line %d; the last value is used", e.Name(), line))
+			c.warnings = append(c.warnings, input.Errorf(e.Key.Line, "%q is also set on line %d; the last value is used", e.Name(), line))
 		}
 		lines[e.Key.Data] = e.Key.Line
 	}

@@ -10,7 +10,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"github.com/etcdspray/etcdspray/inventory/internal/text"
+	"github.com/etcdspray/etcdspray/inventory/internal/input"
 )
 
 var (
@@ -49,7 +49,7 @@ func syntaxError(src string, err error) error {
 	if at > 0 && strings.Contains(lines[at-1], ":\u00a0") { // which made that line run on into this one
 		at--
 	}
-	return text.Errorf(at+1, "invalid YAML: %s", explain(yamlErrorPrefix.ReplaceAllString(err.Error(), ""), lines[at]))
+	return input.Errorf(at+1, "invalid YAML: %s", explain(yamlErrorPrefix.ReplaceAllString(err.Error(), ""), lines[at]))
 }
 
 func explain(problem, line string) string {
