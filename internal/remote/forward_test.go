@@ -69,14 +69,14 @@ func TestRelays(t *testing.T) {
 	w := newWorld(t)
 	conn := w.dial(w.serve(&server{noForwarding: true, rc: "echo Welcome"}).target())
 	checkStream(t, func(addr string) (net.Conn, error) { return conn.DialContext(t.Context(), "tcp", addr) })
-	for _, r := range relays() {
-		if _, err := exec.LookPath("/usr/bin/" + r.program); err == nil {
-			t.Run(r.program, func(t *testing.T) {
-				checkStream(t, func(addr string) (net.Conn, error) { return conn.relay(t.Context(), addr, []relay{r}) })
+	for _, program := range relayPrograms() {
+		if _, err := exec.LookPath("/usr/bin/" + program); err == nil {
+			t.Run(program, func(t *testing.T) {
+				checkStream(t, func(addr string) (net.Conn, error) { return conn.relay(t.Context(), addr, []string{program}) })
 			})
 		}
 	}
-	_, err := conn.relay(t.Context(), closedPort(), []relay{{"no-such-program", ":"}})
+	_, err := conn.relay(t.Context(), closedPort(), []string{"no-such-program"})
 	wantError(t, err, "AllowTcpForwarding", "no-such-program")
 }
 

@@ -16,8 +16,7 @@ type proxyProcess struct {
 }
 
 func startProxy(command string) (*proxyProcess, error) {
-	// It keeps the terminal, where it may prompt, but must outlive Ctrl-C for a run to stop cleanly.
-	session, err := startLocal(exec.Command("/bin/sh", "-c", "trap '' INT; exec "+command))
+	session, err := startLocal(exec.Command("/bin/sh", "-c", proxyScript, "/bin/sh", command))
 	if err != nil {
 		return nil, err
 	}

@@ -33,7 +33,7 @@ func TestRun(t *testing.T) {
 	binary := strings.Repeat("\x00\xff\r\n", 1<<18)
 	tests := []struct{ name, script, stdin, want string }{
 		{"empty", "", "", ""},
-		{"environment", `umask; echo $LC_ALL ${s-unset}; case :$PATH: in *:/usr/sbin:*) echo sbin; esac`, "", "0022\nC unset\nsbin\n"},
+		{"environment", `umask; echo $LC_ALL ${s-unset} $#; case :$PATH: in *:/usr/sbin:*) echo sbin; esac`, "", "0022\nC unset 0\nsbin\n"},
 		{"binary stdin", "cat", binary, binary},
 		{"unread stdin", "echo done", binary, "done\n"},
 		{"large script", strings.Repeat(": é\n", 50_000) + "cat", "input", "input"},
@@ -99,7 +99,7 @@ func TestRunCancelled(t *testing.T) {
 }
 
 func TestTruncatedScriptNeverRuns(t *testing.T) {
-	cmd := exec.Command("/bin/sh", "-c", fmt.Sprintf(loader, 100))
+	cmd := exec.Command("/bin/sh", "-c", loader, "sh", "100")
 	cmd.Stdin = strings.NewReader("echo ran")
 	if output, err := cmd.Output(); err == nil || strings.Contains(string(output), "ran") {
 		t.Errorf("got %q, %v", output, err)

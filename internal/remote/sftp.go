@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strconv"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -53,36 +54,29 @@ func (c *Conn) writeBySFTP(ctx context.Context, b batch) error {
 
 // placeBeside has a login with all the rights upload straight into the temporary files.
 func (c *Conn) placeBeside(ctx context.Context, b batch) (upload, error) {
-	_, err := c.run(ctx, Command{Script: b.guard() + b.create() + "trap - EXIT"}, Become{})
-	return upload{paths: b.temporaries, install: b.guard() + b.commit(), undo: b.guard()}, err
+	_, err := c.run(ctx, Command{Script: b.script(b.create(), call("keep_temporaries"))}, Become{})
+	return upload{paths: b.temporaries, install: b.script(b.commit()), undo: b.script()}, err
 }
 
 // stage has any other login upload into a private folder, from which root copies.
-// It prefers /var/tmp, since /tmp is often small and in memory.
 func (c *Conn) stage(ctx context.Context, b batch) (upload, error) {
-	const script = `umask 077
-for base in /var/tmp /tmp; do
-	stage=$base/.etcdspray-stage-%s
-	mkdir "$stage" || continue
-	find "$base" -maxdepth 1 -name '.etcdspray-stage-*' -user "$(id -u)" -mmin +60 -exec rm -rf {} +
-	i=0; while [ $i -lt %d ]; do : >"$stage/$i"; i=$((i + 1)); done
-	echo "$stage"; break
-done; :`
-	output, err := c.run(ctx, Command{Script: fmt.Sprintf(script, b.id, len(b.files))}, Become{})
+	script := withArgs(stageScript, b.id, strconv.Itoa(len(b.files)))
+	output, err := c.run(ctx, Command{Script: script}, Become{})
 	if err != nil {
 		return upload{}, err
 	}
-	folder := strings.TrimSpace(string(output))
-	if folder == "" {
+	b.stagingFolder = strings.TrimSpace(string(output))
+	if b.stagingFolder == "" {
 		return upload{}, errNoSFTP
 	}
-	u := upload{undo: "rm -rf " + Quote(folder)}
-	var copies strings.Builder
-	for i, temporary := range b.temporaries {
-		u.paths = append(u.paths, fmt.Sprintf("%s/%d", folder, i))
-		fmt.Fprintf(&copies, "cat %s >>%s\n", Quote(u.paths[i]), Quote(temporary))
+	copyStaged := call("copy_staged", append([]string{b.stagingFolder}, b.temporaries...)...)
+	u := upload{
+		install: b.script(b.create(), copyStaged, b.commit()),
+		undo:    withArgs(filesScript, b.stagingFolder),
 	}
-	u.install = b.guard(folder) + b.create() + copies.String() + b.commit()
+	for i := range b.files {
+		u.paths = append(u.paths, fmt.Sprintf("%s/%d", b.stagingFolder, i))
+	}
 	return u, nil
 }
 

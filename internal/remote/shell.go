@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"regexp"
+	"strconv"
 	"strings"
 	"time"
 )
@@ -15,21 +16,11 @@ import (
 // both outputs: whatever came before is noise from rc files or sudo, and a password is no longer
 // wanted. Only then is the script sent, on stdin. The loader reads exactly that many bytes, so
 // the rest of stdin is the script's own, and runs them only if the last of them have arrived.
-const (
-	readyMark = "etcdspray-ready"
-	endMark   = "etcdspray-end"
+const readyMark, endMark = "etcdspray-ready", "etcdspray-end" // as in loader.sh
 
-	// The loader is one line with no single quote, backslash or !, so csh and fish pass it
-	// on unchanged. Its variables are in braces, which keeps "sudo -i" from expanding them.
-	loader = `echo; echo ` + readyMark + ` ${$}; echo ` + readyMark + ` >&2; ` +
-		`export LC_ALL=C PATH="${PATH:-/bin}:/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin:/opt/bin"; umask 022; ` +
-		`s=$(dd bs=%d count=1 iflag=fullblock 2>/dev/null || dd bs=1 count=%[1]d 2>/dev/null); ` +
-		`case ${s} in *` + endMark + `) eval "unset s; ${s}";; *) echo the script did not arrive whole >&2; exit 125;; esac`
-
-	// startPatience is how many login timeouts the shell may take to start.
-	// sudo alone can spend 10 s on a host name that does not resolve.
-	startPatience = 3
-)
+// startTimeoutFactor is how many login timeouts the shell may take to start.
+// sudo alone can spend 10 s on a host name that does not resolve.
+const startTimeoutFactor = 3
 
 // shell is a script on its way through a session.
 type shell struct {
@@ -52,7 +43,8 @@ func (c *Conn) launch(ctx context.Context, script string, become Become, span li
 		return nil, *refused
 	}
 	script += "\n\n#" + endMark
-	s, err := c.transport.exec(ctx, become.wrap("/bin/sh", "-c", fmt.Sprintf(loader, len(script))), span)
+	command := become.wrap("/bin/sh", "-c", loader, "/bin/sh", strconv.Itoa(len(script)))
+	s, err := c.transport.exec(ctx, command, span)
 	if err != nil {
 		return nil, err
 	}
@@ -74,7 +66,7 @@ func (c *Conn) launch(ctx context.Context, script string, become Become, span li
 func (c *Conn) awaitReady(ctx context.Context, sh *shell, become Become) error {
 	ready := make(chan error, 1)
 	go func() { ready <- sh.skipNoise(become) }()
-	patience := time.NewTimer(startPatience * c.timeout)
+	patience := time.NewTimer(startTimeoutFactor * c.timeout)
 	defer patience.Stop()
 	for answered := false; ; answered = true {
 		select {
@@ -92,7 +84,7 @@ func (c *Conn) awaitReady(ctx context.Context, sh *shell, become Become) error {
 			}
 			_, _ = io.WriteString(sh, become.Password+"\n") // if this fails, so does the wait
 		case <-patience.C:
-			return sh.stalled(become, startPatience*c.timeout)
+			return sh.stalled(become, startTimeoutFactor*c.timeout)
 		case <-ctx.Done():
 			return context.Cause(ctx)
 		}
@@ -137,7 +129,7 @@ func (sh *shell) stalled(become Become, waited time.Duration) error {
 
 // said returns the output of a start that failed, without our own words where sudo repeats them.
 func (sh *shell) said() string {
-	ours := regexp.MustCompile(` -c .?echo; echo ` + readyMark + `.*esac|` + regexp.QuoteMeta(sudoPrompt))
+	ours := regexp.MustCompile(` -c .?echo; echo ` + readyMark + `.*esac(\S* /bin/sh \d+)?|` + regexp.QuoteMeta(sudoPrompt))
 	return oneLine(ours.ReplaceAllString(sh.noise.String()+" "+sh.stderr.String(), ""))
 }
 
@@ -176,12 +168,6 @@ func (sh *shell) result() error {
 // half an input for the whole. It takes a second session, as sshd passes no signal to root's.
 // The caller is kept waiting only briefly, for the host may be gone.
 func (c *Conn) terminate(sh *shell, become Become) {
-	const script = `end() {
-	set -- "$1" $(cat "/proc/$1/task/$1/children" || pgrep -P "$1")
-	kill "$1"; shift
-	for child; do end "$child"; done
-}
-end %d 2>/dev/null`
 	sh.disown()
 	done := make(chan struct{})
 	go func() {
@@ -194,7 +180,7 @@ end %d 2>/dev/null`
 			return
 		default:
 		}
-		if killer, err := c.launch(ctx, fmt.Sprintf(script, sh.pid), become, brief); err == nil {
+		if killer, err := c.launch(ctx, withArgs(terminateScript, strconv.Itoa(sh.pid)), become, brief); err == nil {
 			defer killer.abort()
 			_, _ = await(ctx, killer.wait, nil) // there is nothing more to try
 		}
