@@ -41,7 +41,7 @@ func everyHostSees(t *testing.T, name string, want any) {
 	}
 }
 
-func TestOldSwitch(t *testing.T) {
+func TestKubeadmEnabledTrue(t *testing.T) {
 	want := enterCase(t, "old-switch")
 	everyHostSees(t, typeVar, "kubeadm")
 	found := check(t, here(), Options{})
@@ -56,18 +56,20 @@ func TestOldSwitch(t *testing.T) {
 	equal(t, "findings with a -e that agrees", brief(check(t, here("etcd_deployment_type=kubeadm"), Options{})), brief(found))
 
 	equal(t, "left", fix(t, here(), Options{}).Left, nil)
-	want["group_vars/all/all.yml"] = "---\n# kubeadm looks after etcd here\netcd_deployment_type: kubeadm  # since the rebuild\nbin_dir: /usr/local/bin\n"
+	want["group_vars/all/all.yml"] = "---\n# kubeadm looks after etcd here\n" +
+		"etcd_deployment_type: kubeadm  # since the rebuild\nbin_dir: /usr/local/bin\n"
 	want["group_vars/etcd.yml"] = "---\netcd_data_dir: /var/lib/etcd\n"
 	equal(t, "files", read(t, "."), want)
 	everyHostSees(t, typeVar, "kubeadm")
 }
 
-func TestSwitchOff(t *testing.T) {
+func TestKubeadmEnabledFalse(t *testing.T) {
 	want := enterCase(t, "switch-off")
 	everyHostSees(t, typeVar, "docker")
 	found := check(t, here(), Options{})
 	equal(t, "findings", brief(found), []string{"warning etcd-kubeadm-enabled hosts.ini:13"})
-	mentions(t, found[0].Message, "obsolete", "v2.19-v2.27 read this false as true")
+	mentions(t, found[0].Message, "etcd_kubeadm_enabled is deprecated. Use etcd_deployment_type: docker. ",
+		"v2.19-v2.27 read this false as true")
 
 	fix(t, here(), Options{})
 	want["hosts.ini"] = strings.Replace(want["hosts.ini"], "etcd_kubeadm_enabled=false\n", "", 1)

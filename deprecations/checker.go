@@ -20,9 +20,9 @@ type checker struct {
 	sources   *sources
 
 	// These are asked once for each definition, of which a name may have one for each host.
-	needs         func(name string) []string // the variable, and all that any of its definitions use
-	guarded       func(name string) bool
-	unusedFeature func(*rules.Rule) string
+	needs               func(name string) []string // the variable, and all that any of its definitions use
+	needsSecretOrLookup func(name string) bool
+	unusedFeature       func(*rules.Rule) string
 
 	issues []*issue
 	placed map[place]*issue
@@ -33,7 +33,10 @@ type issue struct {
 	Finding
 	rule *rules.Rule
 	def  *inventory.Definition // nil for a group
-	// remedy mends all issues of this rule and name; nil if a person must.
+	// problem, action and reasons are the sentences of the Message, which report puts together.
+	problem, action string
+	reasons         []string
+	// remedy fixes all issues of this rule and name; nil if a person must.
 	remedy remedy
 }
 
@@ -66,7 +69,8 @@ func newChecker(inv *inventory.Inventory, opts Options, read func(string) ([]byt
 	c.needs = memoize(func(name string) []string {
 		return closure(name, func(name string) []*inventory.Definition { return c.byName[name] })
 	})
-	c.guarded, c.unusedFeature = memoize(c.findGuarded), memoize(c.findUnusedFeature)
+	c.needsSecretOrLookup = memoize(c.findSecretOrLookup)
+	c.unusedFeature = memoize(c.findUnusedFeature)
 	return c, nil
 }
 
@@ -108,30 +112,23 @@ func rank(s Severity) int { return slices.Index([]Severity{Error, Warning, Info}
 func (c *checker) applies(rule *rules.Rule) bool { return rule.Since() <= c.target }
 
 // at starts an issue about a definition: a warning, on the hosts where it wins.
-func (c *checker) at(d *inventory.Definition, rule *rules.Rule, message string) *issue {
-	found := &issue{rule: rule, def: d, Finding: Finding{
+func (c *checker) at(d *inventory.Definition, rule *rules.Rule, problem string) *issue {
+	found := &issue{rule: rule, def: d, problem: problem, Finding: Finding{
 		Severity: Warning, Name: d.Name, File: d.Pos.File, Line: d.Pos.Line,
-		Replacement: rule.Replacement(d.Name), Message: message,
+		Replacement: rule.Replacement(d.Name),
 	}}
-	var rival *inventory.Definition
+	var override *inventory.Definition
 	for _, host := range c.view.HostsOf(d) {
 		if w := winner(c.view, host, d.Name); w == d {
 			found.Hosts = append(found.Hosts, host)
-		} else if rival == nil {
-			rival = w
+		} else if override == nil {
+			override = w
 		}
 	}
-	if rival != nil && found.Hosts == nil {
-		found.harmless(fmt.Sprintf("Here %s overrides it.", rival.Pos))
+	if override != nil && found.Hosts == nil {
+		found.harmless(fmt.Sprintf("It has no effect here, because %s overrides it.", override.Pos))
 	}
 	return found
-}
-
-func (i *issue) harmless(why string) {
-	if i.Severity != Info {
-		i.Severity = Info
-		i.Message += " " + why
-	}
 }
 
 // report completes an issue and keeps it, unless it is silenced.
@@ -143,8 +140,9 @@ func (c *checker) report(found *issue) {
 	if found.rule.Minor {
 		found.Severity = Info
 	}
-	found.Message += " " + found.rule.Advice
-	where := place{found.Rule, found.Name, found.Replacement, inventory.Position{File: found.File, Line: found.Line}, 0}
+	found.Message = found.message()
+	where := place{rule: found.Rule, name: found.Name, replacement: found.Replacement}
+	where.pos = inventory.Position{File: found.File, Line: found.Line}
 	if found.def != nil {
 		where.column = found.def.Column
 	}
@@ -160,18 +158,4 @@ func (c *checker) report(found *issue) {
 	}
 	c.placed[where] = found
 	c.issues = append(c.issues, found)
-}
-
-// effect says what the target release does with subject.
-func (c *checker) effect(rule *rules.Rule, subject string) string {
-	effect := rule.EffectIn(c.target)
-	switch {
-	case effect == rules.Works:
-		return fmt.Sprintf("Kubespray %s deprecated %s, which still works.", rule.Deprecated, subject)
-	case c.target == rule.RefusedIn, rule.Removed == rules.Next:
-		return fmt.Sprintf("Kubespray %s %s %s.", c.target, effect.Verb(), subject)
-	case effect == rules.Ignored:
-		return fmt.Sprintf("Since %s, Kubespray %s %s.", max(rule.Removed, rule.RefusedIn+1), effect.Verb(), subject)
-	}
-	return fmt.Sprintf("Since %s, Kubespray %s %s.", rule.Removed, effect.Verb(), subject)
 }

@@ -35,12 +35,16 @@ func (c *checker) checkFlags() {
 
 func (c *checker) reportFlag(d *inventory.Definition, key, replacement string, minor int, secret bool) {
 	found := c.at(d, c.rules.ByID["etcd-flag-dropped"], "")
-	subject := "one of the flags"
+	subject := "a flag"
 	if !secret {
 		subject, found.Name, found.Replacement = key, key, spelledLike(key, replacement)
 		found.Line = c.sources.lineOf(d, regexp.MustCompile(`(?:^|[^\w-])(`+regexp.QuoteMeta(key)+`)["']?\s*:`))
 	}
-	found.Message = fmt.Sprintf("etcd 3.%d no longer has %s in %s.%s", minor, subject, flagsVar, found.Message)
+	found.problem = fmt.Sprintf("%s sets %s, which etcd 3.%d no longer has.", flagsVar, subject, minor)
+	found.action = useOrRemove(found.Replacement)
+	if secret {
+		found.action = "Remove or replace it."
+	}
 	c.report(found)
 }
 

@@ -13,7 +13,7 @@ import (
 
 // A Patch is the changes that [Fix] found safe. Nothing is written until Apply.
 type Patch struct {
-	// Fixed has the findings that the patch mends, at their places before it.
+	// Fixed has the findings that the patch fixes, at their places before it.
 	Fixed []Finding
 	// Left has the others, at their places after it, each with the reason in Unfixed.
 	Left []Finding
@@ -32,7 +32,7 @@ func (p *Patch) Diff() string { return p.draft.Diff() }
 // goes, so that after an interruption another Fix carries on.
 func (p *Patch) Apply() error { return p.draft.Apply(p.draft.Len()) }
 
-// Fix works out how to mend the inventory that load describes. It keeps a
+// Fix works out how to fix the inventory that load describes. It keeps a
 // change only if, read back, it leaves every host with the same effective values:
 // the same groups, and the same variables once old names are mapped.
 func Fix(load inventory.Options, opts Options) (*Patch, error) {
@@ -41,19 +41,21 @@ func Fix(load inventory.Options, opts Options) (*Patch, error) {
 	if err != nil {
 		return nil, err
 	}
-	end, refusals := start.mendAll()
+	end, refusals := start.fixAll()
 	patch := &Patch{draft: end.draft}
 	left := map[task]int{}
 	for _, found := range end.full.run() {
 		left[found.task()]++
 		here := inventory.Position{File: found.File, Line: found.Line}
 		f := found.Finding
-		f.Unfixed = end.draft.Respell(strings.TrimPrefix(whyLeft(found, refusals).Error(), here.String()+": "))
-		f.File, f.Message = end.draft.Path(f.File), end.draft.Respell(f.Message)
+		why := strings.TrimPrefix(whyLeft(found, refusals).Error(), here.String()+": ")
+		f.Unfixed = end.draft.UpdatePaths(why)
+		f.File = end.draft.Path(f.File)
+		f.Message = end.draft.UpdatePaths(f.Message)
 		patch.Left = append(patch.Left, f)
 	}
 	slices.SortStableFunc(patch.Left, compare)
-	// Where a task is mended in part, what has a remedy is what was mended.
+	// Where a task is fixed in part, the issues with a remedy are the fixed ones.
 	for _, found := range start.full.run() {
 		if left[found.task()] == 0 || found.fixable() && refusals[found.task()] == nil {
 			patch.Fixed = append(patch.Fixed, found.Finding)
@@ -62,7 +64,7 @@ func Fix(load inventory.Options, opts Options) (*Patch, error) {
 	return patch, nil
 }
 
-// A task is all issues of one rule and name. It is mended as a whole, or not at all.
+// A task is all issues of one rule and name. It is fixed as a whole, or not at all.
 type task struct{ rule, name string }
 
 func (i *issue) task() task { return task{i.Rule, i.Name} }
@@ -71,13 +73,13 @@ func (i *issue) extra() bool { return i.def != nil && i.def.Scope == inventory.S
 
 func (i *issue) fixable() bool { return i.remedy != nil && !i.extra() }
 
-// A remedy mends the issues of one task, through the fixer's edit and move.
+// A remedy fixes the issues of one task, through the fixer's edit and move.
 type remedy func(*fixer, []*issue) error
 
 var (
-	errExtra     = errors.New("it is given with -e, and is no part of the inventory")
-	errDecision  = errors.New("it takes a decision that only you can make")
-	errStillOpen = errors.New("it could not be rewritten in place")
+	errExtra     = errors.New("it is given with -e, so change it on the command line")
+	errDecision  = errors.New("there is no safe automatic fix, so edit it by hand")
+	errStillOpen = errors.New("it could not be rewritten in place, so edit it by hand")
 )
 
 func whyLeft(found *issue, refusals map[task]error) error {
@@ -85,7 +87,7 @@ func whyLeft(found *issue, refusals map[task]error) error {
 	case found.extra():
 		return errExtra
 	case found.remedy == nil && found.Severity == Error:
-		return errors.New("mending it changes what some hosts see, so you must choose the type")
+		return errors.New("a fix would change the type on some hosts, so choose the type yourself")
 	case found.remedy == nil && found.def != nil && slices.Contains(found.def.References(), found.Name):
 		return errors.New("the template must be rewritten by hand")
 	case found.remedy == nil:
@@ -94,22 +96,25 @@ func whyLeft(found *issue, refusals map[task]error) error {
 	return cmp.Or(refusals[found.task()], errStillOpen)
 }
 
-// mendAll tries each task, and tries the refused ones again for as long as
+// fixAll tries each task, and tries the refused ones again for as long as
 // others succeed, since one change can make another safe.
-func (f *fixer) mendAll() (*fixer, map[task]error) {
-	mended := map[task]bool{}
+func (f *fixer) fixAll() (*fixer, map[task]error) {
+	fixed := map[task]bool{}
 	for {
 		refusals, progress := map[task]error{}, false
 		for {
-			issues := f.nextTask(func(t task) bool { return mended[t] || refusals[t] != nil })
+			issues := f.nextTask(func(t task) bool { return fixed[t] || refusals[t] != nil })
 			if issues == nil {
 				break
 			}
-			if next, err := f.mend(issues); err != nil {
+			next, err := f.fixTask(issues)
+			if err != nil {
 				refusals[issues[0].task()] = err
-			} else {
-				f, mended[issues[0].task()], progress = next, true, true
+				continue
 			}
+			f = next
+			fixed[issues[0].task()] = true
+			progress = true
 		}
 		if !progress || len(refusals) == 0 {
 			return f, refusals
@@ -123,12 +128,13 @@ func (f *fixer) nextTask(tried func(task) bool) []*issue {
 		return nil
 	}
 	// What is to be deleted goes first, before another task edits it.
-	first := open[max(0, slices.IndexFunc(open, func(i *issue) bool { return i.rule.Kind == rules.Removal }))].task()
+	removal := slices.IndexFunc(open, func(i *issue) bool { return i.rule.Kind == rules.Removal })
+	first := open[max(0, removal)].task()
 	return slices.DeleteFunc(open, func(i *issue) bool { return i.task() != first })
 }
 
-// mend returns the state after one task, if that is proven safe.
-func (f *fixer) mend(issues []*issue) (*fixer, error) {
+// fixTask returns the state after one task, if that is proven safe.
+func (f *fixer) fixTask(issues []*issue) (*fixer, error) {
 	next := f.fork()
 	if err := issues[0].remedy(next, issues); err != nil {
 		return nil, err

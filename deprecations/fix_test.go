@@ -55,7 +55,9 @@ func TestFixKeepsModesAndLinks(t *testing.T) {
 	ok(t, os.Symlink("../../shared.yml", "prod/group_vars/etcd.yml"))
 
 	equal(t, "left", fix(t, inventory.Options{Sources: []string{"prod/hosts.ini"}}, Options{}).Left, nil)
-	equal(t, "files", read(t, "."), files{"prod/hosts.ini": "[kube_node]\nw\n[etcd]\ne\n", "shared.yml": "kube_version: 1.31.4\n", "prod/group_vars/.keep": ""})
+	equal(t, "files", read(t, "."), files{
+		"prod/hosts.ini": "[kube_node]\nw\n[etcd]\ne\n", "shared.yml": "kube_version: 1.31.4\n", "prod/group_vars/.keep": "",
+	})
 	equal(t, "mode", must(os.Stat("shared.yml"))(t).Mode(), fs.FileMode(0o440))
 	for _, link := range []string{"kube_node.yml", "etcd.yml"} {
 		equal(t, link, must(os.Readlink("prod/group_vars/"+link))(t), "../../shared.yml")

@@ -25,14 +25,15 @@ func (c *checker) checkGroup(rule *rules.Rule, name string) {
 	}}
 	if mentions := c.inv.GroupMentions(name); len(mentions) > 0 {
 		found.File, found.Line = mentions[0].File, mentions[0].Line
-		found.Message = c.effect(rule, "the group name "+name)
-		c.report(found)
+		found.problem = isDeprecated("The group name " + name)
+		c.reportDeprecated(found)
 		return
 	}
 	for _, d := range c.defs {
 		if d.Scope == inventory.ScopeGroup && d.Owner == name {
 			found.File, found.Line, found.def = d.Pos.File, d.Pos.Line, d
-			found.Message = fmt.Sprintf("These variables reach no host, since there is no group %s any more.", name)
+			found.problem = fmt.Sprintf("These variables apply to no host, because the inventory has no group %s.", name)
+			found.action = useOrRemove(found.Replacement)
 			c.report(found)
 			return
 		}

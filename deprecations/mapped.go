@@ -10,8 +10,8 @@ import (
 )
 
 const (
-	switchVar = "etcd_kubeadm_enabled"
-	typeVar   = "etcd_deployment_type"
+	kubeadmEnabledVar = "etcd_kubeadm_enabled"
+	typeVar           = "etcd_deployment_type"
 
 	kubeadmType = "kubeadm"
 	dockerType  = "docker"
@@ -22,7 +22,7 @@ const (
 // variable name on a host, with the old variable's Definition. It is made to be
 // called from [inventory.Layers.Facts]; inv is the Kubespray view, and vars its resolver.
 //
-// etcd_kubeadm_enabled, when true, outranks the inventory's etcd_deployment_type.
+// etcd_kubeadm_enabled, when true, overrides the inventory's etcd_deployment_type.
 // Any other old name counts only where the new one is not set.
 func Mapped(inv *inventory.Inventory, vars *inventory.Resolver, host, name string) (inventory.Value, bool, error) {
 	if name == typeVar {
@@ -36,7 +36,9 @@ func Mapped(inv *inventory.Inventory, vars *inventory.Resolver, host, name strin
 	return inventory.Value{}, false, nil
 }
 
-func mappedRename(inv *inventory.Inventory, vars *inventory.Resolver, host string, old rules.Predecessor, name string) (inventory.Value, bool, error) {
+func mappedRename(
+	inv *inventory.Inventory, vars *inventory.Resolver, host string, old rules.Predecessor, name string,
+) (inventory.Value, bool, error) {
 	value, ok, err := oldValue(inv, vars, host, old.Name, name)
 	if !ok {
 		return inventory.Value{}, false, err
@@ -67,7 +69,7 @@ func groupsOf(vars *inventory.Resolver, host string) []string {
 }
 
 func mappedType(inv *inventory.Inventory, vars *inventory.Resolver, host string) (inventory.Value, bool, error) {
-	value, ok, err := oldValue(inv, vars, host, switchVar, typeVar)
+	value, ok, err := oldValue(inv, vars, host, kubeadmEnabledVar, typeVar)
 	if !ok {
 		return inventory.Value{}, false, err
 	}

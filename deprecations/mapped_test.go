@@ -70,7 +70,8 @@ func BenchmarkCheck(b *testing.B) {
 				fmt.Fprintf(&text, "h%d weave_mtu=1400 kube_version='{{ pinned }}'\n", i)
 			}
 			dir := b.TempDir()
-			files{"hosts.ini": text.String(), "group_vars/all.yml": "etcd_kubeadm_enabled: true\npinned: v1.31.4\nkrew_enabled: false\n"}.write(b, dir)
+			const vars = "etcd_kubeadm_enabled: true\npinned: v1.31.4\nkrew_enabled: false\n"
+			files{"hosts.ini": text.String(), "group_vars/all.yml": vars}.write(b, dir)
 			inv := must(inventory.Load(inventory.Options{Sources: []string{dir}}))(b)
 			for b.Loop() {
 				must(Check(inv, Options{}))(b)

@@ -17,30 +17,31 @@ import (
 // It trusts nothing that the remedy did: it finds the changed definitions itself.
 type proof struct {
 	before, after side
-	// retired is the variable that the change is meant to do away with, if any.
+	// removed is the variable that the change is meant to remove, if any.
 	// For its successor, empty is as good as unset.
-	retired, successor string
-	respelt            bool            // the change is one that fingerprints are blind to
-	changed            map[string]bool // variables whose definitions differ
-	respell            *strings.Replacer
-	member             map[string]bool // by host of the cluster: whether it is in etcd
+	removed, successor   string
+	renamesGroupOrFilter bool            // the change is one that fingerprints are blind to
+	changed              map[string]bool // variables whose definitions differ
+	currentNames         *strings.Replacer
+	member               map[string]bool // by host of the cluster: whether it is in etcd
 }
 
 type side struct {
 	*checker
-	// assuming has a stand-in for each variable that only a playbook would define.
-	assuming *inventory.Resolver
+	// withPlaceholders has a placeholder for each variable that only a playbook would define.
+	withPlaceholders *inventory.Resolver
 }
 
-// prove returns how a change that mends an issue would alter some host, or nil if it does not.
-func prove(before, after *checker, mends *issue) error {
-	p := &proof{respell: before.currentNames(), respelt: mends.rule.Kind == rules.Group || mends.rule.Kind == rules.Filter}
-	if k := mends.rule.Kind; k == rules.Removal || k == rules.Rename || k == rules.List || mends.Rule == switchRule {
-		p.retired, p.successor = mends.Name, mends.rule.Replacement(mends.Name)
+// prove returns how a change that fixes an issue would alter some host, or nil if it does not.
+func prove(before, after *checker, fixed *issue) error {
+	kind := fixed.rule.Kind
+	p := &proof{currentNames: before.currentNames(), renamesGroupOrFilter: kind == rules.Group || kind == rules.Filter}
+	if kind == rules.Removal || kind == rules.Rename || kind == rules.List || fixed.Rule == kubeadmEnabledRule {
+		p.removed, p.successor = fixed.Name, fixed.rule.Replacement(fixed.Name)
 	}
-	standIns := standIns(before, after)
-	p.before = side{before, mappingResolver(before.view, standIns)}
-	p.after = side{after, mappingResolver(after.view, standIns)}
+	defaults := placeholders(before, after)
+	p.before = side{before, mappingResolver(before.view, defaults)}
+	p.after = side{after, mappingResolver(after.view, defaults)}
 	p.changed = p.changedNames()
 	_, p.member = clusterHosts(before.view)
 
@@ -48,7 +49,7 @@ func prove(before, after *checker, mends *issue) error {
 		return err
 	}
 	hosts := before.view.Hosts()
-	for _, name := range p.suspects() {
+	for _, name := range p.affectedNames() {
 		for _, host := range hosts {
 			if err := p.sameValue(host, name); err != nil {
 				return err
@@ -58,7 +59,7 @@ func prove(before, after *checker, mends *issue) error {
 	return nil
 }
 
-// currentNames respells legacy groups and filters.
+// currentNames renames legacy groups and filters.
 func (c *checker) currentNames() *strings.Replacer {
 	var pairs []string
 	for _, rule := range c.rules.All {
@@ -74,7 +75,7 @@ func (c *checker) currentNames() *strings.Replacer {
 // anyVersion stands in for a default version, with or without its v.
 const anyVersion = "0.0.987654321"
 
-func standIns(before, after *checker) map[string]any {
+func placeholders(before, after *checker) map[string]any {
 	values := map[string]any{}
 	for _, d := range slices.Concat(before.defs, after.defs) {
 		for _, name := range d.References() {
@@ -93,15 +94,15 @@ func standIns(before, after *checker) map[string]any {
 	return values
 }
 
-// fingerprint is the same for a definition that a change left alone, or only respelt.
+// fingerprint is the same for a definition that a change left alone, or in which it only renamed a group or a filter.
 func (p *proof) fingerprint(d *inventory.Definition) string {
 	if d == nil {
 		return ""
 	}
 	if value, literal := d.Literal(); literal {
-		return fmt.Sprint(d.Scope, p.respell.Replace(d.Owner), encode(value))
+		return fmt.Sprint(d.Scope, p.currentNames.Replace(d.Owner), encode(value))
 	}
-	return fmt.Sprint(d.Scope, p.respell.Replace(d.Owner+" "+d.Text), d.References())
+	return fmt.Sprint(d.Scope, p.currentNames.Replace(d.Owner+" "+d.Text), d.References())
 }
 
 func encode(value any) string {
@@ -126,15 +127,15 @@ func (p *proof) changedNames() map[string]bool {
 			changed[key[0]] = true
 		}
 	}
-	changed[typeVar] = changed[typeVar] || changed[switchVar]
+	changed[typeVar] = changed[typeVar] || changed[kubeadmEnabledVar]
 	for name, predecessors := range p.before.rules.Renamed {
 		changed[name] = changed[name] || slices.ContainsFunc(predecessors, func(old rules.Predecessor) bool { return changed[old.Name] })
 	}
 	return changed
 }
 
-// suspects lists the variables whose values the change could have reached.
-func (p *proof) suspects() []string {
+// affectedNames lists the variables whose values the change could have affected.
+func (p *proof) affectedNames() []string {
 	names := map[string]bool{}
 	for name, changed := range p.changed {
 		if changed {
@@ -142,16 +143,16 @@ func (p *proof) suspects() []string {
 		}
 	}
 	for name := range p.before.byName {
-		if p.respelt || slices.ContainsFunc(p.before.needs(name), p.mayHaveChanged) {
+		if p.renamesGroupOrFilter || slices.ContainsFunc(p.before.needs(name), p.mayHaveChanged) {
 			names[name] = true
 		}
 	}
 	names[typeVar] = true
-	delete(names, p.retired)
+	delete(names, p.removed)
 	return slices.Sorted(maps.Keys(names))
 }
 
-// mayHaveChanged also suspects what a fingerprint cannot see into: collections
+// mayHaveChanged is also true for what a fingerprint cannot see into: collections
 // of templates, vaulted files, and variables that are named at run time.
 func (p *proof) mayHaveChanged(name string) bool {
 	return p.changed[name] || name == "vars" || name == "hostvars" ||
@@ -181,16 +182,19 @@ func (p *proof) sameGroups() error {
 func (p *proof) currentGroups(s side, host string) []string {
 	names := groupsOf(s.Vars, host)
 	for i, name := range names {
-		names[i] = p.respell.Replace(name)
+		names[i] = p.currentNames.Replace(name)
 	}
 	slices.Sort(names)
 	return slices.Compact(names)
 }
 
-// sameValue compares a variable as it is, else with stand-ins. What cannot be
+// sameValue compares a variable as it is, else with placeholders. What cannot be
 // evaluated even so must not depend on anything that changed.
 func (p *proof) sameValue(host, name string) error {
-	for _, vars := range [][2]*inventory.Resolver{{p.before.Vars, p.after.Vars}, {p.before.assuming, p.after.assuming}} {
+	for _, vars := range [][2]*inventory.Resolver{
+		{p.before.Vars, p.after.Vars},
+		{p.before.withPlaceholders, p.after.withPlaceholders},
+	} {
 		was, err := p.effective(vars[0], host, name)
 		if err != nil {
 			continue
@@ -215,15 +219,15 @@ func (p *proof) sameValue(host, name string) error {
 // volatile reports whether a value differs from one evaluation to the next, as a random one does.
 func (p *proof) volatile(host, name, was string, vars *inventory.Resolver) bool {
 	defaults := map[string]any{typeVar: defaultType}
-	if vars == p.before.assuming {
-		defaults = standIns(p.before.checker, p.after.checker)
+	if vars == p.before.withPlaceholders {
+		defaults = placeholders(p.before.checker, p.after.checker)
 	}
 	again, err := p.effective(mappingResolver(p.before.view, defaults), host, name)
 	return err == nil && again != was
 }
 
 var (
-	// doubledPrefix is what a current template makes of an old version; a fix mends it.
+	// doubledPrefix is what a current template makes of an old version; a fix removes it.
 	doubledPrefix = regexp.MustCompile(`([^a-z]v)v(\d)`)
 	algorithm     = regexp.MustCompile(`^sha\d+:`)
 )

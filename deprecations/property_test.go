@@ -18,7 +18,7 @@ import (
 // choices are the variables that a random inventory may have, with their values.
 func choices() map[string][]string {
 	return map[string][]string{
-		switchVar:                    {"True", "False"},
+		kubeadmEnabledVar:            {"True", "False"},
 		typeVar:                      {"host", "docker", "kubeadm"},
 		"etcd_version":               {"v3.5.21", "3.5.22", "v3.10"},
 		"etcd_download_url":          {"m/etcd-{{etcd_version}}.tgz", "m/{{etcd_version[1:]}}"},
@@ -93,7 +93,8 @@ func observed(t failer, load inventory.Options) (types, values map[string]string
 	vars := mappingResolver(view, map[string]any{typeVar: defaultType, "etcd_version": "v3.6.0"})
 	types, values = map[string]string{}, map[string]string{}
 	for _, host := range view.Hosts() {
-		types[host] = fmt.Sprint(must(vars.Eval(host, "{{ etcd_deployment_type if 'etcd' in group_names else etcd_deployment_type == 'kubeadm' }}"))(t))
+		const template = "{{ etcd_deployment_type if 'etcd' in group_names else etcd_deployment_type == 'kubeadm' }}"
+		types[host] = fmt.Sprint(must(vars.Eval(host, template))(t))
 		for _, expression := range []string{
 			"etcd_version | string | replace('v', '')", "etcd_download_url | replace('vv3.6.0', 'v3.6.0')", "own",
 			"kubelet_fail_swap_on | default(true)", "ipv6_stack | default(false)", "kube_cpu_reserved",

@@ -12,7 +12,7 @@ import (
 	"github.com/etcdspray/etcdspray/inventory"
 )
 
-var errVaultedValue = errors.New("its value is vaulted")
+var errVaultedValue = errors.New("its value is vaulted, so edit it with ansible-vault")
 
 // definitions returns the definitions that issues are about, leaving out mere
 // uses. It finds them again after a commit, if that moved no line.
@@ -60,11 +60,11 @@ func setText(d *inventory.Definition, entry *edit.Entry, change func(string) str
 	return entry.Rewrite(change)
 }
 
-// remove deletes definitions that ask for nothing.
+// remove deletes definitions whose values are harmless.
 func (f *fixer) remove(issues []*issue) error {
 	defs := f.definitions(issues)
 	if len(defs) < len(f.byName[issues[0].Name]) {
-		return errors.New("another definition of it must stay, and the two belong together")
+		return errors.New("another definition of it cannot be removed, so remove them together by hand")
 	}
 	return f.rewrite(defs, deleteEntry)
 }
@@ -84,17 +84,17 @@ func (f *fixer) rename(issues []*issue) error {
 
 func (f *fixer) renameEntry(rule *rules.Rule, d *inventory.Definition, entry *edit.Entry) ([]edit.Edit, error) {
 	to := rule.Replacement(d.Name)
-	if rival := f.successorBeside(d, to); rival != nil {
-		if asksNothing(d, rule) || d.Text != "" && d.Text == rival.Text {
+	if successor := f.successorBeside(d, to); successor != nil {
+		if hasHarmlessValue(d, rule) || d.Text != "" && d.Text == successor.Text {
 			return entry.Delete(), nil
 		}
-		return nil, fmt.Errorf("%s is set too, at %s; merge the two", to, rival.Pos)
+		return nil, fmt.Errorf("%s is set too, at %s; merge the two", to, successor.Pos)
 	}
 	if rule.Only != "" && !f.confinedTo(d, rule.Only) {
-		if asksNothing(d, rule) {
+		if hasHarmlessValue(d, rule) {
 			return entry.Delete(), nil
 		}
-		return nil, fmt.Errorf("as %s it would reach hosts outside %s; move it to that group's variables", to, rule.Only)
+		return nil, fmt.Errorf("as %s it would apply to hosts outside %s; move it to that group's variables", to, rule.Only)
 	}
 	if rule.Booleans == nil {
 		return []edit.Edit{entry.Rename(to)}, nil
@@ -102,23 +102,23 @@ func (f *fixer) renameEntry(rule *rules.Rule, d *inventory.Definition, entry *ed
 	value, literal := d.Literal()
 	on, ok := truth(value)
 	if !literal || !ok {
-		return nil, errors.New("its value is not a plain true or false")
+		return nil, errors.New("its value is not a plain true or false, so edit it by hand")
 	}
 	edits, err := setText(d, entry, func(string) string { return rule.Booleans[on] })
 	return append(edits, entry.Rename(to)), err
 }
 
 // successorBeside finds a definition of the new name that leaves d no host of its own.
-func (c *checker) successorBeside(d *inventory.Definition, to string) (rival *inventory.Definition) {
+func (c *checker) successorBeside(d *inventory.Definition, to string) (successor *inventory.Definition) {
 	if i := slices.IndexFunc(c.byName[to], func(other *inventory.Definition) bool { return other.Owner == d.Owner }); i >= 0 {
 		return c.byName[to][i]
 	}
 	for _, host := range c.view.HostsOf(d) {
-		if rival = winner(c.view, host, to); rival == nil {
+		if successor = winner(c.view, host, to); successor == nil {
 			break
 		}
 	}
-	return rival
+	return successor
 }
 
 // confinedTo reports whether a definition is for the hosts of one group alone,

@@ -52,7 +52,7 @@ func (f *fixer) moveGroupVars(old, current string) error {
 				return fmt.Errorf("%s and %s both exist; merge the two", path, taken[0])
 			}
 			if link := f.linkInto(path); link != "" {
-				return fmt.Errorf("%s is a link into %s, and would be left dangling", link, path)
+				return fmt.Errorf("%s is a link into %s, and a rename would break it; rename both by hand", link, path)
 			}
 			f.draft.Move(path, filepath.Join(folder, current+strings.TrimPrefix(filepath.Base(path), old)))
 			f.owners[path] = current

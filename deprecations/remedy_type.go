@@ -14,16 +14,16 @@ import (
 
 var errNoOneType = errors.New("the hosts do not agree on the type, so you must choose it")
 
-// retireSwitch deletes the old switch. Where it is on, the type takes its place.
-func (f *fixer) retireSwitch([]*issue) error {
+// removeKubeadmEnabled deletes etcd_kubeadm_enabled. Where it is true, the type takes its place.
+func (f *fixer) removeKubeadmEnabled([]*issue) error {
 	types, on := f.hostTypes(), false
-	for _, d := range f.byName[switchVar] {
+	for _, d := range f.byName[kubeadmEnabledVar] {
 		value, literal := d.Literal()
 		isOn, valid := truth(value)
-		if !valid || !literal && !slices.Contains(f.needs(switchVar), typeVar) {
-			return fmt.Errorf("%s: its value is not a plain true or false", d.Pos)
+		if !valid || !literal && !slices.Contains(f.needs(kubeadmEnabledVar), typeVar) {
+			return fmt.Errorf("%s: its value is not a plain true or false, so edit it by hand", d.Pos)
 		}
-		on = on || isOn && (len(types) == 0 || slices.ContainsFunc(types, func(t hostType) bool { return t.switched == d }))
+		on = on || isOn && (len(types) == 0 || slices.ContainsFunc(types, func(t hostType) bool { return t.kubeadmEnabled == d }))
 	}
 	if on {
 		if slices.ContainsFunc(types, func(t hostType) bool { return !t.kubeadm() }) {
@@ -33,40 +33,40 @@ func (f *fixer) retireSwitch([]*issue) error {
 			return err
 		}
 	}
-	return f.deleteAll(switchVar, fmt.Sprint(on), false)
+	return f.deleteAll(kubeadmEnabledVar, fmt.Sprint(on), false)
 }
 
-// settleType moves the type that the members of etcd have to the group all.
-func (f *fixer) settleType(issues []*issue) error {
+// moveTypeToAll moves the type that the members of etcd have to the group all.
+func (f *fixer) moveTypeToAll(issues []*issue) error {
 	value, literal := literalText(issues[0].def)
 	if !literal || issues[0].def.Secret {
-		return errors.New("its value is a template, or vaulted")
+		return errors.New("its value is a template or is vaulted, so move it by hand")
 	}
 	if slices.ContainsFunc(f.hostTypes(), func(t hostType) bool { return t.member && t.value != value }) {
 		return errNoOneType
 	}
-	if f.byName[switchVar] != nil {
-		return fmt.Errorf("%s must go first", switchVar)
+	if f.byName[kubeadmEnabledVar] != nil {
+		return fmt.Errorf("%s is still set; remove it first", kubeadmEnabledVar)
 	}
 	return f.setTypeForAll(value)
 }
 
 // setTypeForAll leaves one definition of the type, for all. No host's type
-// changes at any step, since the switch, if it is on, is the last to go.
+// changes at any step, since etcd_kubeadm_enabled is removed last.
 func (f *fixer) setTypeForAll(value string) error {
 	set := func(d *inventory.Definition, entry *edit.Entry) ([]edit.Edit, error) {
 		edits, err := setText(d, entry, func(string) string { return value })
 		return append(edits, entry.Rename(typeVar)), err
 	}
-	if home := f.strongestForAll(switchVar); home != nil && f.strongestForAll(typeVar) == nil {
+	if strongest := f.strongestForAll(kubeadmEnabledVar); strongest != nil && f.strongestForAll(typeVar) == nil {
 		if err := f.deleteAll(typeVar, value, false); err != nil {
 			return err
 		}
-		return f.rewrite([]*inventory.Definition{f.strongestForAll(switchVar)}, set)
+		return f.rewrite([]*inventory.Definition{f.strongestForAll(kubeadmEnabledVar)}, set)
 	}
 	var err error
-	if home := f.strongestForAll(typeVar); home != nil {
-		err = f.rewrite([]*inventory.Definition{home}, set)
+	if strongest := f.strongestForAll(typeVar); strongest != nil {
+		err = f.rewrite([]*inventory.Definition{strongest}, set)
 	} else {
 		err = f.appendForAll(typeVar + ": " + value)
 	}
@@ -80,13 +80,13 @@ func (f *fixer) setTypeForAll(value string) error {
 // to be kept. Those that differ from value go first, so that none is ever uncovered.
 func (f *fixer) deleteAll(name, value string, keepForAll bool) error {
 	for _, agreeing := range []bool{false, true} {
-		home := f.strongestForAll(name)
+		strongest := f.strongestForAll(name)
 		defs := slices.DeleteFunc(slices.Clone(f.byName[name]), func(d *inventory.Definition) bool {
-			return keepForAll && d == home || says(d, value) != agreeing
+			return keepForAll && d == strongest || says(d, value) != agreeing
 		})
 		for _, d := range defs {
-			if f.sources.silences(Finding{Rule: switchRule, Name: name, File: d.Pos.File, Line: d.Pos.Line}) {
-				return fmt.Errorf("%s would have to go, but a comment silences it", d.Pos)
+			if f.sources.silences(Finding{Rule: kubeadmEnabledRule, Name: name, File: d.Pos.File, Line: d.Pos.Line}) {
+				return fmt.Errorf("%s would have to be removed, but a comment there silences the rule", d.Pos)
 			}
 		}
 		if err := f.rewrite(defs, deleteEntry); err != nil {

@@ -17,7 +17,7 @@ func TestRulesAreWellFormed(t *testing.T) {
 	catalog := rules.Load()
 	id := regexp.MustCompile(`^[a-z0-9]+(-[a-z0-9]+)*$`)
 	for _, r := range catalog.All {
-		for fault, has := range map[string]bool{
+		for problem, has := range map[string]bool{
 			"a bad or repeated id":          !id.MatchString(r.ID) || catalog.ByID[r.ID] != r,
 			"advice that is not a sentence": !strings.HasSuffix(r.Advice, "."),
 			"no names or no release":        r.Kind != rules.Custom && (r.Names == nil || r.Since() == 0),
@@ -27,7 +27,7 @@ func TestRulesAreWellFormed(t *testing.T) {
 			"several settings under with":   len(r.With) > 1,
 		} {
 			if has {
-				t.Errorf("%s has %s", r.ID, fault)
+				t.Errorf("%s has %s", r.ID, problem)
 			}
 		}
 		for name := range r.Harmless {
@@ -83,7 +83,8 @@ These are the rules of [etcdspray deprecations](deprecations.md). *Deprecated* a
 releases. *Today* is what Kubespray's master branch does with the old form.
 `)
 	for _, topic := range rules.Load().Topics {
-		fmt.Fprintf(&page, "\n## %s\n\n| Rule | Old | New | Deprecated | Removed | Today | Advice |\n|---|---|---|---|---|---|---|\n", topic.Title)
+		fmt.Fprintf(&page, "\n## %s\n\n", topic.Title)
+		page.WriteString("| Rule | Old | New | Deprecated | Removed | Today | Advice |\n|---|---|---|---|---|---|---|\n")
 		for _, r := range topic.Rules {
 			today := string(r.EffectIn(rules.Next))
 			if r.Since() == 0 || r.Kind == rules.Default {

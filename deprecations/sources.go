@@ -14,7 +14,7 @@ import (
 
 var (
 	errVaulted    = errors.New("the file is encrypted; edit it with ansible-vault")
-	errNotInAFile = errors.New("it does not come from a YAML or INI file")
+	errNotInAFile = errors.New("it does not come from a YAML or INI file, so change it at its source")
 )
 
 // sources gives the text of the inventory's files, each read once and only if needed.

@@ -53,27 +53,27 @@ func usesGroups(d *inventory.Definition) bool {
 
 func (c *checker) checkUse(d *inventory.Definition, name string) {
 	rule := c.ruleOfKind(name, rules.Removal, rules.Rename)
-	if name == switchVar {
-		rule = c.rules.ByID[switchRule]
+	if name == kubeadmEnabledVar {
+		rule = c.rules.ByID[kubeadmEnabledRule]
 	}
 	if rule == nil || rule.Readable {
 		return
 	}
 	found := c.use(d, rule, name, variablePattern(name))
 	if c.byName[name] == nil {
-		found.Message += " Nothing defines it."
+		found.addReason("The inventory does not define it.")
 	} else {
 		found.harmless("The inventory still defines it.")
 	}
 	if unused := c.unusedFeature(rule); rule.Kind == rules.Rename && unused != "" {
-		found.harmless(fmt.Sprintf("It mattered only with %s.", unused))
+		found.harmless(fmt.Sprintf("It only had an effect with %s.", unused))
 	} else if rule.Kind == rules.Rename {
 		found.remedy = (*fixer).rename
 	}
-	c.report(found)
+	c.reportDeprecated(found)
 }
 
-func (c *checker) checkWords(d *inventory.Definition, rule *rules.Rule, what string, pattern func(string) *regexp.Regexp, mend remedy) {
+func (c *checker) checkWords(d *inventory.Definition, rule *rules.Rule, what string, pattern func(string) *regexp.Regexp, fix remedy) {
 	text := d.Text
 	if text == "" {
 		text = c.sources.valueText(d)
@@ -81,15 +81,15 @@ func (c *checker) checkWords(d *inventory.Definition, rule *rules.Rule, what str
 	for _, name := range rule.Names {
 		if strings.Contains(text, name) && pattern(name).MatchString(text) {
 			found := c.use(d, rule, what+" "+name, pattern(name))
-			found.Name, found.Replacement, found.remedy = name, rule.Replacement(name), mend
-			c.report(found)
+			found.Name, found.Replacement, found.remedy = name, rule.Replacement(name), fix
+			c.reportDeprecated(found)
 		}
 	}
 }
 
 // use starts an issue about the line on which a definition uses subject.
 func (c *checker) use(d *inventory.Definition, rule *rules.Rule, subject string, pattern *regexp.Regexp) *issue {
-	found := c.at(d, rule, fmt.Sprintf("%s uses %s. %s", d.Name, subject, c.effect(rule, subject)))
+	found := c.at(d, rule, fmt.Sprintf("%s uses %s, which is deprecated.", d.Name, subject))
 	found.Name, found.Replacement = subject, rule.Replacement(subject)
 	found.Line = c.sources.lineOf(d, pattern)
 	return found
@@ -116,8 +116,10 @@ func (c *checker) checkURL(d *inventory.Definition, rule *rules.Rule, version st
 	if !bareVersionPattern(version).MatchString(d.Text) || strings.Contains(d.Text, "v{{") {
 		return
 	}
-	found := c.at(d, rule, fmt.Sprintf("%s takes its v from %s, which has had none since Kubespray %s.", d.Name, version, rule.Removed))
+	found := c.at(d, rule, fmt.Sprintf("%s relies on a leading v in %s.", d.Name, version))
 	found.Replacement = fmt.Sprintf("v{{ %s }}", version)
+	found.action = useOrRemove(found.Replacement)
+	found.addReason("Since %s, Kubespray writes versions without the v.", rule.Removed)
 	byDefault := c.byName[version] == nil || slices.ContainsFunc(found.Hosts, func(host string) bool {
 		return winner(c.view, host, version) == nil
 	})

@@ -15,7 +15,7 @@ func (c *checker) value(d *inventory.Definition) inventory.Value {
 	if data, ok := d.Literal(); ok {
 		return inventory.Value{Data: data, Definition: d, Secret: d.Secret}
 	}
-	if c.guarded(d.Name) {
+	if c.needsSecretOrLookup(d.Name) {
 		return inventory.Value{}
 	}
 	for _, host := range c.view.HostsOf(d) {
@@ -27,8 +27,8 @@ func (c *checker) value(d *inventory.Definition) inventory.Value {
 	return inventory.Value{}
 }
 
-// findGuarded reports whether evaluating a variable may take a vault password or a lookup.
-func (c *checker) findGuarded(name string) bool {
+// findSecretOrLookup reports whether evaluating a variable may take a vault password or a lookup.
+func (c *checker) findSecretOrLookup(name string) bool {
 	for _, needed := range c.needs(name) {
 		for _, d := range c.byName[needed] {
 			if _, literal := d.Literal(); !literal && (d.Secret || callsLookup.MatchString(d.Text)) {

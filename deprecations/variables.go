@@ -37,25 +37,26 @@ func (c *checker) checkDefinition(d *inventory.Definition) {
 }
 
 func (c *checker) checkOldName(d *inventory.Definition, rule *rules.Rule) {
-	found := c.at(d, rule, c.effect(rule, d.Name))
-	idle, unused := asksNothing(d, rule), c.unusedFeature(rule)
+	found := c.at(d, rule, isDeprecated(d.Name))
+	harmless := hasHarmlessValue(d, rule)
+	unused := c.unusedFeature(rule)
 	switch {
-	case idle && rule.EffectIn(c.target) != rules.Refused:
+	case harmless && rule.EffectIn(c.target) != rules.Refused:
 		found.harmless("This value does no harm.")
 	case unused != "":
-		found.harmless(fmt.Sprintf("It mattered only with %s.", unused))
+		found.harmless(fmt.Sprintf("It only had an effect with %s.", unused))
 	}
 	switch {
 	case rule.Kind == rules.Rename && unused == "":
 		found.remedy = (*fixer).rename
-	case rule.Kind == rules.Removal && idle:
+	case rule.Kind == rules.Removal && harmless:
 		found.remedy = (*fixer).remove
 	}
-	c.report(found)
+	c.reportDeprecated(found)
 }
 
-// asksNothing reports whether nothing is lost when a definition is ignored.
-func asksNothing(d *inventory.Definition, rule *rules.Rule) bool {
+// hasHarmlessValue reports whether nothing is lost when a definition is ignored.
+func hasHarmlessValue(d *inventory.Definition, rule *rules.Rule) bool {
 	if harmless, ok := rule.Harmless[d.Name]; ok && says(d, harmless) {
 		return true
 	}
@@ -96,9 +97,13 @@ func (c *checker) checkValue(d *inventory.Definition, rule *rules.Rule) {
 	}
 	subject := d.Name + ": " + text
 	if value.Secret {
-		subject = "this value of " + d.Name
+		subject = "This value of " + d.Name
 	}
-	c.report(c.at(d, rule, c.effect(rule, subject)))
+	found := c.at(d, rule, isDeprecated(subject))
+	if found.Replacement == "" {
+		found.action = "Use another value."
+	}
+	c.reportDeprecated(found)
 }
 
 func (c *checker) checkVersion(d *inventory.Definition, rule *rules.Rule) {
@@ -111,7 +116,7 @@ func (c *checker) checkVersion(d *inventory.Definition, rule *rules.Rule) {
 	if !prefixed.MatchString(text) {
 		return
 	}
-	found := c.at(d, rule, c.effect(rule, "the leading v of "+d.Name))
+	found := c.at(d, rule, isDeprecated("The leading v of "+d.Name))
 	if written && strings.Count(text, ".") == 2 {
 		found.Replacement = d.Name + ": " + text[1:]
 	} else if written {
@@ -120,7 +125,7 @@ func (c *checker) checkVersion(d *inventory.Definition, rule *rules.Rule) {
 	if written || d.Secret {
 		found.remedy = (*fixer).dropPrefix
 	}
-	c.report(found)
+	c.reportDeprecated(found)
 }
 
 // isVersion reports whether a variable is one of the versions that lost their v.
@@ -137,15 +142,15 @@ func (c *checker) ruleOfKind(name string, kinds ...rules.Kind) *rules.Rule {
 
 func (c *checker) checkChecksum(d *inventory.Definition, rule *rules.Rule) {
 	if text, _ := literalText(d); bareHash.MatchString(text) {
-		found := c.at(d, rule, c.effect(rule, "bare digits in "+d.Name))
+		found := c.at(d, rule, isDeprecated(d.Name+" without an algorithm"))
 		found.Replacement, found.remedy = algorithmOf(text)+"<hex>", (*fixer).addAlgorithm
-		c.report(found)
+		c.reportDeprecated(found)
 	}
 }
 
 func algorithmOf(hash string) string { return fmt.Sprintf("sha%d:", 4*len(hash)) }
 
-var switchedOff = regexp.MustCompile(`(?i)\benabled["']?\s*:\s*(false|no|off)\b`)
+var disabled = regexp.MustCompile(`(?i)\benabled["']?\s*:\s*(false|no|off)\b`)
 
 // checkList reads the text as well, since the sample's map is full of templates.
 func (c *checker) checkList(d *inventory.Definition, rule *rules.Rule) {
@@ -155,11 +160,11 @@ func (c *checker) checkList(d *inventory.Definition, rule *rules.Rule) {
 	if isMap && settings.Len() == 0 || !isMap && (value.Data != nil || !strings.Contains(written, "source_dir")) {
 		return
 	}
-	found := c.at(d, rule, c.effect(rule, d.Name+" as a map"))
-	if switchedOff.MatchString(written) {
+	found := c.at(d, rule, isDeprecated(d.Name+" as a map"))
+	if disabled.MatchString(written) {
 		found.remedy = (*fixer).remove
 	}
-	c.report(found)
+	c.reportDeprecated(found)
 }
 
 // checkDefaults tells those who are moving to a release which of its new defaults they get.
@@ -172,10 +177,9 @@ func (c *checker) checkDefaults() {
 			continue
 		}
 		name := rule.Names[0]
-		found := &issue{rule: rule, Finding: Finding{
-			Severity: Info, Name: name,
-			Message: fmt.Sprintf("%s is not set, and Kubespray %s changed its default from %s to %s.", name, c.target, rule.Old, rule.New),
-		}}
+		found := &issue{rule: rule, Finding: Finding{Severity: Info, Name: name}}
+		found.problem = fmt.Sprintf("%s is not set, and Kubespray %s changed its default from %s to %s.",
+			name, c.target, rule.Old, rule.New)
 		if mentions := c.inv.GroupMentions(etcdGroup); len(mentions) > 0 {
 			found.File = mentions[0].File
 		}

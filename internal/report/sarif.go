@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/etcdspray/etcdspray/deprecations"
 )
@@ -65,7 +66,7 @@ func (r *report) writeSARIF(w io.Writer) error {
 		if f.Severity == deprecations.Info {
 			result.Level = "note"
 		}
-		if f.Replacement != "" {
+		if f.Replacement != "" && !strings.Contains(f.Message, "Use "+f.Replacement) {
 			result.Message.Text += " Use: " + f.Replacement
 		}
 		run.Results = append(run.Results, result)

@@ -15,7 +15,7 @@ import (
 // if a file is no longer what the draft was made from.
 func (d *Draft) Apply(n int) error {
 	if err := d.checkUnchanged(); err != nil {
-		return fmt.Errorf("%w; nothing was written", err)
+		return fmt.Errorf("%w; nothing was written, so run --fix again", err)
 	}
 	for i, s := range d.steps[:n] {
 		var err error
@@ -25,7 +25,7 @@ func (d *Draft) Apply(n int) error {
 			err = replace(moved(s.path, d.steps[:i]), s.content)
 		}
 		if err != nil {
-			return fmt.Errorf("cannot change %s: %w; no file is half written, so mend that and run the fix again", s.path, cause(err))
+			return fmt.Errorf("cannot change %s: %w; no file is half written, so correct that and run --fix again", s.path, cause(err))
 		}
 	}
 	return nil
@@ -43,14 +43,14 @@ func (d *Draft) checkUnchanged() error {
 	for _, s := range d.steps {
 		if s.to != "" {
 			if _, err := os.Lstat(s.to); err == nil {
-				return fmt.Errorf("%s appeared while the fix was prepared", s.to)
+				return fmt.Errorf("%s was created while --fix was running", s.to)
 			}
 			continue
 		}
 		f := d.files[Real(s.path)]
 		now, err := os.ReadFile(s.path)
 		if errors.Is(err, fs.ErrNotExist) != f.created || !bytes.Equal(now, f.before) {
-			return fmt.Errorf("%s changed while the fix was prepared", s.path)
+			return fmt.Errorf("%s changed while --fix was running", s.path)
 		}
 	}
 	return nil

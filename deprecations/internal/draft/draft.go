@@ -83,8 +83,8 @@ func (d *Draft) Move(path, to string) { d.steps = append(d.steps, step{path: pat
 // Path is where a file will be in the end.
 func (d *Draft) Path(path string) string { return moved(path, d.steps) }
 
-// Respell brings the positions in a text, such as "file:line", up to date with the moves.
-func (d *Draft) Respell(text string) string {
+// UpdatePaths brings the positions in a text, such as "file:line", up to date with the moves.
+func (d *Draft) UpdatePaths(text string) string {
 	for _, s := range d.steps {
 		if s.to != "" {
 			text = strings.NewReplacer(s.path+"/", s.to+"/", s.path+":", s.to+":").Replace(text)

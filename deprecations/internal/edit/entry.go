@@ -28,8 +28,8 @@ type Entry struct {
 }
 
 var (
-	errNotFound  = errors.New("it is written in a way that cannot be edited in place")
-	errNotScalar = errors.New("its value is not written out on one line")
+	errNotFound  = errors.New("it is written in a way that cannot be edited in place, so edit it by hand")
+	errNotScalar = errors.New("its value is not written out on one line, so edit it by hand")
 )
 
 // Entry finds the definition of name that is nearest to a line and column.

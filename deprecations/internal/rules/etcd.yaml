@@ -7,38 +7,38 @@ rules:
     deprecated: v2.19
     removed: v2.28
     refused_in: v2.28
-    advice: Set etcd_deployment_type for the group all, and delete the switch and every other definition of the type.
+    advice: Set etcd_deployment_type once, for the group all, and remove etcd_kubeadm_enabled.
 
   - id: etcd-type-conflict
     kind: custom
-    old: etcd_kubeadm_enabled on, and another type given with -e
+    old: etcd_kubeadm_enabled set to true, and another type given with -e
     new: "etcd_deployment_type: kubeadm"
-    advice: Drop the extra variable, or turn the switch off.
+    advice: Leave out the -e, or remove etcd_kubeadm_enabled.
 
   - id: split-scope
     kind: custom
     old: a definition that makes the type kubeadm for some hosts only
     new: etcd_deployment_type in group_vars/all/
-    advice: Every host must know whether kubeadm runs etcd. Move the line to group_vars/all/ and delete the narrower definitions.
+    advice: Move the line to group_vars/all/ and remove the other definitions. Every host must know whether kubeadm runs etcd.
 
   - id: etcd-type-scope
     kind: custom
     old: etcd_deployment_type set for the group etcd
     new: etcd_deployment_type in group_vars/all/
     deprecated: v2.19
-    advice: Keep one definition of the type, in group_vars/all/, where it reaches every host.
+    advice: Keep one definition of the type, in group_vars/all/, where it applies to every host.
 
   - id: etcd-runtime-scope
     kind: custom
     old: type docker, with container_manager set to docker for other hosts only
     new: container_manager in group_vars/all/
     deprecated: v2.18
-    advice: The default became containerd, which rules out the type docker. Set container_manager for the etcd hosts too.
+    advice: Set container_manager for the etcd hosts too. Its default is containerd, which does not work with the type docker.
 
   - id: etcd-flag-dropped
     kind: custom
     old: a flag in etcd_extra_vars that the etcd version in use no longer has
-    advice: etcd does not start with an unknown flag, and runs without the setting when it is an environment variable.
+    advice: etcd refuses to start with an unknown flag, and ignores an unknown environment variable.
 
   - id: etcd-log-package-levels
     kind: removal
@@ -70,7 +70,7 @@ rules:
     new: "cert_management: script"
     removed: v2.16
     today: refused
-    advice: Use script, or none if you bring your own certificates.
+    advice: If you bring your own certificates, use none instead.
 
   - id: etcd-type-default
     kind: default
@@ -86,7 +86,7 @@ rules:
     old: "10000"
     new: "100000"
     removed: v2.28
-    advice: etcd keeps more log entries in memory. Set the old value if memory is tight.
+    advice: Set the old value if memory is tight. With the new one, etcd keeps more log entries in memory.
 
   - id: etcd-v2-api-default
     kind: default

@@ -28,7 +28,7 @@ rules:
     removed: v2.28
     refused_in: v2.28
     today: breaks
-    advice: Drop the v, and write it into each URL and tag that is built on the version. etcdspray accepts both forms.
+    advice: Add the v to each URL and tag that is built from the version. etcdspray accepts both forms.
 
   - id: url-version-prefix
     kind: custom
@@ -43,7 +43,7 @@ rules:
     new: a v in front of the version
     removed: v2.28
     today: breaks
-    advice: Write the v into the template.
+    advice: The template has to add it.
 
   - id: checksum-algorithm
     kind: checksum
@@ -64,7 +64,7 @@ rules:
     new: the variable for one file, such as etcd_binary_checksum
     removed: v2.28
     readable: true
-    advice: Kubespray's own tables outrank the inventory.
+    advice: Kubespray's own tables override the inventory.
 
   - id: version-tables
     kind: removal
@@ -72,7 +72,7 @@ rules:
     new: etcd_version, pod_infra_version or kube_version
     removed: v2.29
     readable: true
-    advice: Kubespray's own values outrank the inventory. Set the version itself.
+    advice: Kubespray's own values override the inventory. Set the version itself.
 
   - id: cri-version-tables
     kind: removal
@@ -124,7 +124,7 @@ rules:
     names: is_etcd_master is_kube_master
     new: a test of group_names
     removed: v2.27
-    advice: Ask whether the host is in the group etcd or kube_control_plane.
+    advice: Test whether the host is in the group etcd or kube_control_plane.
 
   - id: fallback-ips
     kind: removal

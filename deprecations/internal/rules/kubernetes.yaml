@@ -14,7 +14,7 @@ rules:
     to: kubelet_fail_swap_on
     removed: v2.22
     harmless: {disable_swap: "true"}
-    advice: Rename it, and keep the value.
+    advice: The value stays the same.
 
   - id: kubelet-node-settings
     kind: rename
@@ -98,7 +98,7 @@ rules:
     names: use_localhost_as_kubeapi_loadbalancer
     removed: v2.22
     harmless: {use_localhost_as_kubeapi_loadbalancer: "false"}
-    advice: The need for it is detected.
+    advice: Kubespray detects when it is needed.
 
   - id: loadbalancer-name-default
     kind: default

@@ -128,7 +128,7 @@ rules:
     names: calico_upgrade_{enabled,needed,url,version}
     removed: v2.16
     minor: true
-    advice: These served the move from Calico 2 to 3.
+    advice: These settings were for the upgrade from Calico 2 to 3.
 
   - id: calico-flexvol
     kind: removal

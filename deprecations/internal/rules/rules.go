@@ -70,7 +70,7 @@ type Rule struct {
 	// RefusedIn is the one release that had a check for the old form.
 	RefusedIn Release `yaml:"refused_in"`
 
-	// Harmless gives, by name, the value that asks for nothing: as a rule, that of the sample inventory.
+	// Harmless gives, by name, the value that can be ignored without loss: usually that of the sample inventory.
 	Harmless map[string]string `yaml:"harmless"`
 	// With gives the setting without which Names never had an effect.
 	With map[string]string `yaml:"with"`

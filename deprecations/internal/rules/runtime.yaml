@@ -14,7 +14,7 @@ rules:
     old: docker_dns
     new: host_resolvconf
     removed: v2.18
-    advice: Both values are still valid.
+    advice: Set docker_dns to keep the old behaviour.
 
   - id: containerd-config
     kind: removal
@@ -105,7 +105,7 @@ rules:
       docker_container_storage_setup_{pool_autoextend_percent,pool_autoextend_threshold,storage_driver,version,wipe_signatures}
       growpart_azure_enabled
     removed: v2.26
-    advice: These went with support for RHEL 7 and CentOS 7. Prepare the disks beforehand.
+    advice: These settings were removed together with support for RHEL 7 and CentOS 7. Prepare the disks beforehand.
 
   - id: crio-registries-mirrors
     kind: removal
