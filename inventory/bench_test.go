@@ -22,7 +22,9 @@ func largeCase(hosts int) *txtar.Archive {
 	ini.WriteString("[k8s_cluster:children]\nkube_control_plane\nkube_node\n")
 
 	files := []txtar.File{{Name: "hosts.ini", Data: []byte(ini.String())}}
-	values := []string{"true", "6443", "/usr/local/bin", `"{{ ip }}/{{ groups.etcd | length }}"`, "[a, b]", `"{{ hostvars[groups.etcd[0]].ip }}"`}
+	values := []string{
+		"true", "6443", "/usr/local/bin", `"{{ ip }}/{{ groups.etcd | length }}"`, "[a, b]", `"{{ hostvars[groups.etcd[0]].ip }}"`,
+	}
 	for file := range 20 {
 		var content strings.Builder
 		for i, value := range values {

@@ -88,8 +88,8 @@ func (c testCase) ansible(t testing.TB, program string, args ...string) string {
 	}
 	// Now and then ansible-playbook waits for ever for a worker that has gone.
 	// It may also just be slow, on a busy machine, so each attempt gets longer.
-	for _, patience := range []time.Duration{30 * time.Second, 2 * time.Minute, 5 * time.Minute} {
-		ctx, cancel := context.WithTimeout(t.Context(), patience)
+	for _, timeout := range []time.Duration{30 * time.Second, 2 * time.Minute, 5 * time.Minute} {
+		ctx, cancel := context.WithTimeout(t.Context(), timeout)
 		out, err := runAnsible(ctx, home, program, args)
 		cancel()
 		if !errors.Is(err, context.DeadlineExceeded) {

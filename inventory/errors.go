@@ -29,7 +29,7 @@ func (p Position) prefix() string {
 	return p.String() + ": "
 }
 
-// An Error is a fault in the user's input. Pos is zero if no file is to blame.
+// An Error is a problem in the user's input. Pos is zero if no file is the cause.
 type Error struct {
 	Pos Position
 	Err error

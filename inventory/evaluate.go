@@ -58,7 +58,9 @@ type traits struct {
 }
 
 func (t *traits) inherit(from traits) {
-	t.secret, t.omits, t.spansHosts = t.secret || from.secret, t.omits || from.omits, t.spansHosts || from.spansHosts
+	t.secret = t.secret || from.secret
+	t.omits = t.omits || from.omits
+	t.spansHosts = t.spansHosts || from.spansHosts
 }
 
 type leafKey struct {
@@ -100,8 +102,9 @@ func (f *frame) evaluate(v variable, leaf *tree.Node) (any, error) {
 		}
 		callee := &frame{request: f.request, caller: f, depth: f.depth + 1, of: v, leaf: leaf}
 		data, err := callee.run()
-		if err = callee.blame(v, err); isCircumstantial(err) {
-			f.retries, f.lastFailure = f.retries+1, err
+		if err = callee.withPosition(v, err); isUncacheable(err) {
+			f.retries++
+			f.lastFailure = err
 			return nil, err
 		}
 		stored, _ = f.results.LoadOrStore(key, outcome{data: data, err: err, traits: callee.traits})
@@ -122,13 +125,13 @@ func (f *frame) run() (any, error) {
 	}
 	template, err := f.leaf.Template()
 	if err != nil {
-		return nil, f.withhold(err)
+		return nil, f.redact(err)
 	}
 	data, err := f.evalShared(func() (any, error) { return template.Eval(f) })
 	if s, ok := data.(string); ok && f.omits && s != omitted {
 		data = strings.ReplaceAll(s, omitted, "")
 	}
-	return data, f.withhold(err)
+	return data, f.redact(err)
 }
 
 func (f *frame) checkChain() error {

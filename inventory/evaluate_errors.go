@@ -22,17 +22,17 @@ type factError struct {
 
 func (e factError) Unwrap() error { return e.error }
 
-type withheldError struct {
+type redactedError struct {
 	err     error
 	instead string
 }
 
-func (e *withheldError) Error() string { return e.instead }
-func (e *withheldError) Unwrap() error { return e.err }
+func (e *redactedError) Error() string { return e.instead }
+func (e *redactedError) Unwrap() error { return e.err }
 
-// isCircumstantial reports whether err depends on when, or from where, a value
+// isUncacheable reports whether err depends on when, or from where, a value
 // was asked for, and so must not be remembered.
-func isCircumstantial(err error) bool {
+func isUncacheable(err error) bool {
 	_, fact := errors.AsType[factError](err)
 	return fact || dependsOnCaller(err)
 }
@@ -42,16 +42,19 @@ func dependsOnCaller(err error) bool {
 	return cycle || errors.Is(err, errLongChain)
 }
 
-// withhold hides a message that may quote a template from an encrypted file.
-func (f *frame) withhold(err error) error {
-	if _, placed := errors.AsType[*Error](err); err == nil || placed || f.of.definition == nil || !f.of.definition.encrypted {
+// redact hides a message that may quote a template from an encrypted file.
+func (f *frame) redact(err error) error {
+	_, placed := errors.AsType[*Error](err)
+	if err == nil || placed || f.of.definition == nil || !f.of.definition.encrypted {
 		return err
 	}
-	return &withheldError{err: err, instead: `its template fails (the details would reveal the encrypted file); if "{{" or "{%" is part of a password, tag the value !unsafe`}
+	const message = "its template fails (the details would reveal the encrypted file); " +
+		`if "{{" or "{%" is part of a password, tag the value !unsafe`
+	return &redactedError{err: err, instead: message}
 }
 
-// blame gives err the position of v, unless a definition further in has it.
-func (f *frame) blame(v variable, err error) error {
+// withPosition gives err the position of v, unless a definition further in has it.
+func (f *frame) withPosition(v variable, err error) error {
 	if err == nil {
 		return nil
 	}

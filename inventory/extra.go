@@ -23,7 +23,7 @@ func (l *loader) parseExtra(arg string) ([]*Definition, []Warning, error) {
 	case arg[0] == '@':
 		return l.reader.variables(input.ExpandHome(arg[1:]), ScopeExtra, "", true)
 	case arg[0] == '/', arg[0] == '.':
-		return nil, nil, errorAt(from.at(0), `put "@" before the name of a file`)
+		return nil, nil, errorAt(from.at(0), `this is not name=value, JSON or YAML; put "@" before the name of a file`)
 	case arg[0] == '{', arg[0] == '[':
 		return parseVariables(arg, from, ScopeExtra, "")
 	}
@@ -33,7 +33,9 @@ func (l *loader) parseExtra(arg string) ([]*Definition, []Warning, error) {
 	}
 	warnings := from.warnings(oddNames(mapping.Entries))
 	if len(loose) > 0 {
-		warnings = append(warnings, Warning{Pos: from.at(0), Message: `words that are not name=value are ignored; put a value with spaces in inner quotes, and "@" before the name of a file`})
+		const message = "words that are not name=value are ignored; " +
+			`put a value with spaces in inner quotes, and "@" before the name of a file`
+		warnings = append(warnings, Warning{Pos: from.at(0), Message: message})
 	}
 	return from.define(ScopeExtra, "", mapping.Entries), warnings, nil
 }

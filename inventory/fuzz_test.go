@@ -18,7 +18,8 @@ func isInputError(err error) bool {
 
 // FuzzSource covers INI and, by the first line, YAML.
 func FuzzSource(f *testing.F) {
-	f.Add("loose\n[a]\nn[01:03]:22 x=\"[1, {'k': (2,)}]\" y='{{ x }}'\n[2001:db8::1]:22\n[b:children]\na\n[b:vars]\nz = r'a' \"\\x41\" # c\n")
+	f.Add("loose\n[a]\nn[01:03]:22 x=\"[1, {'k': (2,)}]\" y='{{ x }}'\n[2001:db8::1]:22\n" +
+		"[b:children]\na\n[b:vars]\nz = r'a' \"\\x41\" # c\n")
 	f.Add("[all]\nall\nungrouped\nkube-node a=1\n[kube-node]\nn\n[ungrouped:children]\nkube-node\n")
 	f.Add("all:\n  vars: &v {a: 1:30, b: !unsafe x?, c: \"\\/\"}\n  children:\n    kube-node:\n      hosts:\n        n[1:2]: {<<: *v}\n")
 	f.Add(`{"g": {"hosts": {"h": {"a": [1e3, {"__ansible_vault": "x"}]}}}}`)

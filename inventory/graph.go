@@ -57,7 +57,9 @@ func (g *graph) clone() *graph {
 	c.groups = make(map[string]*group, len(g.groups))
 	for name, original := range g.groups {
 		copied := *original
-		copied.hosts, copied.children, copied.parents = slices.Clone(copied.hosts), slices.Clip(copied.children), slices.Clip(copied.parents)
+		copied.hosts = slices.Clone(copied.hosts)
+		copied.children = slices.Clip(copied.children)
+		copied.parents = slices.Clip(copied.parents)
 		c.groups[name] = &copied
 	}
 	return &c
@@ -153,16 +155,16 @@ func (g *graph) measure(path []string, measured map[string]bool) error {
 	return nil
 }
 
-// loopError blames the link that was written last.
+// loopError points at the link that was written last.
 func (g *graph) loopError(climb []string) error {
 	slices.Reverse(climb)
-	var blamed Position
+	var last Position
 	for i := range len(climb) - 1 {
-		if pos := g.hasChild[link{climb[i], climb[i+1]}]; pos.File != "" && pos.Line >= blamed.Line {
-			blamed = pos
+		if pos := g.hasChild[link{climb[i], climb[i+1]}]; pos.File != "" && pos.Line >= last.Line {
+			last = pos
 		}
 	}
-	return errorAt(blamed, "a group contains itself: %s; remove one of these links", strings.Join(climb, " -> "))
+	return errorAt(last, "a group contains itself: %s; remove one of these links", strings.Join(climb, " -> "))
 }
 
 // reach returns the groups that next leads to from start, nearest first.

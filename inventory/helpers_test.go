@@ -90,8 +90,8 @@ func toJSON(t testing.TB, v any) string {
 // wantError expects an *inventory.Error at pos that says text and keeps "hunter2" secret.
 func wantError(t *testing.T, err error, pos, text string) {
 	t.Helper()
-	fault, ok := errors.AsType[*inventory.Error](err)
-	if !ok || fault.Pos.String() != pos || !strings.Contains(err.Error(), text) {
+	problem, ok := errors.AsType[*inventory.Error](err)
+	if !ok || problem.Pos.String() != pos || !strings.Contains(err.Error(), text) {
 		t.Fatalf("got the error: %v\nwant one at %q that says %q", err, pos, text)
 	}
 	if strings.Contains(err.Error(), "hunter2") {

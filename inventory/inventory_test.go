@@ -13,7 +13,8 @@ func describeAll(inv *inventory.Inventory, definitions []*inventory.Definition) 
 	var lines []string
 	for _, d := range definitions {
 		scope, format := []string{"group", "host", "extra"}[d.Scope], []string{"yaml", "ini", "other"}[d.Format]
-		lines = append(lines, fmt.Sprintf("%v:%d %s %s=%s %s:%s %v", d.Pos, d.Column, format, d.Name, d.Text, scope, d.Owner, inv.HostsOf(d)))
+		lines = append(lines, fmt.Sprintf("%v:%d %s %s=%s %s:%s %v",
+			d.Pos, d.Column, format, d.Name, d.Text, scope, d.Owner, inv.HostsOf(d)))
 	}
 	return lines
 }
@@ -125,7 +126,7 @@ func TestMatch(t *testing.T) {
 		equal(t, limit, fmt.Sprint(hosts), want)
 	}
 	for limit, want := range map[string]string{
-		"z": "leaves no host", "@empty": "leaves no host", ",": "leaves no host",
+		"z": "matches no host", "@empty": "matches no host", ",": "matches no host",
 		"g[3]": "out of range", "~(": "missing closing", "a,!": "must follow",
 	} {
 		_, err := inv.Match(limit)

@@ -74,7 +74,7 @@ func TestBadSources(t *testing.T) {
 		{"n[0:99999999999]", 1, "limit of 100000"},
 		{"n[0:999][0:999]", 1, "limit of 100000"},
 		{"a[1:60000]\nb[1:60000]", 2, "limit of 100000"},
-		{strings.Repeat("n[1:99999]\n", 20), 11, "mentions of hosts"},
+		{strings.Repeat("n[1:99999]\n", 20), 11, "host entries"},
 		{"n[1:99999]" + repeat(30, " v%d=%d"), 1, "variable definitions"},
 		{strings.Repeat("n", 2000), 1, "limit of 1024"},
 		{repeat(150, "[g%d:children]\ng%d\n") + "[g150]", 200, "limit of 100 levels"},
@@ -94,7 +94,8 @@ func TestBadSources(t *testing.T) {
 
 // loadText loads one source that is not on the disk.
 func loadText(content string) (*inventory.Inventory, error) {
-	return inventory.Load(inventory.Options{Sources: []string{"hosts"}, ReadFile: func(string) ([]byte, error) { return []byte(content), nil }})
+	read := func(string) ([]byte, error) { return []byte(content), nil }
+	return inventory.Load(inventory.Options{Sources: []string{"hosts"}, ReadFile: read})
 }
 
 func TestBadFiles(t *testing.T) {
@@ -164,13 +165,14 @@ a: 2
 	equal(t, "warnings", got, []string{
 		`inv/hosts:4: this line adds a host with "=" in its name; a variable belongs under [etcd:vars]`,
 		`inv/hosts:5: n[3:1] names no host, since its range ends before it begins`,
-		`inv/notes:1: skipped, as it is no inventory: expected name=value at column 6; put a value with spaces in quotes, and start a comment with "#"`,
-		`inv/nothing: names no host and no group`,
+		"inv/notes:1: this file is skipped, because it is not an inventory: " +
+			`expected name=value at column 6; put a value with spaces in quotes, and start a comment with "#"`,
+		`inv/nothing: this source names no host and no group`,
 		`inv/hosts:1: etcd is both a group and a host, so variables written next to the host may go to the group; rename one`,
 		`-e: words that are not name=value are ignored; put a value with spaces in inner quotes, and "@" before the name of a file`,
 		`inv/group_vars/all/a.yml:2: "a" is also set on line 1; the last value is used`,
 		`inv/group_vars/all/a.yml:3: "token=..." is not a valid variable name: use letters, digits and underscores`,
-		`inv/group_vars/all.yml: ignored, because Ansible reads only inv/group_vars/all; merge the two`,
+		`inv/group_vars/all.yml: this is ignored, because Ansible reads only inv/group_vars/all; merge the two`,
 	})
 }
 
@@ -193,11 +195,11 @@ c
 	equal(t, "warnings, with other hosts", len(mustLoad(t, options).Warnings()), 0)
 
 	options.IgnoreExtensions = []string{".ini", ".txt", ".creds"}
-	var blamed []string
+	var named []string
 	for _, w := range mustLoad(t, options).Warnings() {
-		blamed = append(blamed, w.Pos.File)
+		named = append(named, w.Pos.File)
 	}
-	equal(t, "the files that might have had hosts", blamed, []string{"inv/a.ini"})
+	equal(t, "the files that might have had hosts", named, []string{"inv/a.ini"})
 }
 
 func TestFolderSkipsBinaryDataButNotAnInventoryInAnotherEncoding(t *testing.T) {

@@ -29,7 +29,7 @@ func (f *frame) lookUp(plugin, term string, options *jinja.Dict) (any, error) {
 	controller := lookup.Controller{Keyring: f.inv.reader.keyring, AllowSideEffects: f.inv.reader.allowSideEffects}
 	result, err := controller.Run(plugin, term, options)
 	if err != nil {
-		return nil, f.withholdTerm(plugin, err)
+		return nil, f.redactTerm(plugin, err)
 	}
 	f.secret = f.secret || result.Secret
 	return result.Value, nil
@@ -42,13 +42,13 @@ func (f *frame) lookUpVariable(name string, options *jinja.Dict) (any, error) {
 	if fallback, _ := options.Get("default"); fallback != nil {
 		return fallback, nil
 	}
-	return nil, f.withholdTerm("vars", &jinja.UndefinedError{Name: name})
+	return nil, f.redactTerm("vars", &jinja.UndefinedError{Name: name})
 }
 
-// withholdTerm hides a message that quotes a term which may be made from a secret.
-func (f *frame) withholdTerm(plugin string, err error) error {
+// redactTerm hides a message that quotes a term which may be made from a secret.
+func (f *frame) redactTerm(plugin string, err error) error {
 	if !f.secret || plugin == "pipe" { // whose errors never quote the command
 		return err
 	}
-	return &withheldError{err: err, instead: "the " + plugin + " lookup fails (the details could reveal a secret); check what it is given"}
+	return &redactedError{err: err, instead: "the " + plugin + " lookup fails (the details could reveal a secret); check what it is given"}
 }

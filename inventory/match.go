@@ -17,7 +17,7 @@ func (inv *Inventory) Match(limit string) ([]string, error) {
 	}
 	hosts := slices.DeleteFunc(inv.Hosts(), func(host string) bool { return !selection.Hosts[host] })
 	if len(hosts) == 0 && limit != "" {
-		return nil, errorAt(Position{}, "the pattern %q leaves no host; check it against the inventory's hosts and groups", limit)
+		return nil, errorAt(Position{}, "the pattern %q matches no host; check it against the inventory's hosts and groups", limit)
 	}
 	return hosts, nil
 }

@@ -3,10 +3,6 @@ package inventory
 import (
 	"bytes"
 	"errors"
-	"io/fs"
-	"os"
-	"path/filepath"
-	"slices"
 
 	"github.com/etcdspray/etcdspray/inventory/internal/input"
 	"github.com/etcdspray/etcdspray/inventory/internal/tree"
@@ -16,7 +12,7 @@ import (
 var errLocked = errors.New("not decrypted yet")
 
 // reader is the inventory's access to the controller: its files, its vault
-// passwords, and leave to run commands there.
+// passwords, and permission to run commands there.
 type reader struct {
 	readFile         func(path string) ([]byte, error)
 	keyring          *vault.Keyring
@@ -44,7 +40,7 @@ func (r *reader) text(path string, decrypt bool) (string, origin, error) {
 		return "", from, input.ErrTooLarge
 	}
 	if bytes.HasPrefix(data, []byte("\x00GITCRYPT")) {
-		return "", from, errors.New("encrypted with git-crypt; run git-crypt unlock")
+		return "", from, errors.New("the file is encrypted with git-crypt; run git-crypt unlock")
 	}
 	src, err := input.Decode(data)
 	if err != nil {
@@ -75,45 +71,14 @@ func (r *reader) variables(path string, scope Scope, owner string, decrypt bool)
 func parseVariables(src string, from origin, scope Scope, owner string) ([]*Definition, []Warning, error) {
 	doc, err := tree.ParseYAML(src)
 	if err != nil {
-		fault := inFile(from.file, err)
-		fault.Pos = from.at(fault.Pos.Line)
-		return nil, nil, fault
+		problem := inFile(from.file, err)
+		problem.Pos = from.at(problem.Pos.Line)
+		return nil, nil, problem
 	}
 	if !doc.Root.HoldsVariables() {
-		return nil, nil, errorAt(from.at(doc.Root.Line), `expected variables, each written "name: value", but found %s`, doc.Root.Describe())
+		pos := from.at(doc.Root.Line)
+		return nil, nil, errorAt(pos, `expected variables, each written "name: value", but found %s`, doc.Root.Describe())
 	}
 	warnings := from.warnings(append(doc.Warnings, oddNames(doc.Root.Entries)...))
 	return from.define(scope, owner, doc.Root.Entries), warnings, nil
-}
-
-// A trail is the folders on the way down, to keep out of symlink loops.
-type trail []fs.FileInfo
-
-type folderEntry struct {
-	name, path string
-	info       fs.FileInfo
-}
-
-// listFolder returns the files and folders in a folder, sorted, through symlinks.
-// It leaves out dangling links, devices, pipes, and links back up the trail.
-func listFolder(folder string, above trail) ([]folderEntry, error) {
-	listed, err := os.ReadDir(folder)
-	if err != nil {
-		return nil, inFile(folder, err)
-	}
-	var entries []folderEntry
-	for _, e := range listed {
-		path := filepath.Join(folder, e.Name())
-		info, err := os.Stat(path)
-		if errors.Is(err, fs.ErrPermission) {
-			return nil, inFile(path, err)
-		}
-		if err != nil || slices.ContainsFunc(above, func(up fs.FileInfo) bool { return os.SameFile(up, info) }) {
-			continue
-		}
-		if info.IsDir() || info.Mode().IsRegular() {
-			entries = append(entries, folderEntry{name: e.Name(), path: path, info: info})
-		}
-	}
-	return entries, nil
 }

@@ -70,7 +70,7 @@ func (r *Resolver) Lookup(host, name string) (Value, bool, error) {
 	}
 	v, ok, err := root.find(host, name, true)
 	if err != nil || !ok {
-		return Value{}, false, root.blame(v, err)
+		return Value{}, false, root.withPosition(v, err)
 	}
 	data, ok, err := root.complete(v)
 	if err != nil || !ok {

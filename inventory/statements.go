@@ -29,11 +29,12 @@ func (l *loader) apply(parsed *source.Source, from origin, inventoryFile string)
 	b := &builder{loader: l, from: from, inventoryFile: inventoryFile, mentioned: map[string][]Position{}}
 	l.warnings = append(l.warnings, from.warnings(parsed.Warnings)...)
 	if len(parsed.Statements) == 0 {
-		l.warnf(from.at(0), "names no host and no group")
+		l.warnf(from.at(0), "this source names no host and no group")
 	}
 	for _, s := range parsed.Statements {
 		if len(l.fromSources)+len(b.defined)+len(s.Vars)*max(1, len(s.Hosts)) > maxDefinitions {
-			return errorAt(from.at(s.Line), "the sources pass the limit of %d variable definitions; move shared ones to a group", maxDefinitions)
+			return errorAt(from.at(s.Line), "the sources exceed the limit of %d variable definitions; move shared ones to a group",
+				maxDefinitions)
 		}
 		l.warnings = append(l.warnings, from.warnings(oddNames(s.Vars))...)
 		if err := b.execute(s); err != nil {
@@ -106,8 +107,8 @@ func (b *builder) addHost(name string, s source.Statement) error {
 	if len(s.Vars) == 0 {
 		return nil
 	}
-	if namesake := b.groups[name]; namesake != nil { // a quirk of Ansible that inventories have come to rely on
-		return b.setGroupVars(namesake, s.Vars)
+	if sameName := b.groups[name]; sameName != nil { // a quirk of Ansible that inventories have come to rely on
+		return b.setGroupVars(sameName, s.Vars)
 	}
 	b.hosts[name].vars.add(b.define(ScopeHost, name, s.Vars)...)
 	return nil
@@ -148,9 +149,9 @@ func wholeNumber(data any) (int64, bool) {
 	return 0, false
 }
 
-// warnOfNamesakes is silent where a group holds just the host of its name, as
+// warnOfHostsNamedLikeGroups is silent where a group holds just the host of its name, as
 // Kubespray's bastion does, since it then makes no difference which is meant.
-func (l *loader) warnOfNamesakes() {
+func (l *loader) warnOfHostsNamedLikeGroups() {
 	for _, name := range l.groupOrder {
 		if l.hosts[name] == nil || slices.Equal(l.hostsBelow(name), []string{name}) {
 			continue

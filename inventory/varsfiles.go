@@ -10,7 +10,7 @@ import (
 )
 
 // A varsFile is a file in group_vars or host_vars. All are read, for reports,
-// but one is decrypted, and its faults count, only if its owner exists.
+// but one is decrypted, and its errors count, only if its owner exists.
 type varsFile struct {
 	owner
 	path string
@@ -50,7 +50,7 @@ func (inv *Inventory) exists(scope Scope, name string) bool {
 
 func (inv *Inventory) hasOwner(f *varsFile) bool { return inv.exists(f.scope, f.name) }
 
-// openVarsFiles decrypts the files that are in use, and returns their first fault.
+// openVarsFiles decrypts the files that are in use, and returns their first error.
 func (inv *Inventory) openVarsFiles() error {
 	for i, f := range inv.varsFiles {
 		if f.masked || !inv.hasOwner(f) {
@@ -114,10 +114,11 @@ func (l *loader) scanVarsFolder(folder string, of owner) error {
 	case err != nil:
 		return inFile(folder, err)
 	case !info.IsDir():
-		l.warnf(Position{File: folder}, "skipped, as it is not a folder")
+		l.warnf(Position{File: folder},
+			"this is skipped, because it is not a folder; put the variables in a file inside a folder of this name")
 		return nil
 	}
-	entries, err := listFolder(folder, trail{info})
+	entries, err := listFolder(folder, parentFolders{info})
 	if err != nil {
 		return err
 	}
@@ -132,11 +133,14 @@ func (l *loader) scanVarsFolder(folder string, of owner) error {
 		}
 		f := varsFile{owner: of}
 		extensions := varsExtensions()
-		chosen := of.name + extensions[slices.IndexFunc(extensions, func(ext string) bool { return present[of.name+ext] })]
-		if f.masked = chosen != e.name; f.masked {
-			f.warnings = []Warning{{Pos: Position{File: e.path}, Message: fmt.Sprintf("ignored, because Ansible reads only %s; merge the two", filepath.Join(folder, chosen))}}
+		first := slices.IndexFunc(extensions, func(ext string) bool { return present[of.name+ext] })
+		chosen := of.name + extensions[first]
+		f.masked = chosen != e.name
+		if f.masked {
+			message := fmt.Sprintf("this is ignored, because Ansible reads only %s; merge the two", filepath.Join(folder, chosen))
+			f.warnings = []Warning{{Pos: Position{File: e.path}, Message: message}}
 		}
-		l.addVarsFiles(f, e, trail{info})
+		l.addVarsFiles(f, e, parentFolders{info})
 	}
 	return nil
 }
@@ -156,7 +160,7 @@ func (l *loader) ownerName(scope Scope, name string) (string, bool) {
 }
 
 // addVarsFiles adds a file, or the files below a folder, with the settings of f.
-func (l *loader) addVarsFiles(f varsFile, e folderEntry, above trail) {
+func (l *loader) addVarsFiles(f varsFile, e folderEntry, above parentFolders) {
 	f.path = e.path
 	if !e.info.IsDir() {
 		l.varsFiles = append(l.varsFiles, f.read(l.reader, false))

@@ -52,18 +52,19 @@ func OpenBundle(dir string) (*Bundle, error) {
 	index := filepath.Join(dir, bundleIndex)
 	data, err := os.ReadFile(index)
 	if err != nil {
-		return nil, fmt.Errorf("%s is not a bundle; make one with `etcdspray artifacts pull -o %s`: %w", dir, dir, err)
+		return nil, fmt.Errorf("%s is not a bundle (%w); make one with `etcdspray artifacts pull -o %[1]s`", dir, err)
 	}
 	b := &Bundle{dir: dir}
 	if err := json.Unmarshal(data, b); err != nil {
-		return nil, fmt.Errorf("%s is damaged: %w", index, err)
+		return nil, fmt.Errorf("%s is damaged (%w); copy the bundle again", index, err)
 	}
 	if b.Format != bundleFormat {
-		return nil, fmt.Errorf("%s has format %d, and this etcdspray reads format %d", index, b.Format, bundleFormat)
+		return nil, fmt.Errorf("%s has format %d, and this etcdspray reads format %d; make the bundle with this version",
+			index, b.Format, bundleFormat)
 	}
 	for _, e := range slices.Concat(b.Files, b.Images) {
 		if !filepath.IsLocal(e.Path) {
-			return nil, fmt.Errorf("%s names %q, which is outside the bundle", index, e.Path)
+			return nil, fmt.Errorf("%s names %q, which is outside the bundle; make the bundle again", index, e.Path)
 		}
 	}
 	return b, nil
@@ -71,7 +72,7 @@ func OpenBundle(dir string) (*Bundle, error) {
 
 func (b *Bundle) verify(path, checksum string) error {
 	if err := verify(path, checksum); err != nil {
-		return fmt.Errorf("%w; copy the bundle anew, or run `etcdspray artifacts pull` again", err)
+		return fmt.Errorf("%w; copy the bundle again, or run `etcdspray artifacts pull` again", err)
 	}
 	return nil
 }

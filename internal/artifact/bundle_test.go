@@ -28,7 +28,8 @@ func newRegistry(t *testing.T) (repository string, m *mirror, images map[string]
 		config := must(image.ConfigFile())
 		config.OS, config.Architecture = "linux", arch
 		images[arch] = must(mutate.ConfigFile(image, config))
-		index = mutate.AppendManifests(index, mutate.IndexAddendum{Add: images[arch], Descriptor: v1.Descriptor{Platform: config.Platform()}})
+		manifest := mutate.IndexAddendum{Add: images[arch], Descriptor: v1.Descriptor{Platform: config.Platform()}}
+		index = mutate.AppendManifests(index, manifest)
 	}
 	for tag, pushed := range map[string]remote.Taggable{":both": index, ":one": images["amd64"]} {
 		if err := remote.Push(must(name.NewTag(repository+tag)), pushed); err != nil {
@@ -74,7 +75,9 @@ func TestABundleServesAlone(t *testing.T) {
 
 func TestADamagedBundleIsRefused(t *testing.T) {
 	repository, _, _ := newRegistry(t)
-	f, image, dir := fileAt(newMirror(t, serve(content)).URL, content), Image{Repository: repository, Tag: "one", Arch: "amd64"}, t.TempDir()
+	f := fileAt(newMirror(t, serve(content)).URL, content)
+	image := Image{Repository: repository, Tag: "one", Arch: "amd64"}
+	dir := t.TempDir()
 	b := must(newStore(t, Options{}).Pull(t.Context(), dir, []File{f}, []Image{image}))
 	write(t, filepath.Join(dir, b.Files[0].Path), "the progrem")
 	write(t, filepath.Join(dir, b.Images[0].Path), "")
@@ -82,7 +85,7 @@ func TestADamagedBundleIsRefused(t *testing.T) {
 	_, err := s.Fetch(t.Context(), f)
 	fails(t, err, "etcd.tgz is damaged")
 	_, err = s.ImageArchive(image)
-	fails(t, err, "; copy the bundle anew")
+	fails(t, err, "; copy the bundle again")
 
 	for index, want := range map[string]string{
 		`{"format": 1`:  "bundle.json is damaged",

@@ -59,7 +59,8 @@ func NewStore(opts Options) *Store {
 	proxy.HTTPProxy, proxy.HTTPSProxy = cmp.Or(opts.Proxy.HTTP, proxy.HTTPProxy), cmp.Or(opts.Proxy.HTTPS, proxy.HTTPSProxy)
 	proxy.NoProxy += "," + opts.Proxy.Skip
 	proxyFor := proxy.ProxyFunc()
-	return &Store{Options: opts, retryPause: 250 * time.Millisecond, fetches: map[string]func() (string, error){}, transport: &http.Transport{
+	fetches := map[string]func() (string, error){}
+	return &Store{Options: opts, retryPause: 250 * time.Millisecond, fetches: fetches, transport: &http.Transport{
 		Proxy:                 func(r *http.Request) (*url.URL, error) { return proxyFor(r.URL) },
 		DialContext:           (&net.Dialer{Timeout: 10 * time.Second}).DialContext,
 		TLSClientConfig:       &tls.Config{InsecureSkipVerify: opts.SkipTLSVerify},
@@ -72,7 +73,7 @@ func NewStore(opts Options) *Store {
 // Check reports what would stop Fetch, as far as that is known without fetching.
 func (s *Store) Check(f File) error {
 	if f.Checksum == "" {
-		return fmt.Errorf("no checksum is known for %s; set %s to that of %s", f.Name, f.Variable, f.PublicURL())
+		return fmt.Errorf("no checksum is known for %s; set %s to the checksum of %s", f.Name, f.Variable, f.PublicURL())
 	}
 	if s.Bundle != nil {
 		_, err := s.Bundle.file(f)
@@ -116,7 +117,7 @@ func (s *Store) cachePath(f File) string {
 	return filepath.Join(s.CacheDir, unsafeInFileName.ReplaceAllString(f.Name+"-"+f.Checksum, "-"))
 }
 
-// finalError is a failure that trying again will not mend.
+// finalError is a failure that trying again will not fix.
 type finalError struct{ error }
 
 func (s *Store) download(ctx context.Context, f File, path string) error {

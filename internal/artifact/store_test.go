@@ -183,7 +183,7 @@ func TestNothingIsFetchedWithoutAChecksum(t *testing.T) {
 	f := fileAt(m.URL, content)
 	f.Checksum = ""
 	_, err := newStore(t, Options{}).Fetch(t.Context(), f)
-	fails(t, err, "no checksum is known for etcd; set etcd_binary_checksum to that of "+m.URL+"/etcd.tgz")
+	fails(t, err, "no checksum is known for etcd; set etcd_binary_checksum to the checksum of "+m.URL+"/etcd.tgz")
 	m.saw(t, 0)
 }
 

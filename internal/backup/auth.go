@@ -32,7 +32,7 @@ func readAuth(tx *bbolt.Tx) (*Auth, error) {
 	return auth, users.ForEach(func(name, record []byte) error {
 		var user authpb.User
 		if err := proto.Unmarshal(record, &user); err != nil {
-			return fmt.Errorf("its user %s is broken: %w", name, err)
+			return fmt.Errorf("its entry for the user %s is damaged: %w", name, err)
 		}
 		if slices.Contains(user.Roles, "root") {
 			auth.roots[string(name)] = user.Password

@@ -62,7 +62,7 @@ func Save(path string, keys []byte, take func(io.Writer) (Origin, error)) (Backu
 			return err
 		}
 		if b.Snapshot, err = inspect(f.Name()); err != nil {
-			return fmt.Errorf("the snapshot from %s is not kept: %w", b.Member, err)
+			return fmt.Errorf("the snapshot from %s failed its check and was not saved: %w", b.Member, err)
 		}
 		return nil
 	})
@@ -87,7 +87,8 @@ func Verify(path string) (Backup, error) {
 	}
 	b, err := describe(path)
 	if err == nil && b.SHA256 != "" && b.SHA256 != snapshot.SHA256 {
-		err = fmt.Errorf("%s is sound, and not the snapshot that %s describes; delete that file if you mean to use this one", path, metadataFile(path))
+		err = fmt.Errorf("%s is intact, but it is not the snapshot that %s describes; to use it anyway, delete %[2]s",
+			path, metadataFile(path))
 	}
 	b.Snapshot = snapshot
 	return b, err
@@ -122,7 +123,8 @@ func decode[T any](data []byte, into *T) error {
 		return err
 	}
 	if header.Format != format {
-		return fmt.Errorf("it has format %d, and this etcdspray reads format %d", header.Format, format)
+		return fmt.Errorf("it has format %d, and this etcdspray reads format %d, so use the version that wrote it",
+			header.Format, format)
 	}
 	return json.Unmarshal(data, into)
 }

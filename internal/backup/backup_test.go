@@ -115,7 +115,7 @@ func TestRevision(t *testing.T) {
 	}
 }
 
-func TestUnsoundFilesAreNeitherTrustedNorKept(t *testing.T) {
+func TestDamagedFilesAreNeitherTrustedNorKept(t *testing.T) {
 	t.Chdir(t.TempDir())
 	good := snapshot(t, 2, 0)
 	db := good[:len(good)-sha256.Size]
@@ -125,17 +125,17 @@ func TestUnsoundFilesAreNeitherTrustedNorKept(t *testing.T) {
 		data []byte
 		want string
 	}{
-		{nil, "no snapshot at all"},
+		{nil, "is not a snapshot"},
 		{good[:len(good)-100], "cut short"},
 		{db, "a copy of a database file"},
 		{good[:8192+sha256.Size], "does not match the hash"},
 		{flipped, "does not match the hash"},
-		{hashed(bytes.Repeat([]byte("text"), 4096)), "no etcd database"},
-		{hashed(database(t, buckets{"other": nil})), "no etcd database: it has no keys"},
-		{hashed(slices.Concat(db[:8192], bytes.Repeat([]byte{0xff}, len(db)-8192))), "its database is broken"},
+		{hashed(bytes.Repeat([]byte("text"), 4096)), "not an etcd database"},
+		{hashed(database(t, buckets{"other": nil})), "not an etcd database: it has no keys"},
+		{hashed(slices.Concat(db[:8192], bytes.Repeat([]byte{0xff}, len(db)-8192))), "its database is damaged"},
 	} {
 		_, err := Save("new.db", nil, sending(c.data))
-		fails(t, err, "the snapshot from etcd1 is not kept")
+		fails(t, err, "the snapshot from etcd1 failed its check and was not saved")
 		write(t, "bad.db", c.data)
 		_, err = Verify("bad.db")
 		fails(t, err, c.want)
@@ -163,7 +163,7 @@ func TestMetadataMustFit(t *testing.T) {
 	must(Save("a.db", nil, sending(snapshot(t, 2, 0))))
 	write(t, "a.db", snapshot(t, 3, 0))
 	_, err := Verify("a.db")
-	fails(t, err, "a.db is sound, and not the snapshot that a.db.json describes")
+	fails(t, err, "a.db is intact, but it is not the snapshot that a.db.json describes")
 	for metadata, want := range map[string]string{
 		`{"format": 2, "size": {"bytes": 1}}`: "a.db.json: it has format 2, and this etcdspray reads format 1",
 		`{"format": 1`:                        "the snapshot works without this file",

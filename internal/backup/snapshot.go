@@ -49,7 +49,8 @@ func checkHash(path string) (Snapshot, error) {
 	// A database is whole disk sectors.
 	const sector = 512
 	if info.Size()%sector != sha256.Size || info.Size() < sector {
-		return Snapshot{}, errors.New("it does not end in a hash, so it was cut short, or is a copy of a database file, or no snapshot at all")
+		return Snapshot{}, errors.New("it does not end in a hash, so it was cut short, is a copy of a database file, " +
+			"or is not a snapshot; use a file from `etcdspray backup` or `etcdctl snapshot save`")
 	}
 	content, whole := sha256.New(), sha256.New()
 	if _, err := io.CopyN(io.MultiWriter(content, whole), f, info.Size()-sha256.Size); err != nil {
@@ -57,7 +58,7 @@ func checkHash(path string) (Snapshot, error) {
 	}
 	stored, err := io.ReadAll(io.TeeReader(f, whole))
 	if err == nil && !bytes.Equal(stored, content.Sum(nil)) {
-		err = errors.New("it is damaged: its content does not match the hash at its end")
+		err = errors.New("it is damaged: its content does not match the hash at its end; use another snapshot")
 	}
 	return Snapshot{Size: info.Size(), SHA256: hex.EncodeToString(whole.Sum(nil))}, err
 }
@@ -67,18 +68,18 @@ func (s *Snapshot) readDatabase(path string) (err error) {
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 	defer func() {
 		if cause := recover(); cause != nil {
-			err = fmt.Errorf("its database is broken: %v", cause)
+			err = fmt.Errorf("its database is damaged: %v", cause)
 		}
 	}()
 	db, err := bbolt.Open(path, 0o600, &bbolt.Options{ReadOnly: true, Timeout: time.Second})
 	if err != nil {
-		return fmt.Errorf("it is no etcd database: %w", err)
+		return fmt.Errorf("it is not an etcd database: %w", err)
 	}
 	defer db.Close()
 	return db.View(func(tx *bbolt.Tx) error {
 		keys, meta := tx.Bucket([]byte("key")), tx.Bucket([]byte("meta"))
 		if keys == nil || meta == nil {
-			return errors.New("it is no etcd database: it has no keys")
+			return errors.New("it is not an etcd database: it has no keys")
 		}
 		// Keys are stored by revision. A compaction may have taken the last one away.
 		last, _ := keys.Cursor().Last()

@@ -99,7 +99,7 @@ func (s Settings) Conflicts(minor int) []Conflict {
 	refuse(s.isOn("enable-distributed-tracing") && hasRate && (rate < 0 || rate > 1e6), "%s must be from 0 to 1000000",
 		"distributed-tracing-sampling-rate")
 	for _, name := range []string{"discovery", "discovery-srv", "discovery-endpoints", "discovery-token"} {
-		refuse(s[name] != "", "%s must not be set beside the members that the inventory lists", name)
+		refuse(s[name] != "", "%s must not be set, because the inventory lists the members", name)
 	}
 	return found
 }

@@ -58,7 +58,7 @@ var (
 		kind, _, _ := strings.Cut(text, ",")
 		return kind == "simple" || kind == "jwt"
 	}}
-	cipherSuites = valueType{"names of cipher suites that Go has, separated by commas alone", isCipherSuite, true}
+	cipherSuites = valueType{"names of cipher suites that Go has, separated by commas with no spaces", isCipherSuite, true}
 	origins      = valueType{"* or URLs of the form http://host:port", func(text string) bool {
 		return text == "*" || isURL(text, anyText.fits)
 	}, true}

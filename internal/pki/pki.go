@@ -57,7 +57,7 @@ func ParseAuthority(pair Pair) (*Authority, error) {
 			return &Authority{own, cert, parsed.PrivateKey.(crypto.Signer)}, nil
 		}
 	}
-	return nil, errors.New("the key fits no CA certificate")
+	return nil, errors.New("the key does not match any CA certificate")
 }
 
 // Extend signs the CA anew under the same key and name, so that all it has issued stays valid.
@@ -77,7 +77,7 @@ type Request struct {
 	// Names holds DNS names and IP addresses.
 	Names    []string
 	Validity time.Duration
-	// Old lends its key if that is sound, so that a renewal replaces one file, atomically.
+	// Old lends its key if that is valid, so that a renewal replaces one file, atomically.
 	Old Pair
 	// Bits is the size of a new RSA key. Zero asks for a quick ECDSA key.
 	Bits int

@@ -41,9 +41,11 @@ func verify(leaf Pair, ca *Authority, at time.Time, usage x509.ExtKeyUsage) erro
 
 func TestALeafServesAndDials(t *testing.T) {
 	ca := authority()
-	pair := must(ca.Issue(Request{CommonName: "etcd-member-a", Names: []string{"b", "::1", "a", "10.0.0.1", "a"}, Validity: day, Bits: 1024}))
+	names := []string{"b", "::1", "a", "10.0.0.1", "a"}
+	pair := must(ca.Issue(Request{CommonName: "etcd-member-a", Names: names, Validity: day, Bits: 1024}))
 	cert := Certificates(pair.Cert)[0]
-	if got := fmt.Sprintln(cert.Subject, cert.Issuer, cert.DNSNames, cert.IPAddresses, cert.IsCA, cert.PublicKey.(*rsa.PublicKey).N.BitLen()); got != "CN=etcd-member-a CN=etcd-ca [a b] [10.0.0.1 ::1] false 1024\n" {
+	got := fmt.Sprintln(cert.Subject, cert.Issuer, cert.DNSNames, cert.IPAddresses, cert.IsCA, cert.PublicKey.(*rsa.PublicKey).N.BitLen())
+	if got != "CN=etcd-member-a CN=etcd-ca [a b] [10.0.0.1 ::1] false 1024\n" {
 		t.Errorf("got %s", got)
 	}
 	for _, usage := range []x509.ExtKeyUsage{x509.ExtKeyUsageServerAuth, x509.ExtKeyUsageClientAuth} {

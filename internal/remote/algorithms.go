@@ -47,7 +47,7 @@ func (r *resolver) algorithms(key string, defaults, others []string) []string {
 		list = slices.DeleteFunc(slices.Clone(defaults), func(name string) bool { return slices.Contains(named, name) })
 	}
 	if len(list) == 0 {
-		r.fail(o, "leaves no algorithm; the built-in SSH client has %s", strings.Join(defaults, ","))
+		r.fail(o, "this leaves no algorithm that the built-in SSH client supports; use one of %s", strings.Join(defaults, ","))
 	}
 	return unique(list)
 }

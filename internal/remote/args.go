@@ -28,7 +28,7 @@ func parseArgs(args []string) ([]option, error) {
 			flags = flags[1:]
 			if strings.IndexByte("BDEFIJLOPQRSWbceilmopw", flag) >= 0 {
 				if flags == "" && len(args) == 0 {
-					return nil, fmt.Errorf("ssh argument -%c needs a value", flag)
+					return nil, fmt.Errorf("ssh argument -%c needs a value; put one after it", flag)
 				}
 				if value, flags = flags, ""; value == "" {
 					value, args = args[0], args[1:]
@@ -72,5 +72,5 @@ func flagOption(flag byte, value string) ([]option, error) {
 	case '2', 'C', 'E', 'e', 'k', 'M', 'q', 'S', 'T', 't', 'v', 'X', 'x', 'Y', 'y':
 		return nil, nil // compression, logging, terminals, X11 and multiplexing
 	}
-	return nil, fmt.Errorf("ssh argument -%c: not supported by the built-in SSH client; remove it for these hosts", flag)
+	return nil, fmt.Errorf("ssh argument -%c is not supported by the built-in SSH client; remove it for these hosts", flag)
 }

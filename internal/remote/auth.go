@@ -153,7 +153,8 @@ func (l *login) passwordAttempts(method string) []attempt {
 		return nil
 	}
 	if l.hostChanged {
-		_ = l.note(errors.New("no password is sent to a host whose key has changed: remove the old key with ssh-keygen -R " + Quote(l.trust.name())))
+		_ = l.note(fmt.Errorf("no password is sent to a host whose key has changed; remove the old key with ssh-keygen -R %s",
+			Quote(l.trust.name())))
 		return nil
 	}
 	a := attempt{method: method, label: "a password", secondFactor: !given && !l.isJump}
@@ -186,7 +187,7 @@ func (l *login) challenge() ssh.KeyboardInteractiveChallenge {
 func (l *login) answer(question string, echo bool) (string, error) {
 	text := strings.ToLower(question)
 	if strings.Contains(text, "new password") || strings.Contains(text, "current") {
-		return "", l.note(errors.New("the password has expired: log in with ssh and change it"))
+		return "", l.note(errors.New("the password has expired; log in with ssh and change it"))
 	}
 	if l.credentials.password != "" && strings.Contains(text, "password") {
 		return l.credentials.password, nil
@@ -212,7 +213,7 @@ func (l *login) refusal(cause error) error {
 	if len(l.tried) > 0 {
 		parts[0] = "tried " + strings.Join(unique(l.tried), ", ")
 	}
-	parts = append(parts, "the server takes "+strings.Join(l.allowed, ", "))
+	parts = append(parts, "the server accepts "+strings.Join(l.allowed, ", "))
 	parts = append(parts, unique(l.notes)...)
 	for _, o := range l.omitted {
 		if lower := strings.ToLower(o); strings.HasSuffix(lower, "provider") ||
@@ -222,7 +223,7 @@ func (l *login) refusal(cause error) error {
 	}
 	advice := "check ansible_user, and give the right key with --private-key or a password with -k"
 	if strings.Contains(strings.ToLower(cause.Error()), "too many authentication") {
-		advice = "it allows no more tries: name the key with --private-key, or set IdentitiesOnly=yes"
+		advice = "the server allows no more tries, so name the key with --private-key, or set IdentitiesOnly=yes"
 	}
 	return fmt.Errorf("login as %v refused: %s; %s", l.endpoint, strings.Join(parts, "; "), advice)
 }

@@ -93,19 +93,20 @@ func (b Become) errorf(format string, args ...any) error {
 
 // refusal explains why the method ended without starting our shell.
 func (b Become) refusal(status int, output string) error {
-	said := func(phrases ...string) bool {
+	printed := func(phrases ...string) bool {
 		return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(strings.ToLower(output), phrase) })
 	}
-	wantsPassword := said("password is required", "authentication is required", "authentication required", "authorization required")
+	wantsPassword := printed("password is required", "authentication is required", "authentication required", "authorization required")
 	switch {
-	case status == 127 || said("command not found"):
+	case status == 127 || printed("command not found"):
 		return b.errorf("it is not installed (%s); install it, set ansible_become_method, or log in as root", output)
-	case said("must have a tty"):
+	case printed("must have a tty"):
 		return b.errorf(`sudoers has requiretty; add "Defaults:USER !requiretty" for the login user, as Ansible's pipelining needs too`)
 	case wantsPassword && b.Method == "doas":
 		return b.errorf("doas takes a password only from a terminal; permit the login user with nopass, or use sudo")
 	case wantsPassword:
 		return b.errorf("a password is needed; %s", passwordAdvice)
 	}
-	return b.errorf("%s; let the login user run any command as %s, or log in as %[2]s", cmp.Or(strings.TrimSuffix(output, "."), fmt.Sprint("exit status ", status)), b.User)
+	cause := cmp.Or(strings.TrimSuffix(output, "."), fmt.Sprint("exit status ", status))
+	return b.errorf("%s; let the login user run any command as %s, or log in as %[2]s", cause, b.User)
 }

@@ -77,10 +77,12 @@ func TestBecomeRefused(t *testing.T) {
 
 func TestBecomeCommandLine(t *testing.T) {
 	for want, become := range map[string]Become{
-		"env LC_ALL=C sudo -H -n -u root sh -c 'a b'":                               {Method: "sudo"},
-		"env LC_ALL=C sudo -H -S -p '[etcdspray-password]' -Hi -u etcd sh -c 'a b'": {Method: "sudo", User: "etcd", Password: "x", Flags: []string{"-Hni", "-n"}},
-		"env LC_ALL=C doas -n -u root sh -c 'a b'":                                  {Method: "doas"},
-		`env LC_ALL=C sudo su - root -c 'sh -c '\''a b'\'''`:                        {Method: "su", Program: []string{"sudo", "su", "-"}},
+		"env LC_ALL=C sudo -H -n -u root sh -c 'a b'": {Method: "sudo"},
+		"env LC_ALL=C sudo -H -S -p '[etcdspray-password]' -Hi -u etcd sh -c 'a b'": {
+			Method: "sudo", User: "etcd", Password: "x", Flags: []string{"-Hni", "-n"},
+		},
+		"env LC_ALL=C doas -n -u root sh -c 'a b'":           {Method: "doas"},
+		`env LC_ALL=C sudo su - root -c 'sh -c '\''a b'\'''`: {Method: "su", Program: []string{"sudo", "su", "-"}},
 		"exec sh -c 'a b'": {Method: "sudo", User: "tester"},
 	} {
 		if got := become.from("tester").wrap("sh", "-c", "a b"); got != want {

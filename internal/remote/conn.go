@@ -51,8 +51,8 @@ const statusSignalled = -1
 type lifespan bool
 
 const (
-	brief   lifespan = false
-	lasting lifespan = true
+	shortLived lifespan = false
+	longLived  lifespan = true
 )
 
 // Close ends the connection, and with it the stdin of every Process.

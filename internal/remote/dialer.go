@@ -35,7 +35,7 @@ type Dialer struct {
 	identities   memo[string, *identity]
 	certificates memo[string, ssh.PublicKey]
 	agents       memo[string, []ssh.Signer]
-	gates        memo[string, chan struct{}]
+	loginSlots   memo[string, chan struct{}]
 	knownHosts   knownHosts
 
 	asking sync.Mutex
@@ -123,12 +123,12 @@ func (d *Dialer) connect(ctx context.Context, e *endpoint) (*link, error) {
 	}
 }
 
-// enter waits for a turn to log in through the gate, and returns the function that ends the turn.
-func (d *Dialer) enter(ctx context.Context, name string) (leave func(), err error) {
-	gate, _ := d.gates.get(name, func() (chan struct{}, error) { return make(chan struct{}, maxStartups), nil })
+// awaitLoginSlot waits for a turn to log in to one sshd, and returns the function that ends the turn.
+func (d *Dialer) awaitLoginSlot(ctx context.Context, name string) (leave func(), err error) {
+	slots, _ := d.loginSlots.get(name, func() (chan struct{}, error) { return make(chan struct{}, maxStartups), nil })
 	select {
-	case gate <- struct{}{}:
-		return func() { <-gate }, nil
+	case slots <- struct{}{}:
+		return func() { <-slots }, nil
 	case <-ctx.Done():
 		return nil, context.Cause(ctx)
 	}

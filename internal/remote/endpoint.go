@@ -172,7 +172,7 @@ func (r *resolver) methods() []string {
 		return disabled || !known
 	})
 	if o, ok := r.first("preferredauthentications"); ok && len(methods) == 0 {
-		r.fail(o, "leaves no way to log in; the built-in SSH client has %s", all)
+		r.fail(o, "this leaves no way to log in that the built-in SSH client supports; use one of %s", all)
 	}
 	return methods
 }

@@ -7,7 +7,7 @@ import (
 )
 
 var (
-	// ErrUnreachable marks a network fault: no connection could be made, or it was lost.
+	// ErrUnreachable marks a network failure: no connection could be made, or it was lost.
 	ErrUnreachable = errors.New("unreachable")
 	// ErrBecome marks a failure of sudo or its like. The script has not run.
 	ErrBecome = errors.New("cannot become")

@@ -183,7 +183,8 @@ func BenchmarkUpload(b *testing.B) {
 			_, conn := way.dial(w)
 			b.SetBytes(int64(len(data)))
 			for b.Loop() {
-				if err := conn.WriteFiles(b.Context(), File{Path: w.home + "/big", Mode: 0o600, Content: bytes.NewReader(data)}); err != nil {
+				file := File{Path: w.home + "/big", Mode: 0o600, Content: bytes.NewReader(data)}
+				if err := conn.WriteFiles(b.Context(), file); err != nil {
 					b.Fatal(err)
 				}
 			}

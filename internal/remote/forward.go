@@ -48,7 +48,7 @@ func (c *Conn) relay(ctx context.Context, addr string, programs []string) (net.C
 		return nil, err
 	}
 	args := append([]string{host, fmt.Sprint(port)}, programs...)
-	sh, err := c.launch(ctx, withArgs(relayScript, args...), Become{}, lasting)
+	sh, err := c.launch(ctx, withArgs(relayScript, args...), Become{}, longLived)
 	if err != nil {
 		return nil, err
 	}
@@ -73,5 +73,5 @@ func relayFailure(result error) error {
 	if errors.Is(result, ErrUnreachable) {
 		return result
 	}
-	return errors.New("the relay ended without saying why")
+	return errors.New("the relay program on the host ended with no message; set AllowTcpForwarding yes in sshd_config")
 }

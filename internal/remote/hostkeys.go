@@ -95,7 +95,7 @@ func (l *login) verifyHost(db *knownhosts.HostKeyDB, key ssh.PublicKey) error {
 		l.hostChanged = changed
 		return nil
 	case changed:
-		return fmt.Errorf("the host key of %s has changed: it is now %s, unlike %s:%d; "+
+		return fmt.Errorf("the host key of %s has changed: it is now %s, which does not match %s:%d; "+
 			"if the host was reinstalled, run: ssh-keygen -f %s -R %s",
 			t.name(), fingerprint(key), recorded.Filename, recorded.Line, Quote(recorded.Filename), Quote(t.name()))
 	}
@@ -134,7 +134,7 @@ func (l *login) acceptHost(key ssh.PublicKey) error {
 	}
 	known.accepted[id] = key
 	if err := t.record(key); err != nil {
-		l.dialer.warn(fmt.Sprintf("cannot remember the host key of %s: %v", t.name(), err))
+		l.dialer.warn(fmt.Sprintf("cannot record the host key of %s: %v", t.name(), err))
 	}
 	return nil
 }

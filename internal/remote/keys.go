@@ -84,7 +84,7 @@ func (id *identity) unlock(l *login) (ssh.Signer, error) {
 		return id.unlocked, err
 	}
 	if !l.canAsk() {
-		return nil, fmt.Errorf("%s needs a passphrase and there is no terminal to ask on: load it with ssh-add", id.name)
+		return nil, fmt.Errorf("%s needs a passphrase and there is no terminal to ask on; load it with ssh-add", id.name)
 	}
 	for range passphraseTries {
 		passphrase, err := l.ask(fmt.Sprintf("Passphrase for %s: ", id.name), false)
@@ -106,7 +106,7 @@ func (id *identity) decrypt(passphrase string) (err error) {
 	case passphrase == "" || errors.Is(err, x509.IncorrectPasswordError):
 		return fmt.Errorf("the passphrase for %s is wrong", id.name)
 	}
-	return fmt.Errorf("cannot decrypt %s (%w): load it with ssh-add", id.name, err)
+	return fmt.Errorf("cannot decrypt %s (%w); load it with ssh-add", id.name, err)
 }
 
 // lockedSigner puts off decryption until the server has said that it accepts the public key.

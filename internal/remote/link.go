@@ -24,7 +24,7 @@ type link struct {
 	forwardsAgent bool
 }
 
-func newLink(parent context.Context, client *ssh.Client, w *wire, e *endpoint) *link {
+func newLink(parent context.Context, client *ssh.Client, w *watchedConn, e *endpoint) *link {
 	l := &link{client: client}
 	l.life, l.end = context.WithCancelCause(parent)
 	l.forwardsAgent = e.forwardAgent != "" && !e.isJump && agent.ForwardToRemote(client, e.forwardAgent) == nil
@@ -45,7 +45,7 @@ func (l *link) close() {
 }
 
 // watch sends keep-alives while the host is quiet, and ends the link when it stays so.
-func (l *link) watch(w *wire, e *endpoint) {
+func (l *link) watch(w *watchedConn, e *endpoint) {
 	ticker := time.NewTicker(e.aliveInterval)
 	defer ticker.Stop()
 	for quiet := 0; quiet <= e.aliveCount; {
@@ -54,7 +54,7 @@ func (l *link) watch(w *wire, e *endpoint) {
 			return
 		case <-ticker.C:
 		}
-		if w.heard.Swap(false) {
+		if w.received.Swap(false) {
 			quiet = 0
 		} else if quiet++; quiet == 1 {
 			go l.ping() // it blocks when the host is gone
@@ -65,8 +65,8 @@ func (l *link) watch(w *wire, e *endpoint) {
 
 func (l *link) ping() { _, _, _ = l.client.SendRequest("keepalive@openssh.com", true, nil) }
 
-// blame replaces the bare error of a connection that broke with the reason why it did.
-func (l *link) blame(err error) error {
+// withCause replaces the bare error of a broken connection with the reason why it broke.
+func (l *link) withCause(err error) error {
 	if !isHangUp(err) {
 		return err
 	}
@@ -87,7 +87,7 @@ func isHangUp(err error) bool {
 func (l *link) openChannel(kind string, payload []byte) (ssh.Channel, <-chan *ssh.Request, error) {
 	channel, requests, err := l.client.OpenChannel(kind, payload)
 	if _, refused := errors.AsType[*ssh.OpenChannelError](err); err != nil && !refused {
-		err = l.blame(io.EOF) // nothing else makes it fail
+		err = l.withCause(io.EOF) // nothing else makes it fail
 	}
 	return channel, requests, err
 }

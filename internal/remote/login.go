@@ -40,7 +40,7 @@ func (l *login) run(ctx context.Context) (made *link, err error) {
 			return nil, fmt.Errorf("jump host %s: %w", l.via.host, err)
 		}
 	}
-	leave, err := l.dialer.enter(ctx, l.gate)
+	leave, err := l.dialer.awaitLoginSlot(ctx, l.gate)
 	if err != nil {
 		return nil, err
 	}
@@ -71,16 +71,16 @@ func (l *login) connect(ctx context.Context) (*link, error) {
 	if err != nil {
 		return nil, err
 	}
-	wire := &wire{Conn: conn}
+	watchedConn := &watchedConn{Conn: conn}
 	client, err := await(ctx, func() (*ssh.Client, error) {
-		c, channels, requests, err := ssh.NewClientConn(wire, l.trust.address, config)
+		c, channels, requests, err := ssh.NewClientConn(watchedConn, l.trust.address, config)
 		if err != nil {
 			return nil, err
 		}
 		return ssh.NewClient(c, channels, requests), nil
 	}, nil)
 	if err == nil {
-		return newLink(l.dialer.life, client, wire, l.endpoint), nil
+		return newLink(l.dialer.life, client, watchedConn, l.endpoint), nil
 	}
 	conn.Close()
 	if ctx.Err() != nil { // the handshake may still be running
@@ -153,7 +153,7 @@ func (l *login) explain(err error) error {
 		return l.unreachable(err)
 	}
 	// A ProxyCommand may have failed to log in, which must not be repeated.
-	l.dropped = !l.hostSeen && (l.proxy == nil || strings.Contains(l.proxy.complaint(), "exchange_identification"))
+	l.dropped = !l.hostSeen && (l.proxy == nil || strings.Contains(l.proxy.lastErrorOutput(), "exchange_identification"))
 	return l.unreachable(errors.New("the connection was closed before the login was complete"))
 }
 
@@ -166,7 +166,7 @@ func (l *login) unreachable(cause error) error {
 		where += " through " + l.via.host
 	}
 	if l.proxy != nil {
-		return fmt.Errorf("%w: %s: %w; check the ProxyCommand, which said: %q", ErrUnreachable, where, cause, l.proxy.complaint())
+		return fmt.Errorf("%w: %s: %w; check the ProxyCommand, which printed: %q", ErrUnreachable, where, cause, l.proxy.lastErrorOutput())
 	}
 	return fmt.Errorf("%w: %s: %w; check that the host is up, and its ansible_host and ansible_port", ErrUnreachable, where, cause)
 }
@@ -188,16 +188,16 @@ func (l *login) ask(question string, echo bool) (string, error) {
 	return l.dialer.Ask(l.ctx, question, echo)
 }
 
-// wire notes that the other side has been heard from.
-type wire struct {
+// watchedConn notes that data has arrived.
+type watchedConn struct {
 	net.Conn
-	heard atomic.Bool
+	received atomic.Bool
 }
 
-func (w *wire) Read(p []byte) (int, error) {
+func (w *watchedConn) Read(p []byte) (int, error) {
 	n, err := w.Conn.Read(p)
 	if n > 0 {
-		w.heard.Store(true)
+		w.received.Store(true)
 	}
 	return n, err
 }

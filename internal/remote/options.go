@@ -32,9 +32,9 @@ func parseOption(line, origin string) (option, error) {
 	words, closed := splitWords(o.text)
 	switch {
 	case !closed:
-		return o, o.errorf("a quote is not closed")
+		return o, o.errorf("a quote is not closed; add the closing quote")
 	case len(words) == 0:
-		return o, o.errorf("the value is missing")
+		return o, o.errorf("the value is missing; put one after the option")
 	}
 	o.words = words
 	return o, nil
@@ -158,9 +158,9 @@ func (o option) unlessOff(s support) support {
 func (o option) check() error {
 	switch s := o.support(); {
 	case s == unsupported, s == omitted && o.origin == "":
-		return o.errorf("not supported by the built-in SSH client; remove it for these hosts")
+		return o.errorf("this option is not supported by the built-in SSH client; remove it for these hosts")
 	case s == unknown && o.origin == "":
-		return o.errorf("no such option; check its spelling in ssh_config(5)")
+		return o.errorf("there is no such option; check its spelling in ssh_config(5)")
 	}
 	return nil
 }

@@ -11,8 +11,8 @@ const proxyGrace = 500 * time.Millisecond
 // proxyProcess is a running ProxyCommand.
 type proxyProcess struct {
 	*localSession
-	said  tail
-	heard chan struct{} // closed at the end of its stderr
+	errorOutput  tail
+	stderrClosed chan struct{} // closed at the end of its stderr
 }
 
 func startProxy(command string) (*proxyProcess, error) {
@@ -20,10 +20,10 @@ func startProxy(command string) (*proxyProcess, error) {
 	if err != nil {
 		return nil, err
 	}
-	p := &proxyProcess{localSession: session, heard: make(chan struct{})}
+	p := &proxyProcess{localSession: session, stderrClosed: make(chan struct{})}
 	go func() {
-		defer close(p.heard)
-		p.said.collect(session.Stderr())
+		defer close(p.stderrClosed)
+		p.errorOutput.collect(session.Stderr())
 	}()
 	return p, nil
 }
@@ -33,11 +33,11 @@ func (p *proxyProcess) stop() {
 	time.AfterFunc(proxyGrace, p.abort)
 }
 
-// complaint returns what the command wrote to stderr, giving one that is ending a moment to finish.
-func (p *proxyProcess) complaint() string {
+// lastErrorOutput returns what the command wrote to stderr, giving one that is ending a moment to finish.
+func (p *proxyProcess) lastErrorOutput() string {
 	select {
-	case <-p.heard:
+	case <-p.stderrClosed:
 	case <-time.After(2 * proxyGrace):
 	}
-	return oneLine(p.said.String())
+	return oneLine(p.errorOutput.String())
 }

@@ -30,7 +30,7 @@ func (r *resolver) route(ctx context.Context, e *endpoint, jump *Target) (err er
 	return err
 }
 
-// proxyCommandText forgives quotes around the whole command, which many inventories have.
+// proxyCommandText accepts quotes around the whole command, which many inventories have.
 func proxyCommandText(o option) string {
 	if len(o.words) == 1 && strings.Contains(o.value(), " ") {
 		return o.value()
@@ -41,7 +41,8 @@ func proxyCommandText(o option) string {
 // lastHop resolves the jump host next to this host. The hops before it become its own ProxyJump.
 func (r *resolver) lastHop(ctx context.Context, o option) (*endpoint, error) {
 	if r.depth == maxJumps {
-		return nil, o.errorf("more than %d jumps; if it applies to the jump host too, give that host ProxyJump none", maxJumps)
+		return nil, o.errorf("there are more than %d jump hosts in a row; "+
+			"if this option applies to the jump host too, give that host ProxyJump none", maxJumps)
 	}
 	hops := strings.Split(r.expandTokens(o, o.value()), ",")
 	hop := &resolver{dialer: r.dialer, depth: r.depth + 1, target: r}

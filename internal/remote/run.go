@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"sync"
-	"time"
 )
 
 // Command is a POSIX shell script. It runs as the become user, with
@@ -28,7 +27,7 @@ func (c *Conn) Run(ctx context.Context, cmd Command) ([]byte, error) {
 func (c *Conn) run(ctx context.Context, cmd Command, become Become) ([]byte, error) {
 	ctx, cancel := within(ctx, c.life)
 	defer cancel()
-	sh, err := c.launch(ctx, cmd.Script, become, brief)
+	sh, err := c.launch(ctx, cmd.Script, become, shortLived)
 	if err != nil {
 		return nil, err
 	}
@@ -41,7 +40,7 @@ func (c *Conn) run(ctx context.Context, cmd Command, become Become) ([]byte, err
 		}
 	}()
 	var output bytes.Buffer
-	stdout := &valve{w: cmd.Stdout}
+	stdout := &detachableWriter{w: cmd.Stdout}
 	if cmd.Stdout == nil {
 		stdout.w = &output
 	}
@@ -52,7 +51,7 @@ func (c *Conn) run(ctx context.Context, cmd Command, become Become) ([]byte, err
 		}
 		return struct{}{}, sh.result()
 	}, nil)
-	stdout.shut()
+	stdout.detach()
 	if err != nil && ctx.Err() != nil {
 		c.terminate(sh, become)
 	}
@@ -85,66 +84,20 @@ func (w *watchedReader) Read(p []byte) (int, error) {
 	return n, err
 }
 
-// valve keeps a copy that was given up from writing to the caller's writer afterwards.
-type valve struct {
+// detachableWriter keeps a cancelled copy from writing to the caller's writer afterwards.
+type detachableWriter struct {
 	mu sync.Mutex
 	w  io.Writer
 }
 
-func (v *valve) Write(p []byte) (int, error) {
+func (v *detachableWriter) Write(p []byte) (int, error) {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	return v.w.Write(p)
 }
 
-func (v *valve) shut() {
+func (v *detachableWriter) detach() {
 	v.mu.Lock()
 	defer v.mu.Unlock()
 	v.w = io.Discard
-}
-
-// Process is a script that runs until it ends, is closed, or loses its connection.
-type Process struct {
-	Stdin  io.Writer // not to be written to during or after Close
-	Stdout io.Reader
-
-	conn    *Conn
-	shell   *shell
-	closing sync.Once
-	done    chan struct{}
-	err     error
-}
-
-// Start starts a script like Run does. The script outlives ctx,
-// and sees the end of its stdin on Close or when the connection dies.
-func (c *Conn) Start(ctx context.Context, script string) (*Process, error) {
-	ctx, cancel := within(ctx, c.life)
-	defer cancel()
-	sh, err := c.launch(ctx, script, c.become, lasting)
-	if err != nil {
-		return nil, onHost(c.name, err)
-	}
-	p := &Process{Stdin: sh, Stdout: sh.stdout, conn: c, shell: sh, done: make(chan struct{})}
-	go func() {
-		defer close(p.done)
-		p.err = onHost(c.name, sh.result())
-	}()
-	return p, nil
-}
-
-// Done is closed when the script has ended or the connection is lost.
-func (p *Process) Done() <-chan struct{} { return p.done }
-
-// Close closes the script's stdin and returns how it ended. A script that
-// has not ended within the login timeout, or 10 s, is sent SIGTERM.
-func (p *Process) Close() error {
-	patience := min(p.conn.timeout, DefaultTimeout)
-	p.closing.Do(func() { go func() { _ = p.shell.CloseWrite() }() })
-	select {
-	case <-p.done:
-		return p.err
-	case <-time.After(patience):
-		p.conn.terminate(p.shell, p.conn.become)
-		return fmt.Errorf("%s: the script has not ended %v after its input did", p.conn.name, patience)
-	}
 }

@@ -48,7 +48,8 @@ func TestRun(t *testing.T) {
 			}
 		}
 		var stdout bytes.Buffer
-		if got, err := conn.Run(t.Context(), Command{Script: "echo hi", Stdout: &stdout}); len(got) > 0 || err != nil || stdout.String() != "hi\n" {
+		got, err := conn.Run(t.Context(), Command{Script: "echo hi", Stdout: &stdout})
+		if len(got) > 0 || err != nil || stdout.String() != "hi\n" {
 			t.Errorf("with Stdout: got %q, %v and wrote %q", got, err, &stdout)
 		}
 	})
@@ -65,7 +66,8 @@ func TestRunFails(t *testing.T) {
 				t.Errorf("%s: got %q, %v", script, output, err)
 			}
 		}
-		_, err := conn.Run(t.Context(), Command{Script: "cat; touch " + Quote(w.home+"/went on"), Stdin: iotest.ErrReader(errors.New("bad disk"))})
+		badDisk := iotest.ErrReader(errors.New("bad disk"))
+		_, err := conn.Run(t.Context(), Command{Script: "cat; touch " + Quote(w.home+"/went on"), Stdin: badDisk})
 		wantError(t, err, "node1", "bad disk")
 		w.run(conn, "sleep 0.1; test ! -e "+Quote(w.home+"/went on"))
 

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"net"
 	"sync"
 
@@ -23,7 +22,7 @@ type sshTransport struct {
 	mu      sync.Mutex
 	open    map[*link]int
 	limit   int           // of sessions on one link
-	pending int           // brief sessions and logins: things worth waiting for
+	pending int           // shortLived sessions and logins: things worth waiting for
 	changed chan struct{} // closed and replaced when waiting may be over
 }
 
@@ -46,7 +45,7 @@ func (t *sshTransport) exec(ctx context.Context, command string, span lifespan) 
 }
 
 func (t *sshTransport) subsystem(ctx context.Context, name string) (session, error) {
-	return t.request(ctx, "subsystem", name, brief)
+	return t.request(ctx, "subsystem", name, shortLived)
 }
 
 func (t *sshTransport) request(ctx context.Context, kind, argument string, span lifespan) (session, error) {
@@ -60,7 +59,7 @@ func (t *sshTransport) request(ctx context.Context, kind, argument string, span 
 			return nil, context.Cause(ctx)
 		}
 		if s.link.forwardsAgent {
-			_, _ = s.SendRequest("auth-agent-req@openssh.com", false, nil) // a fault shows in the next request
+			_, _ = s.SendRequest("auth-agent-req@openssh.com", false, nil) // a failure shows in the next request
 		}
 		granted, err := s.SendRequest(kind, true, ssh.Marshal(struct{ Argument string }{argument}))
 		if granted {
@@ -68,30 +67,30 @@ func (t *sshTransport) request(ctx context.Context, kind, argument string, span 
 		}
 		s.abort()
 		if err != nil {
-			return nil, s.link.blame(err)
+			return nil, s.link.withCause(err)
 		}
 		return nil, fmt.Errorf("sshd refuses the %s request", kind)
 	}, session.abort)
 }
 
 func (t *sshTransport) openSession(ctx context.Context, span lifespan) (*sshSession, error) {
-	const patience = 3
-	for refusals := 0; refusals < patience; {
-		place, err := t.reserve(ctx, span)
+	const maxRefusals = 3
+	for refusals := 0; refusals < maxRefusals; {
+		slot, err := t.reserve(ctx, span)
 		if err != nil {
 			return nil, err
 		}
-		channel, requests, err := place.link.openChannel("session", nil)
+		channel, requests, err := slot.link.openChannel("session", nil)
 		if isRefusal(err) { // sshd frees a session a moment after it has closed it
-			channel, requests, err = place.link.openChannel("session", nil)
+			channel, requests, err = slot.link.openChannel("session", nil)
 		}
 		if err == nil {
-			return newSSHSession(place, channel, requests), nil
+			return newSSHSession(slot, channel, requests), nil
 		}
-		if isRefusal(err) && !t.lowerLimit(place.link) {
+		if isRefusal(err) && !t.lowerLimit(slot.link) {
 			refusals++
 		}
-		place.free()
+		slot.free()
 		if !isRefusal(err) {
 			return nil, err
 		}
@@ -115,14 +114,14 @@ func (t *sshTransport) lowerLimit(l *link) bool {
 	return others > 0
 }
 
-// place is the right to one session on a link.
-type place struct {
-	link   *link
-	settle func() // tells those in the queue not to count on it
-	free   func()
+// slot is room for one session on a link.
+type slot struct {
+	link        *link
+	stopWaiting func() // tells those in the queue not to count on it
+	free        func()
 }
 
-func (t *sshTransport) reserve(ctx context.Context, span lifespan) (place, error) {
+func (t *sshTransport) reserve(ctx context.Context, span lifespan) (slot, error) {
 	for {
 		t.mu.Lock()
 		for l, open := range t.open {
@@ -137,40 +136,40 @@ func (t *sshTransport) reserve(ctx context.Context, span lifespan) (place, error
 		}
 		t.mu.Unlock()
 		if stuck {
-			if err := t.grow(ctx); err != nil {
-				return place{}, err
+			if err := t.addLink(ctx); err != nil {
+				return slot{}, err
 			}
 			continue
 		}
 		select {
 		case <-changed:
 		case <-ctx.Done():
-			return place{}, context.Cause(ctx)
+			return slot{}, context.Cause(ctx)
 		}
 	}
 }
 
 // take is called with the lock held.
-func (t *sshTransport) take(l *link, span lifespan) place {
+func (t *sshTransport) take(l *link, span lifespan) slot {
 	t.open[l]++
-	p := place{link: l, settle: func() {}}
-	if span == brief {
+	p := slot{link: l, stopWaiting: func() {}}
+	if span == shortLived {
 		t.pending++
-		p.settle = sync.OnceFunc(func() { t.update(func() { t.pending-- }) })
+		p.stopWaiting = sync.OnceFunc(func() { t.update(func() { t.pending-- }) })
 	}
 	p.free = func() {
 		t.update(func() { t.open[l]-- })
-		p.settle()
+		p.stopWaiting()
 	}
 	return p
 }
 
-// grow adds a link that lives and dies with the first.
-func (t *sshTransport) grow(ctx context.Context) error {
+// addLink adds a link that lives and dies with the first.
+func (t *sshTransport) addLink(ctx context.Context) error {
 	defer t.update(func() { t.pending-- })
 	l, err := t.another(ctx)
 	if err != nil {
-		return fmt.Errorf("sshd's MaxSessions calls for another connection: %w", err)
+		return fmt.Errorf("sshd's MaxSessions is used up, and opening another connection failed: %w", err)
 	}
 	context.AfterFunc(t.first.life, func() { l.end(context.Cause(t.first.life)) })
 	context.AfterFunc(l.life, func() { t.first.end(context.Cause(l.life)) })
@@ -184,52 +183,4 @@ func (t *sshTransport) update(change func()) {
 	change()
 	close(t.changed)
 	t.changed = make(chan struct{})
-}
-
-// sshSession is a session channel.
-type sshSession struct {
-	ssh.Channel
-	place
-	closed chan struct{}
-	status int
-	exited bool
-}
-
-func newSSHSession(p place, channel ssh.Channel, requests <-chan *ssh.Request) *sshSession {
-	s := &sshSession{Channel: channel, place: p, closed: make(chan struct{})}
-	go func() {
-		defer close(s.closed)
-		defer s.free()
-		for request := range requests {
-			var exit struct{ Status uint32 }
-			switch {
-			case request.Type == "exit-status" && ssh.Unmarshal(request.Payload, &exit) == nil:
-				s.status, s.exited = int(exit.Status), true
-			case request.Type == "exit-signal":
-				s.status, s.exited = statusSignalled, true
-			}
-			_ = request.Reply(false, nil) // sshd's keep-alives want an answer, any answer
-		}
-	}()
-	return s
-}
-
-func (s *sshSession) Stderr() io.Reader { return s.Channel.Stderr() }
-
-func (s *sshSession) wait() (int, error) {
-	<-s.closed
-	if !s.exited || s.link.life.Err() != nil { // with the link, the end of the output may be lost
-		return 0, s.link.blame(io.EOF)
-	}
-	return s.status, nil
-}
-
-func (s *sshSession) disown() { s.settle() }
-
-func (s *sshSession) abort() {
-	s.disown() // sshd counts the session for as long as the program runs
-	go func() {
-		_, _ = s.SendRequest("signal", false, ssh.Marshal(struct{ Signal string }{"TERM"}))
-		s.Close()
-	}()
 }

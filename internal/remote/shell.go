@@ -66,8 +66,8 @@ func (c *Conn) launch(ctx context.Context, script string, become Become, span li
 func (c *Conn) awaitReady(ctx context.Context, sh *shell, become Become) error {
 	ready := make(chan error, 1)
 	go func() { ready <- sh.skipNoise(become) }()
-	patience := time.NewTimer(startTimeoutFactor * c.timeout)
-	defer patience.Stop()
+	deadline := time.NewTimer(startTimeoutFactor * c.timeout)
+	defer deadline.Stop()
 	for answered := false; ; answered = true {
 		select {
 		case err := <-ready:
@@ -83,8 +83,8 @@ func (c *Conn) awaitReady(ctx context.Context, sh *shell, become Become) error {
 				return c.rejectPassword(become)
 			}
 			_, _ = io.WriteString(sh, become.Password+"\n") // if this fails, so does the wait
-		case <-patience.C:
-			return sh.stalled(become, startTimeoutFactor*c.timeout)
+		case <-deadline.C:
+			return sh.timeoutError(become, startTimeoutFactor*c.timeout)
 		case <-ctx.Done():
 			return context.Cause(ctx)
 		}
@@ -115,20 +115,23 @@ func (sh *shell) skipNoise(become Become) error {
 	}
 	<-sh.drained
 	if become.Method != "" {
-		return become.refusal(status, sh.said())
+		return become.refusal(status, sh.startupOutput())
 	}
-	return fmt.Errorf("the login did not start /bin/sh (exit status %d) and said %q; check ansible_user and that user's shell", status, sh.said())
+	return fmt.Errorf("the login did not start /bin/sh (exit status %d) and printed %q; check ansible_user and that user's shell",
+		status, sh.startupOutput())
 }
 
-func (sh *shell) stalled(become Become, waited time.Duration) error {
+func (sh *shell) timeoutError(become Become, waited time.Duration) error {
 	if become.Method != "" {
-		return become.errorf("no shell after %v, having said %q; check that it asks for nothing but a password, or raise -T", waited, sh.said())
+		return become.errorf("it did not start a shell within %v and printed %q; check that it asks only for a password, or raise -T",
+			waited, sh.startupOutput())
 	}
-	return fmt.Errorf("the login did not start /bin/sh within %v and said %q; check the user's rc files, or raise -T", waited, sh.said())
+	return fmt.Errorf("the login did not start /bin/sh within %v and printed %q; check the user's rc files, or raise -T",
+		waited, sh.startupOutput())
 }
 
-// said returns the output of a start that failed, without our own words where sudo repeats them.
-func (sh *shell) said() string {
+// startupOutput returns the output of a start that failed, without our own words where sudo repeats them.
+func (sh *shell) startupOutput() string {
 	ours := regexp.MustCompile(` -c .?echo; echo ` + readyMark + `.*esac(\S* /bin/sh \d+)?|` + regexp.QuoteMeta(sudoPrompt))
 	return oneLine(ours.ReplaceAllString(sh.noise.String()+" "+sh.stderr.String(), ""))
 }
@@ -180,7 +183,7 @@ func (c *Conn) terminate(sh *shell, become Become) {
 			return
 		default:
 		}
-		if killer, err := c.launch(ctx, withArgs(terminateScript, strconv.Itoa(sh.pid)), become, brief); err == nil {
+		if killer, err := c.launch(ctx, withArgs(terminateScript, strconv.Itoa(sh.pid)), become, shortLived); err == nil {
 			defer killer.abort()
 			_, _ = await(ctx, killer.wait, nil) // there is nothing more to try
 		}

@@ -59,7 +59,10 @@ func TestResolve(t *testing.T) {
 		{Target{Name: "tagged"}, "blue@tagged:2203"},
 		{Target{Name: "n", Host: "included"}, "everyone@included:2202"},
 		{Target{Name: "n", Host: "[fd00::1]"}, "everyone@[fd00::1]:2203"},
-		{Target{Name: "web1", User: "field", Port: 5, Args: []string{"-p6"}, ExtraArgs: []string{"-l", "late"}}, "field@web1.example.test:6"},
+		{
+			Target{Name: "web1", User: "field", Port: 5, Args: []string{"-p6"}, ExtraArgs: []string{"-l", "late"}},
+			"field@web1.example.test:6",
+		},
 		{Target{Name: "web1", Args: []string{"-F", other, "-J", "[::1]:7,gate"}}, "other@[::1]:7 > other@gate:22 > other@web1:22"},
 		{Target{Name: "web2", Args: []string{"-4CoProxyJump none"}}, "web user@web2.example.test:2201"},
 		{Target{Name: "web2", Jump: bastion}, "b@bastion:1 > web user@web2.example.test:2201"},
@@ -79,12 +82,15 @@ func TestResolve(t *testing.T) {
 func TestResolveLists(t *testing.T) {
 	w := newWorld(t)
 	t.Setenv("KEYS", "/keys")
-	w.write(".ssh/config", "IdentityFile ~/%r@%h\nIdentityFile ${KEYS}/b\nCiphers ^aes256-ctr\nKexAlgorithms -ecdh-*\nConnectionAttempts 100")
+	w.write(".ssh/config", "IdentityFile ~/%r@%h\nIdentityFile ${KEYS}/b\n"+
+		"Ciphers ^aes256-ctr\nKexAlgorithms -ecdh-*\nConnectionAttempts 100")
 	e := must(w.dialer().resolve(t.Context(), Target{Name: "n", User: "u", KeyFile: "/a b"}, 0))
-	if want := []string{"/a b", w.home + "/u@n", "/keys/b"}; !slices.Equal(e.credentials.keyFiles, want) || e.credentials.defaultKeyFiles != nil {
+	want := []string{"/a b", w.home + "/u@n", "/keys/b"}
+	if !slices.Equal(e.credentials.keyFiles, want) || e.credentials.defaultKeyFiles != nil {
 		t.Errorf("got %+v, want %q", e.credentials, want)
 	}
-	if e.algorithms.Ciphers[0] != "aes256-ctr" || strings.Contains(fmt.Sprint(e.algorithms.KeyExchanges), "ecdh-") || e.attempts != maxAttempts {
+	hasECDH := strings.Contains(fmt.Sprint(e.algorithms.KeyExchanges), "ecdh-")
+	if e.algorithms.Ciphers[0] != "aes256-ctr" || hasECDH || e.attempts != maxAttempts {
 		t.Errorf("got %v and %d attempts", e.algorithms, e.attempts)
 	}
 }

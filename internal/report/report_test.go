@@ -25,7 +25,10 @@ func sample() []deprecations.Finding {
 	return []deprecations.Finding{
 		{Rule: "krew", Severity: deprecations.Info, Name: "krew_enabled", File: "/srv/addons.yml", Line: 1, Message: "It does no harm."},
 		weave("weave_mtu", 3),
-		{Rule: "conflict", Severity: deprecations.Error, Name: "type", File: "-e", Replacement: "type: <new>", Message: "A | B.", Unfixed: "it is given with -e"},
+		{
+			Rule: "conflict", Severity: deprecations.Error, Name: "type", File: "-e",
+			Replacement: "type: <new>", Message: "A | B.", Unfixed: "it is given with -e",
+		},
 		weave("weave_port", 4),
 	}
 }
@@ -40,7 +43,8 @@ func render(t *testing.T, format string, findings []deprecations.Finding, option
 }
 
 func TestFormats(t *testing.T) {
-	fix := AfterFix(Fix{Fixed: sample()[:1], Paths: []string{"addons.yml"}, Diff: "--- addons.yml\n+++ addons.yml\n@@ -1 +0,0 @@\n-krew_enabled: false\n"})
+	const diff = "--- addons.yml\n+++ addons.yml\n@@ -1 +0,0 @@\n-krew_enabled: false\n"
+	fix := AfterFix(Fix{Fixed: sample()[:1], Paths: []string{"addons.yml"}, Diff: diff})
 	notes := sample()
 	for i := range notes {
 		notes[i].Severity = deprecations.Info
@@ -77,7 +81,9 @@ func TestFormats(t *testing.T) {
 }
 
 func TestNoFindings(t *testing.T) {
-	for format, want := range map[string]string{"text": "No findings.", "markdown": "No findings.", "json": `"findings": []`, "sarif": `"results": []`} {
+	for format, want := range map[string]string{
+		"text": "No findings.", "markdown": "No findings.", "json": `"findings": []`, "sarif": `"results": []`,
+	} {
 		if got := render(t, format, nil); !strings.Contains(got, want) {
 			t.Errorf("%s: %q lacks %q", format, got, want)
 		}

@@ -62,7 +62,9 @@ func (r *report) writeSARIF(w io.Writer) error {
 		if index < 0 {
 			index, rules = len(rules), append(rules, sarifRule{f.Rule})
 		}
-		result := sarifResult{RuleID: f.Rule, RuleIndex: index, Level: string(f.Severity), Message: sarifText{f.Message}, Locations: locate(f)}
+		result := sarifResult{
+			RuleID: f.Rule, RuleIndex: index, Level: string(f.Severity), Message: sarifText{f.Message}, Locations: locate(f),
+		}
 		if f.Severity == deprecations.Info {
 			result.Level = "note"
 		}

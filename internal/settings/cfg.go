@@ -34,13 +34,14 @@ func findCfg() (path string, warnings []string) {
 		if exists(path) {
 			return path, nil
 		}
-		warnings = append(warnings, fmt.Sprintf("ANSIBLE_CONFIG names %s, which does not exist", path))
+		warnings = append(warnings, fmt.Sprintf("ANSIBLE_CONFIG names %s, which does not exist; correct the path or unset it", path))
 	}
 	if here, err := os.Stat("."); err == nil && exists(cfgName) {
 		if here.Mode()&0o002 == 0 {
 			return cfgName, warnings
 		}
-		warnings = append(warnings, "./ansible.cfg is ignored, as by Ansible, because anyone can write to this folder; run chmod o-w . or set ANSIBLE_CONFIG")
+		warnings = append(warnings, "./ansible.cfg is ignored, as by Ansible, because anyone can write to this folder; "+
+			"run chmod o-w . or set ANSIBLE_CONFIG")
 	}
 	for _, path := range []string{remote.ExpandHome("~/." + cfgName), filepath.Join(systemFolder, cfgName)} {
 		if exists(path) {

@@ -37,7 +37,7 @@ func readSmallFile(path string) ([]byte, error) {
 	defer file.Close()
 	data, err := io.ReadAll(io.LimitReader(file, maxFileSize+1))
 	if len(data) > maxFileSize {
-		return nil, fmt.Errorf("%s is larger than 1 MiB; is it the right file?", path)
+		return nil, fmt.Errorf("%s is larger than 1 MiB; check that it is the right file", path)
 	}
 	return data, err
 }

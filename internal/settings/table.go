@@ -72,17 +72,29 @@ func table() []setting {
 		{name: address, vars: "ansible_host ansible_ssh_host"},
 		{name: port, vars: "ansible_port ansible_ssh_port", env: "ANSIBLE_REMOTE_PORT", ini: "defaults.remote_port"},
 		{name: remoteUser, vars: "ansible_user ansible_ssh_user", env: "ANSIBLE_REMOTE_USER", ini: "defaults.remote_user"},
-		{name: timeout, vars: "ansible_timeout ansible_ssh_timeout", env: "ANSIBLE_TIMEOUT ANSIBLE_SSH_TIMEOUT", ini: "defaults.timeout ssh_connection.timeout"},
+		{
+			name: timeout, vars: "ansible_timeout ansible_ssh_timeout",
+			env: "ANSIBLE_TIMEOUT ANSIBLE_SSH_TIMEOUT",
+			ini: "defaults.timeout ssh_connection.timeout",
+		},
 		{name: retries, vars: "ansible_ssh_retries", env: "ANSIBLE_SSH_RETRIES", ini: "connection.retries ssh_connection.retries"},
-		{name: keyFile, vars: "ansible_private_key_file ansible_ssh_private_key_file", env: "ANSIBLE_PRIVATE_KEY_FILE", ini: "defaults.private_key_file", path: true},
+		{
+			name: keyFile, vars: "ansible_private_key_file ansible_ssh_private_key_file",
+			env: "ANSIBLE_PRIVATE_KEY_FILE",
+			ini: "defaults.private_key_file", path: true,
+		},
 		{name: keyText, vars: "ansible_private_key ansible_ssh_private_key", env: "ANSIBLE_PRIVATE_KEY"},
-		{name: keyPassphrase, vars: "ansible_private_key_passphrase ansible_ssh_private_key_passphrase", env: "ANSIBLE_PRIVATE_KEY_PASSPHRASE"},
+		{
+			name: keyPassphrase, vars: "ansible_private_key_passphrase ansible_ssh_private_key_passphrase",
+			env: "ANSIBLE_PRIVATE_KEY_PASSPHRASE",
+		},
 		{name: password, vars: "ansible_password ansible_ssh_pass ansible_ssh_password"},
 		{name: passwordFile, env: "ANSIBLE_CONNECTION_PASSWORD_FILE", ini: "defaults.connection_password_file", path: true},
 		{name: askPassword, env: "ANSIBLE_ASK_PASS", ini: "defaults.ask_pass"},
 		{
 			name: hostKeyChecking, vars: "ansible_host_key_checking ansible_ssh_host_key_checking",
-			env: "ANSIBLE_HOST_KEY_CHECKING ANSIBLE_SSH_HOST_KEY_CHECKING", ini: "defaults.host_key_checking ssh_connection.host_key_checking",
+			env: "ANSIBLE_HOST_KEY_CHECKING ANSIBLE_SSH_HOST_KEY_CHECKING",
+			ini: "defaults.host_key_checking ssh_connection.host_key_checking",
 		},
 		{name: sshArgs, vars: "ansible_ssh_args", env: "ANSIBLE_SSH_ARGS", ini: "ssh_connection.ssh_args"},
 		{name: sshCommonArgs, vars: "ansible_ssh_common_args", env: "ANSIBLE_SSH_COMMON_ARGS", ini: "ssh_connection.ssh_common_args"},
@@ -90,7 +102,7 @@ func table() []setting {
 		{name: sshExecutable, vars: "ansible_ssh_executable", env: "ANSIBLE_SSH_EXECUTABLE", ini: "ssh_connection.ssh_executable"},
 		{name: pkcs11Provider, vars: "ansible_ssh_pkcs11_provider", env: "ANSIBLE_PKCS11_PROVIDER", ini: "ssh_connection.pkcs11_provider"},
 
-		// -b is always implied, and it outranks ANSIBLE_BECOME and ansible.cfg.
+		// -b is always implied, and it overrides ANSIBLE_BECOME and ansible.cfg.
 		{name: become, vars: "ansible_become"},
 		{name: becomeMethod, vars: "ansible_become_method", env: "ANSIBLE_BECOME_METHOD", ini: "privilege_escalation.become_method"},
 		{name: becomePasswordFile, env: "ANSIBLE_BECOME_PASSWORD_FILE", ini: "defaults.become_password_file", path: true},
@@ -106,10 +118,26 @@ func table() []setting {
 // methodSettings lists what each become method also spells its own way, such as ansible_sudo_pass.
 func methodSettings(methods ...string) []setting {
 	generic := []setting{
-		{name: becomeUser, vars: "ansible_become_user ansible_{m}_user", env: "ANSIBLE_BECOME_USER ANSIBLE_{M}_USER", ini: "privilege_escalation.become_user {m}_become_plugin.user"},
-		{name: becomeExe, vars: "ansible_become_exe ansible_{m}_exe", env: "ANSIBLE_BECOME_EXE ANSIBLE_{M}_EXE", ini: "privilege_escalation.become_exe {m}_become_plugin.executable"},
-		{name: becomeFlags, vars: "ansible_become_flags ansible_{m}_flags", env: "ANSIBLE_BECOME_FLAGS ANSIBLE_{M}_FLAGS", ini: "privilege_escalation.become_flags {m}_become_plugin.flags"},
-		{name: becomePassword, vars: "ansible_become_password ansible_become_pass ansible_{m}_pass", env: "ANSIBLE_BECOME_PASS ANSIBLE_{M}_PASS", ini: "{m}_become_plugin.password"},
+		{
+			name: becomeUser, vars: "ansible_become_user ansible_{m}_user",
+			env: "ANSIBLE_BECOME_USER ANSIBLE_{M}_USER",
+			ini: "privilege_escalation.become_user {m}_become_plugin.user",
+		},
+		{
+			name: becomeExe, vars: "ansible_become_exe ansible_{m}_exe",
+			env: "ANSIBLE_BECOME_EXE ANSIBLE_{M}_EXE",
+			ini: "privilege_escalation.become_exe {m}_become_plugin.executable",
+		},
+		{
+			name: becomeFlags, vars: "ansible_become_flags ansible_{m}_flags",
+			env: "ANSIBLE_BECOME_FLAGS ANSIBLE_{M}_FLAGS",
+			ini: "privilege_escalation.become_flags {m}_become_plugin.flags",
+		},
+		{
+			name: becomePassword, vars: "ansible_become_password ansible_become_pass ansible_{m}_pass",
+			env: "ANSIBLE_BECOME_PASS ANSIBLE_{M}_PASS",
+			ini: "{m}_become_plugin.password",
+		},
 	}
 	var all []setting
 	for _, method := range methods {

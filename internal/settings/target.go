@@ -15,7 +15,7 @@ import (
 // bastionHost is the name that makes a host the way to all others in Kubespray.
 const bastionHost = "bastion"
 
-// Target says how to reach and log in to a host. Its variables outrank every other setting.
+// Target says how to reach and log in to a host. Its variables override every other setting.
 // The first call that needs a password from -k or -K asks for it.
 func (s *Settings) Target(inv *inventory.Inventory, vars *inventory.Resolver, host string) (remote.Target, error) {
 	r := &hostReader{Settings: s, inv: inv, vars: vars, host: host}
@@ -61,7 +61,7 @@ func (r *hostReader) get(name string) value {
 		if len(definitions) == 0 || len(r.errs) > 0 && !r.checking {
 			continue
 		}
-		if r.checking && r.needsMore(variable, map[string]bool{}) {
+		if r.checking && r.needsVaultOrLookup(variable, map[string]bool{}) {
 			return value{variable: true}
 		}
 		found, _, err := r.vars.Lookup(r.host, variable)
@@ -138,10 +138,10 @@ func (r *hostReader) login() remote.Target {
 
 func (r *hostReader) refuseOtherClients() {
 	if v := r.get(sshExecutable); v.text != "" && filepath.Base(v.text) != "ssh" {
-		r.note(v.errorf("%v cannot be used, since the SSH client is built in; remove this setting, and use a ProxyCommand if need be", v))
+		r.note(v.errorf("%v cannot be used, because the SSH client is built in; remove this setting, or use a ProxyCommand", v))
 	}
 	if v := r.get(pkcs11Provider); v.text != "" {
-		r.note(v.errorf("not supported; remove this setting and load the token with ssh-add -s"))
+		r.note(v.errorf("PKCS#11 providers are not supported; remove this setting and load the token with ssh-add -s"))
 	}
 }
 
@@ -149,7 +149,7 @@ func (r *hostReader) args(name string) []string {
 	v := r.get(name)
 	args := r.words(v)
 	if err := remote.CheckArgs(args); err != nil && v.secret {
-		r.note(v.errorf("%v holds an argument that is not supported", v))
+		r.note(v.errorf("%v holds an argument that is not supported; remove that argument", v))
 	} else if err != nil {
 		r.note(v.errorf("%w", err))
 	}

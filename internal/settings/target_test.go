@@ -39,8 +39,10 @@ func target(t *testing.T, s *Settings, host string) remote.Target {
 func TestTargetFromVariables(t *testing.T) {
 	home := enter(t, files{
 		"hosts.ini": `bare
-new ansible_host="{{ ip }}" ip=192.0.2.1 ansible_port=2200 ansible_user=u ansible_password=1234 ansible_become_password=b ansible_private_key_file=~/key
-old ansible_host=loses ansible_ssh_host=192.0.2.2 ansible_ssh_port="'23'" ansible_ssh_user=v ansible_ssh_pass=p ansible_sudo_pass=s ansible_sudo_user=etcd
+new ansible_host="{{ ip }}" ip=192.0.2.1 ansible_port=2200 ansible_user=u ansible_password=1234 ` +
+			`ansible_become_password=b ansible_private_key_file=~/key
+old ansible_host=loses ansible_ssh_host=192.0.2.2 ansible_ssh_port="'23'" ansible_ssh_user=v ansible_ssh_pass=p ` +
+			`ansible_sudo_pass=s ansible_sudo_user=etcd
 short:2222 ansible_become=no ansible_host_key_checking=false ansible_ssh_timeout=3 ansible_ssh_retries=2
 here ansible_connection=ansible.builtin.local ansible_become_method=community.general.doas ansible_sudo_pass=unused
 args
@@ -56,8 +58,14 @@ ansible_become_exe: sudo su -
 	sudo := remote.Become{Method: "sudo"}
 	for _, want := range []remote.Target{
 		{Name: "bare", Become: sudo},
-		{Name: "new", Host: "192.0.2.1", Port: 2200, User: "u", Password: "1234", KeyFile: home + "/key", Become: remote.Become{Method: "sudo", Password: "b"}},
-		{Name: "old", Host: "192.0.2.2", Port: 23, User: "v", Password: "p", Become: remote.Become{Method: "sudo", User: "etcd", Password: "s"}},
+		{
+			Name: "new", Host: "192.0.2.1", Port: 2200, User: "u", Password: "1234", KeyFile: home + "/key",
+			Become: remote.Become{Method: "sudo", Password: "b"},
+		},
+		{
+			Name: "old", Host: "192.0.2.2", Port: 23, User: "v", Password: "p",
+			Become: remote.Become{Method: "sudo", User: "etcd", Password: "s"},
+		},
 		{Name: "short", Port: 2222, SkipHostKeyCheck: true, Timeout: 3 * time.Second, ExtraArgs: []string{"-oConnectionAttempts=3"}},
 		{Name: "here", Local: true, Become: remote.Become{Method: "doas"}},
 		{
@@ -123,7 +131,7 @@ func TestBadVariables(t *testing.T) {
 		"ansible_user={{nobody}}":                "nobody",
 		"ansible_ssh_executable=tsh":             "built in",
 		"ansible_ssh_pkcs11_provider=lib.so":     "ssh-add -s",
-		"ansible_ssh_extra_args='-R 1:h:2'":      "hosts.ini:2: ansible_ssh_extra_args: ssh argument -R: not supported",
+		"ansible_ssh_extra_args='-R 1:h:2'":      "hosts.ini:2: ansible_ssh_extra_args: ssh argument -R is not supported",
 		`ansible_ssh_common_args="-o 'Port 22 "`: "quote is not closed",
 	} {
 		enter(t, files{"hosts.ini": "[etcd]\nnode " + variable})

@@ -44,7 +44,7 @@ func (v value) boolean(fallback bool) (bool, error) {
 	case "false", "no", "off", "n", "f", "0":
 		return false, nil
 	}
-	return false, v.errorf("%v is neither true nor false", v)
+	return false, v.errorf("%v is neither true nor false; write one of the two", v)
 }
 
 func (v value) number(fallback, least, most int) (int, error) {
@@ -109,7 +109,7 @@ func (v value) words() ([]string, error) {
 		}
 	}
 	if quote != 0 {
-		return nil, v.errorf("a quote is not closed")
+		return nil, v.errorf("a quote is not closed; add the closing quote")
 	}
 	if started {
 		words = append(words, word.String())
@@ -133,5 +133,5 @@ func scalarText(data any) (string, error) {
 		}
 		return text, nil
 	}
-	return "", errors.New("is a list or a mapping; write it as one string")
+	return "", errors.New("the value is a list or a mapping; write it as one string")
 }

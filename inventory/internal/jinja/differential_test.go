@@ -26,7 +26,8 @@ func askAnsible(t *testing.T, templates []string) (outcomes []string) {
 		t.Fatal(err)
 	}
 	extraVars := must(json.Marshal(map[string]string{"folder": folder}))
-	playbook := exec.CommandContext(t.Context(), "ansible-playbook", "-i", "localhost,", "-e", string(extraVars), "testdata/ansible/render.yml")
+	playbook := exec.CommandContext(t.Context(), "ansible-playbook",
+		"-i", "localhost,", "-e", string(extraVars), "testdata/ansible/render.yml")
 	playbook.Env = append(os.Environ(), "ANSIBLE_HOME="+folder, "PYTHONDONTWRITEBYTECODE=1")
 	if output, err := playbook.CombinedOutput(); err != nil {
 		t.Fatalf("ansible-playbook: %v\n%s", err, output)
@@ -71,7 +72,7 @@ func TestGeneratedAgainstAnsible(t *testing.T) {
 		case got == refused:
 			refusals++
 		case err != nil && (want == "error" || want == "undefined" || want == "endless"):
-			// A template with two faults may stop at either. The grammar tells the kinds apart with default().
+			// A template with two errors may stop at either. The grammar tells the kinds apart with default().
 		case got != want:
 			t.Errorf("%q\n got %s (%v)\nwant %s", templates[i], got, err, want)
 		default:

@@ -64,7 +64,10 @@ func TestLaziness(t *testing.T) {
 		{src: "{{ list[0] }}", want: "1", asked: "list"},
 		{src: "{{ list }}", err: errVault, asked: "list"},
 		{src: "{% set l = [] %}{% set _ = l.append(vaulted) %}{{ l }}", err: errVault, asked: "vaulted"},
-		{src: "{{ [hostvars.a | length, hostvars.a.keys(), 'b' in hostvars] }}", want: "[1, ['ip'], False]", asked: "hostvars hostvars hostvars"},
+		{
+			src:  "{{ [hostvars.a | length, hostvars.a.keys(), 'b' in hostvars] }}",
+			want: "[1, ['ip'], False]", asked: "hostvars hostvars hostvars",
+		},
 		{src: "{{ hostvars.b.ip | default(0) }}", want: "0", asked: "hostvars"},
 		{src: "{{ hostvars.values() | map(attribute='ip') }}", want: "['10.0.0.1']", asked: "hostvars ip"},
 		{src: "{{ hostvars }}", want: "{'a': {'ip': '10.0.0.1'}}", asked: "hostvars ip"},
@@ -123,10 +126,13 @@ func TestOldNamesOfAddressFilters(t *testing.T) {
 }
 
 func TestErrorsKeepSecrets(t *testing.T) {
-	sources := []string{"{{ d[x] }}", "{{ x + 1 }}", "{{ x % 1 }}", "{{ [1] | map(x) }}", "{{ d | to_json(**{x: 1}) }}", "{{ no | mandatory(x) }}"}
+	sources := []string{
+		"{{ d[x] }}", "{{ x + 1 }}", "{{ x % 1 }}", "{{ [1] | map(x) }}", "{{ d | to_json(**{x: 1}) }}", "{{ no | mandatory(x) }}",
+	}
 	for _, args := range []string{"()", "(x)", "(x, x)", "(d, x)", "(x, x, x)"} {
 		for _, value := range []string{"x", "d", "[x]", "'10.0.0.1'"} {
-			for form, names := range map[string]table{" | ": builtins.filters, " is ": builtins.tests, ".": merged(builtins.stringMethods, builtins.listMethods, builtins.dictMethods)} {
+			methods := merged(builtins.stringMethods, builtins.listMethods, builtins.dictMethods)
+			for form, names := range map[string]table{" | ": builtins.filters, " is ": builtins.tests, ".": methods} {
 				for _, name := range shortNames(names) {
 					sources = append(sources, "{{ "+value+form+name+args+" }}")
 				}
@@ -150,8 +156,11 @@ func TestErrorsKeepSecrets(t *testing.T) {
 
 func TestReferences(t *testing.T) {
 	for src, want := range map[string]string{
-		"é\r\n{{ a.b | default(c, x=d) is e(f) }} {# g #} {% raw %}{{ h }}{% endraw %}":             "a c d f",
-		"{{ hostvars[h].a ~ hostvars[h]['b'] ~ hostvars.n1.c ~ hostvars[h].get('d', e) }}":          "hostvars h a hostvars h b hostvars c hostvars h d e",
+		"é\r\n{{ a.b | default(c, x=d) is e(f) }} {# g #} {% raw %}{{ h }}{% endraw %}": "a c d f",
+
+		"{{ hostvars[h].a ~ hostvars[h]['b'] ~ hostvars.n1.c ~ hostvars[h].get('d', e) }}": "hostvars h a hostvars h b " +
+			"hostvars c hostvars h d e",
+
 		"{{ hostvars[h][name] ~ hostvars[h].a.b ~ other[h].c }}":                                    "hostvars h name hostvars h a other h",
 		"{% for a, b in c if a %}{{ a ~ loop.index ~ d }}{% else %}{{ a }}{% endfor %}{{ b }}":      "c d a b",
 		"{% set a = a %}{{ a }}{% set ns = namespace() %}{% set ns.b = range(q) %}":                 "a q",

@@ -64,9 +64,11 @@ func TestLargeInventoryIsWithinLimits(t *testing.T) {
 	}
 	env := testEnv{dictOf(entry{"hostvars", hostvars}, entry{"all", hostvars.Keys()})}
 	for _, src := range []string{
-		"{{ all | map('extract', hostvars, 'ip') | map('ipwrap') | map('regex_replace', '^(.*)$', 'https://\\1') | unique | sort | length }}",
+		"{{ all | map('extract', hostvars, 'ip') | map('ipwrap') | " +
+			"map('regex_replace', '^(.*)$', 'https://\\1') | unique | sort | length }}",
 		"{% set l = [] %}{% for h in all %}{% set _ = l.append(hostvars[h].ip) %}{% endfor %}{{ l | union(l) | length }}",
-		"{% set s %}{% for h in all %}{{ hostvars[h].access_ip | default(hostvars[h].ip) }} {% endfor %}{% endset %}{{ s.split() | length }}",
+		"{% set s %}{% for h in all %}{{ hostvars[h].access_ip | default(hostvars[h].ip) }} {% endfor %}{% endset %}" +
+			"{{ s.split() | length }}",
 		"{{ all | join(',') | regex_replace(',', ' ') | regex_findall('node\\d+') | length }}",
 	} {
 		if got, err := evaluate(src, env); got != int64(hosts) {

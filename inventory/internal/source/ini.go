@@ -66,10 +66,10 @@ func (p *iniParser) await(group string) *forward {
 
 func (p *iniParser) parseLine(line string) error {
 	if strings.HasPrefix(line, "```") {
-		return input.Errorf(p.line, "remove the Markdown fence, which Ansible would take for a host")
+		return input.Errorf(p.line, "this line is a Markdown fence, which Ansible would read as a host; remove it")
 	}
 	if strings.HasPrefix(line, "<<<<<<<") {
-		return input.Errorf(p.line, "resolve the merge conflict that starts here")
+		return input.Errorf(p.line, "a merge conflict starts here; resolve it")
 	}
 	if line[0] == '[' {
 		if m := iniSection.FindStringSubmatch(line); m != nil {
@@ -154,7 +154,8 @@ func (p *iniParser) hostLine(line string) error {
 	for _, w := range words[1:] {
 		name, value, ok := strings.Cut(w.text, "=")
 		if !ok {
-			return input.Errorf(p.line, `expected name=value at column %d; put a value with spaces in quotes, and start a comment with "#"`, p.indent+w.column)
+			return input.Errorf(p.line, `expected name=value at column %d; put a value with spaces in quotes, and start a comment with "#"`,
+				p.indent+w.column)
 		}
 		statement.Vars = append(statement.Vars, p.entry(name, value, w.column))
 	}
@@ -173,5 +174,6 @@ func (p *iniParser) checkPending() error {
 	if len(f.links) == 0 {
 		return input.Errorf(f.line, "[%s:vars] is for a group that is not declared; add a [%[1]s] section, which may be empty", f.name)
 	}
-	return input.Errorf(f.line, "[%s:children] lists %s, which is not a group; add a [%[2]s] section, which may be empty", f.links[0].Group, f.name)
+	return input.Errorf(f.line, "[%s:children] lists %s, which is not a group; add a [%[2]s] section, which may be empty",
+		f.links[0].Group, f.name)
 }

@@ -75,7 +75,7 @@ func (s *Source) addHosts(statement Statement, written string) error {
 		s.warnf(statement.Line, "%s names no host, since its range ends before it begins", written)
 	}
 	if s.hosts += len(hosts); s.hosts > maxMentions {
-		return input.Errorf(statement.Line, "the file's ranges pass the limit of %d mentions of hosts", maxMentions)
+		return input.Errorf(statement.Line, "the file's ranges exceed the limit of %d host entries", maxMentions)
 	}
 	statement.Verb, statement.Hosts, statement.Port = AddHosts, hosts, port
 	s.add(statement)

@@ -71,14 +71,16 @@ func (w yamlWalker) group(e tree.Entry) (bool, error) {
 func (w yamlWalker) section(group string, section tree.Entry) error {
 	kind := section.Name()
 	if kind != "hosts" && kind != "vars" && kind != "children" {
-		w.warnf(section.Key.Line, "%q in group %s is skipped: a group holds only hosts, vars and children; check the indentation", kind, group)
+		w.warnf(section.Key.Line,
+			"%q in group %s is skipped: a group holds only hosts, vars and children; check the indentation", kind, group)
 		return checkVisible(kind, section.Key.Line)
 	}
 	entries := section.Value.Entries
 	if name, ok := section.Value.Data.(string); ok { // "hosts: a" is short for "hosts: {a: }"
 		entries = []tree.Entry{{Key: tree.Key(name, section.Value.Line, section.Value.Column), Value: tree.Of(nil)}}
 	} else if section.Value.Kind != tree.Map && !section.Value.IsNull() {
-		return input.Errorf(section.Key.Line, `%s of group %s must be a mapping, but is %s; write each as "name:", with no dash`, kind, group, section.Value.Describe())
+		return input.Errorf(section.Key.Line, `%s of group %s must be a mapping, but is %s; write each as "name:", with no dash`,
+			kind, group, section.Value.Describe())
 	}
 	switch kind {
 	case "hosts":
@@ -112,7 +114,8 @@ func (w yamlWalker) host(group string, e tree.Entry) error {
 		return err
 	}
 	if !e.Value.HoldsVariables() {
-		return input.Errorf(e.Key.Line, `the variables of host %s must be a mapping, but are %s; write each as "name: value"`, written, e.Value.Describe())
+		return input.Errorf(e.Key.Line, `the variables of host %s must be a mapping, but are %s; write each as "name: value"`,
+			written, e.Value.Describe())
 	}
 	statement := w.statement(AddHosts, group, e)
 	statement.Vars = e.Value.Entries

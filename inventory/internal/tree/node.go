@@ -18,7 +18,7 @@ const (
 
 var (
 	errTooDeep = fmt.Errorf("nested deeper than the limit of %d levels", MaxDepth)
-	errTooMany = fmt.Errorf("the document passes the limit of %d values", MaxNodes)
+	errTooMany = fmt.Errorf("the document exceeds the limit of %d values", MaxNodes)
 )
 
 // Kind says how a Node becomes a value.

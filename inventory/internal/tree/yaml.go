@@ -28,7 +28,7 @@ func ParseYAML(src string) (*Document, error) {
 	if estimateNodes(src) > MaxNodes {
 		return nil, errTooMany
 	}
-	disguised := disguise(src)
+	disguised := insertPlaceholders(src)
 	root, err := compose(disguised)
 	if err != nil {
 		return nil, syntaxError(disguised, err)
@@ -37,7 +37,7 @@ func ParseYAML(src string) (*Document, error) {
 		return &Document{Root: &Node{}}, nil
 	}
 	if disguised != src {
-		reveal(root)
+		removePlaceholders(root)
 	}
 	c := &converter{places: newPlaces(src), anchors: map[*yaml.Node]*anchor{}}
 	node, err := c.convert(root)

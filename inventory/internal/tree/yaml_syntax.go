@@ -14,7 +14,7 @@ import (
 )
 
 var (
-	errSecondDocument = errors.New(`a second document starts here; Ansible reads one to a file, so remove the "---" line`)
+	errSecondDocument = errors.New(`a second document starts here; Ansible reads only one per file, so remove the "---" line`)
 
 	yamlErrorPrefix = regexp.MustCompile(`^yaml: (line \d+: )?`)
 	bareTemplate    = regexp.MustCompile(`[:-]\s+\{[{%]`)
@@ -38,7 +38,7 @@ func compose(src string) (*yaml.Node, error) {
 	return first.Content[0], nil
 }
 
-// syntaxError puts err on the line at fault. The library names the start of the
+// syntaxError puts err on the line that causes it. The library names the start of the
 // enclosing block, or no line, so look for the shortest prefix that fails alike.
 func syntaxError(src string, err error) error {
 	lines := slices.Collect(strings.Lines(src))

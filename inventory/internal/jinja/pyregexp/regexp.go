@@ -55,8 +55,8 @@ func Compile(p Pattern) (*Regexp, error) {
 	}
 	re := &Regexp{}
 	err = re.compile(source)
-	if fault, ok := errors.AsType[*syntax.Error](err); ok {
-		err = unsupportedError(fault.Code)
+	if problem, ok := errors.AsType[*syntax.Error](err); ok {
+		err = unsupportedError(problem.Code)
 	}
 	if err != nil {
 		return nil, err
