@@ -48,6 +48,7 @@ func TestBadSources(t *testing.T) {
 		{"```ini\n[a]\nh\n```", 1, "Markdown fence"},
 		{"[a]\n<<<<<<< HEAD\nh", 2, "merge conflict"},
 		{"all:\n  vars:\n    a:\u00a01\n    b: 2", 3, "U+00A0"},
+		{"all:\n  hosts:\n    h:\n      a:\u00a01", 3, "U+00A0"},
 		{"n[01:100]", 1, "same length"},
 		{"n[1-3]", 1, "write it as"},
 		{"n[1:3:0]", 1, "write it as"},

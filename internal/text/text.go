@@ -17,6 +17,8 @@ var (
 	ErrNUL = errors.New("this line has a NUL byte, so it is not UTF-8 text; save the file as UTF-8")
 	// ErrInvalid reports an encoding such as Latin-1, or a damaged file.
 	ErrInvalid = errors.New("this line is not valid UTF-8; save the file as UTF-8")
+	// ErrTwoMarks reports a second byte order mark, which would become part of the first word.
+	ErrTwoMarks = errors.New("the file starts with two byte order marks; save the file as UTF-8 without a mark")
 )
 
 // Error is an error on a line of a file. The caller adds the file's name.
@@ -37,6 +39,9 @@ func Decode(data []byte) (string, error) {
 	s := string(decoded)
 	if at := strings.IndexByte(s, 0); at >= 0 {
 		return "", errorAt(s, at, ErrNUL)
+	}
+	if strings.HasPrefix(s, "\ufeff") {
+		return "", errorAt(s, 0, ErrTwoMarks)
 	}
 	// The decoder reports no bad input. It passes on bad UTF-8, and puts U+FFFD in the place of bad UTF-16.
 	if utf8.Valid(data) {

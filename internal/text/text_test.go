@@ -36,6 +36,7 @@ func TestDecodeRefuses(t *testing.T) {
 		"Latin-1 after a mark":  {"\ufeffa\rb\rcaf\xe9", Error{3, ErrInvalid}},
 		"UTF-16LE with no mark": {"a\x00\n\x00", Error{1, ErrNUL}},
 		"UTF-16BE with no mark": {"\x00a\x00\n", Error{1, ErrNUL}},
+		"two marks":             {"\ufeff\ufeffa", Error{1, ErrTwoMarks}},
 		"UTF-32LE":              {"\xff\xfe\x00\x00a\x00\x00\x00", Error{1, ErrNUL}},
 		"UTF-32BE":              {"\x00\x00\xfe\xff\x00\x00\x00a", Error{1, ErrNUL}},
 		"half a UTF-16 unit":    {"\xff\xfea\x00\n\x00b", Error{2, ErrInvalid}},

@@ -5,6 +5,7 @@ package tree
 import (
 	"fmt"
 	"iter"
+	"strings"
 	"sync"
 
 	"github.com/etcdspray/etcdspray/inventory/internal/jinja"
@@ -152,6 +153,8 @@ func (n *Node) Describe() string {
 		return "a mapping"
 	case n.IsNull():
 		return "nothing"
+	case strings.Contains(n.Text, ":\u00a0"):
+		return "a single value, because a no-break space (U+00A0) follows the colon"
 	}
 	return "a single value"
 }

@@ -12,6 +12,7 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"sync"
 )
@@ -66,6 +67,7 @@ func (k *Keyring) Decrypt(payload string) ([]byte, error) {
 		}
 		tried = append(tried, fmt.Sprintf("%q", cmp.Or(secret.ID, defaultID)))
 	}
+	tried = slices.Compact(tried)
 	return nil, fmt.Errorf("%s, and no password opens it (tried vault id %s); check the password", e.describe(), strings.Join(tried, ", "))
 }
 
