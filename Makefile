@@ -10,7 +10,7 @@ E2E = $(AS_ROOT) go test -tags e2e -count 1 -parallel 100 -v
 TYPE ?= host
 RUN ?= .
 
-.PHONY: build demo demo-down test plans recordings differential e2e e2e-long chaos mutants bench lint dist
+.PHONY: build demo demo-down test compat release-source plans recordings differential e2e e2e-long chaos mutants bench lint dist
 
 build:
 	go build -o bin/ ./cmd/etcdspray ./cmd/lab
@@ -23,6 +23,16 @@ demo-down: build
 
 test:
 	go test ./...
+
+compat:
+	scripts/ensure-tool apidiff
+	go test -tags compat -count 1 -v ./internal/compat
+
+# release-source archives what it takes to build the released commit, for compat and the lab scenarios.
+release-source:
+	git archive -9 -o internal/compat/release/source.tar.gz "$$(cat internal/compat/release/commit)" -- \
+		go.mod go.sum cmd/etcdspray deprecations internal inventory tasks templates \
+		':!*_test.go' ':!*/testdata/*' ':!internal/compat' ':!internal/e2e' ':!internal/lab'
 
 # plans rewrites the expected plans from the recorded states, and recordings records those anew in the lab.
 plans:
@@ -58,7 +68,7 @@ bench:
 lint:
 	scripts/ensure-tool golangci-lint
 	go build ./...
-	go vet -tags e2e,differential ./...
+	go vet -tags e2e,differential,compat ./...
 	golangci-lint run ./...
 
 dist:
