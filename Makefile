@@ -10,7 +10,7 @@ E2E = $(AS_ROOT) go test -tags e2e -count 1 -parallel 100 -v
 TYPE ?= host
 RUN ?= .
 
-.PHONY: build demo demo-down test compat release-source plans recordings differential e2e e2e-long chaos mutants bench lint dist
+.PHONY: build demo demo-down test compat release-source plans recordings differential e2e e2e-long chaos mutants bench lint shellcheck cover dist
 
 build:
 	go build -o bin/ ./cmd/etcdspray ./cmd/lab
@@ -65,11 +65,20 @@ bench:
 	$(WITH_ANSIBLE) go test -tags differential -run '^$$' -bench '$(RUN)' ./inventory ./internal/spec/... </dev/null
 	$(E2E) -timeout 90m -run '^$$' -bench '$(RUN)' -benchtime 1x ./internal/e2e
 
-lint:
+lint: shellcheck
 	scripts/ensure-tool golangci-lint
 	go build ./...
 	go vet -tags e2e,differential,compat ./...
 	golangci-lint run ./...
+
+# find, unlike git, also works in an exported tree.
+shellcheck:
+	scripts/ensure-tool shellcheck
+	find . \( -path ./.git -o -path ./.tools -o -path ./bin -o -path ./dist \) -prune -o \
+		-type f \( -name '*.sh' -o -path './scripts/*' -o -path ./.ci/run \) -exec shellcheck {} +
+
+cover:
+	scripts/cover ./tasks/... ./internal/workflow/...
 
 dist:
 	scripts/dist

@@ -1,3 +1,4 @@
+# shellcheck shell=sh
 # Runs apt-get "$@" on top of the base in $1. What it changed is left in ./root,
 # what it downloaded in ./debs.
 base=$1

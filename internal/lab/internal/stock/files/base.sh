@@ -1,3 +1,4 @@
+# shellcheck shell=sh
 # The bare host, in ./root.
 mmdebstrap --quiet --variant=minbase --mode=root \
   --dpkgopt=force-unsafe-io \
