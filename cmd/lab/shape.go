@@ -29,7 +29,8 @@ func (s *shape) addFlags(cmd *cobra.Command) {
 }
 
 func (s *shape) options(cmd *cobra.Command) (lab.Options, error) {
-	count, options := s.hosts, s.Options
+	count := s.hosts
+	options := s.Options
 	if !cmd.Flags().Changed("hosts") {
 		count = max(count, len(s.flavours))
 	}

@@ -49,8 +49,11 @@ func detach(ctx context.Context) error {
 	}
 	defer ready.Close()
 	keeper := exec.Command(self, os.Args[1:]...)
-	keeper.Dir, keeper.Env = "/", append(os.Environ(), keeperVariable+"=1")
-	keeper.Stdout, keeper.Stderr, keeper.ExtraFiles = os.Stdout, os.Stderr, []*os.File{announce}
+	keeper.Dir = "/"
+	keeper.Env = append(os.Environ(), keeperVariable+"=1")
+	keeper.Stdout = os.Stdout
+	keeper.Stderr = os.Stderr
+	keeper.ExtraFiles = []*os.File{announce}
 	keeper.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
 	if err := errors.Join(keeper.Start(), announce.Close()); err != nil {
 		return err

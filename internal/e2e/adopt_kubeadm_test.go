@@ -41,8 +41,10 @@ func adoptKubeadm(c *cluster) {
 	c.write("inventory/group_vars/all/lab.yml", "github_url: "+lab.MirrorURL+"\netcd_binary_checksum: "+sum+"\n")
 	const kept = "find /etc/kubernetes -type f | sort | xargs sha256sum; " + processesScript
 	configMap := func() string { return c.kubectl(h, "-n kube-system get configmap kubeadm-config -o yaml") }
-	before, config := c.on(h, kept), configMap()
-	c.vars["etcd_download_url"] = fmt.Sprintf("%s/etcd-io/etcd/releases/download/v%s/etcd-v%[2]s-linux-amd64.tar.gz", lab.MirrorURL, lab.DefaultEtcd)
+	before := c.on(h, kept)
+	config := configMap()
+	c.vars["etcd_download_url"] = fmt.Sprintf("%s/etcd-io/etcd/releases/download/v%s/etcd-v%[2]s-linux-amd64.tar.gz",
+		lab.MirrorURL, lab.DefaultEtcd)
 	c.ok("apply")
 	c.equal("files and processes", c.on(h, kept), before)
 	c.equal("the ConfigMap", configMap(), config)
@@ -55,7 +57,8 @@ func adoptKubeadm(c *cluster) {
 
 	c.setType("host")
 	c.ok("migrate --allow-downtime")
-	c.contains(c.on(h, "cat /proc/$(pgrep -x etcd)/cgroup; pgrep -a -x kube-apiserver"), "etcd.service", "--etcd-cafile=/etc/ssl/etcd/ssl/ca.pem", "--etcd-servers=https://"+h.IP)
+	processes := c.on(h, "cat /proc/$(pgrep -x etcd)/cgroup; pgrep -a -x kube-apiserver")
+	c.contains(processes, "etcd.service", "--etcd-cafile=/etc/ssl/etcd/ssl/ca.pem", "--etcd-servers=https://"+h.IP)
 	c.contains(configMap(), "external:")
 	c.hasObject(h, "adopted")
 	c.ok("certs rotate-ca --allow-downtime", "restart the API server")

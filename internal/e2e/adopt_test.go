@@ -10,7 +10,6 @@ import (
 	"crypto/x509/pkix"
 	"encoding/pem"
 	"fmt"
-	"maps"
 	"net"
 	"os"
 	"path/filepath"
@@ -51,10 +50,14 @@ func (c *cluster) newAuthority() *authority {
 func (a *authority) issue(name string, template *x509.Certificate) (*x509.Certificate, *ecdsa.PrivateKey) {
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	a.check(err)
-	template.Subject, template.NotBefore, template.NotAfter = pkix.Name{CommonName: "etcd-" + name}, time.Now().Add(-time.Hour), time.Now().AddDate(1, 0, 0)
-	parent, parentKey := a.cert, a.key
+	template.Subject = pkix.Name{CommonName: "etcd-" + name}
+	template.NotBefore = time.Now().Add(-time.Hour)
+	template.NotAfter = time.Now().AddDate(1, 0, 0)
+	parent := a.cert
+	parentKey := a.key
 	if parent == nil {
-		parent, parentKey = template, key
+		parent = template
+		parentKey = key
 	}
 	der, err := x509.CreateCertificate(rand.Reader, template, parent, key.Public(), parentKey)
 	a.check(err)
@@ -68,7 +71,8 @@ func (a *authority) issue(name string, template *x509.Certificate) (*x509.Certif
 }
 
 func (c *cluster) put(h *lab.Host, path, content string) {
-	c.on(h, fmt.Sprintf("mkdir -p %s; cat >%s <<'END'\n%s\nEND\nchmod 700 %[2]s", filepath.Dir(path), path, strings.TrimSuffix(content, "\n")))
+	content = strings.TrimSuffix(content, "\n")
+	c.on(h, fmt.Sprintf("mkdir -p %s; cat >%s <<'END'\n%s\nEND\nchmod 700 %[2]s", filepath.Dir(path), path, content))
 }
 
 func (a *authority) install(h *lab.Host) {
@@ -89,7 +93,8 @@ func (c *cluster) buildByHand(settings string, define func(h *lab.Host, name str
 	}
 	for _, h := range c.hosts {
 		ca.install(h)
-		c.put(h, "/etc/etcd.env", strings.NewReplacer("@IP", h.IP, "@FILE", "/etc/ssl/etcd/ssl/member-"+h.Name).Replace(`# Environment file for etcd
+		placeholders := strings.NewReplacer("@IP", h.IP, "@FILE", "/etc/ssl/etcd/ssl/member-"+h.Name)
+		c.put(h, "/etc/etcd.env", placeholders.Replace(`# Environment file for etcd
 ETCD_NAME=`+name(h)+`
 ETCD_DATA_DIR=/var/lib/etcd
 ETCD_INITIAL_CLUSTER=`+strings.Join(peers, ",")+`
@@ -131,7 +136,9 @@ func (c *cluster) adopt(version string) {
 		return list
 	}
 	const kept = "cat /etc/etcd.env /etc/systemd/system/etcd.service /etc/ssl/etcd/ssl/*; " + processesScript
-	before, members, ca := c.eachHost(kept), identity(), c.ca(c.hosts[0])
+	before := c.eachHost(kept)
+	members := identity()
+	ca := c.ca(c.hosts[0])
 	c.ok("apply")
 	c.equal("settings, certificates and processes", c.eachHost(kept), before)
 	c.ok("status")
@@ -168,8 +175,16 @@ func (c *cluster) buildOldKubespray() {
   `+lab.RegistryAddress+`/coreos/etcd:v3.4.23 \
   /usr/local/bin/etcd \
   "$@"`)
-		c.put(h, "/etc/systemd/system/etcd.service", fmt.Sprintf("[Unit]\nAfter=docker.service\n[Service]\nEnvironmentFile=-/etc/etcd.env\nExecStart=/usr/local/bin/etcd\n"+
-			"ExecStartPre=-/usr/bin/docker rm -f %s\nExecStop=/usr/bin/docker stop %[1]s\nRestart=always\n[Install]\nWantedBy=multi-user.target", name))
+		c.put(h, "/etc/systemd/system/etcd.service", fmt.Sprintf(`[Unit]
+After=docker.service
+[Service]
+EnvironmentFile=-/etc/etcd.env
+ExecStart=/usr/local/bin/etcd
+ExecStartPre=-/usr/bin/docker rm -f %s
+ExecStop=/usr/bin/docker stop %[1]s
+Restart=always
+[Install]
+WantedBy=multi-user.target`, name))
 	})
 	c.vars["etcd_memory_limit"] = "0"
 	c.useVersions("3.4.23", "")
@@ -185,9 +200,17 @@ ETCD_EXPERIMENTAL_WATCH_PROGRESS_NOTIFY_INTERVAL=5s
 		binary, err := os.ReadFile(c.lab.Tool("etcd"))
 		c.check(err)
 		c.check(os.WriteFile(h.Root+"/usr/local/bin/etcd", binary, 0o755))
-		c.put(h, "/etc/systemd/system/etcd.service", "[Service]\nType=notify\nEnvironmentFile=/etc/etcd.env\nExecStart=/usr/local/bin/etcd\nRestart=always\n[Install]\nWantedBy=multi-user.target")
+		c.put(h, "/etc/systemd/system/etcd.service", `[Service]
+Type=notify
+EnvironmentFile=/etc/etcd.env
+ExecStart=/usr/local/bin/etcd
+Restart=always
+[Install]
+WantedBy=multi-user.target`)
 	})
-	maps.Copy(c.vars, map[string]string{"etcd_snapshot_count": `"2500"`, "etcd_experimental_initial_corrupt_check": "yes", "etcd_max_request_bytes": "1572864"})
+	c.vars["etcd_snapshot_count"] = `"2500"`
+	c.vars["etcd_experimental_initial_corrupt_check"] = "yes"
+	c.vars["etcd_max_request_bytes"] = "1572864"
 }
 
 func useOwnCertificates(c *cluster) {

@@ -118,10 +118,14 @@ func mendCertificates(c *cluster) {
 	c.write("old.crt", c.on(first, "cat "+strings.TrimPrefix(cert, first.Root)))
 	c.write("old.key", c.on(first, "cat "+strings.TrimPrefix(key, first.Root)))
 	oldClient := func() int {
-		return c.tryEtcdctl(mainPort, c.hosts, "--cert", c.path("old.crt"), "--key", c.path("old.key"), "--command-timeout", "2s", "get", "x").code
+		args := []string{"--cert", c.path("old.crt"), "--key", c.path("old.key"), "--command-timeout", "2s", "get", "x"}
+		return c.tryEtcdctl(mainPort, c.hosts, args...).code
 	}
 	c.equal("the old client's exit code", oldClient(), 0)
-	c.untouched(func() { c.ok("certs rotate-ca --check"); c.ok("certs renew --check") })
+	c.untouched(func() {
+		c.ok("certs rotate-ca --check")
+		c.ok("certs renew --check")
+	})
 	c.underWrites("rotate the CA", c.hosts, func() {
 		c.killAt("since it started) took", "certs rotate-ca")
 		c.exits(3, "status", "certs rotate-ca")
@@ -160,7 +164,8 @@ func surviveFullQuotaAndDisk(c *cluster) {
 	c.vars["etcd_quota_backend_bytes"] = "8000000"
 	c.setEtcd(c.hosts...)
 	c.ok("apply")
-	client, big := c.client(mainPort, c.hosts), strings.Repeat("x", 500_000)
+	client := c.client(mainPort, c.hosts)
+	big := strings.Repeat("x", 500_000)
 	c.eventually("the quota is full", func() bool {
 		_, err := client.Put(c.Context(), "big", big)
 		return err != nil && strings.Contains(err.Error(), "space exceeded")
@@ -202,7 +207,9 @@ func takeScheduledBackups(c *cluster) {
 
 	c.on(h, "mkdir -p "+dir+"; cd "+dir+"; touch notes snapshot-20200101T000000Z.db snapshot-20200102T000000Z.db")
 	c.exits(3, "status", "newest scheduled snapshot is from 2020-01-02")
-	c.vars["etcd_backup_schedule"], c.vars["etcd_backup_retention_count"], c.vars["etcd_backup_hook"] = `"* * * * *"`, "2", `'cp "$1" "/root/shipped $$.db"'`
+	c.vars["etcd_backup_schedule"] = `"* * * * *"`
+	c.vars["etcd_backup_retention_count"] = "2"
+	c.vars["etcd_backup_hook"] = `'cp "$1" "/root/shipped $$.db"'`
 	c.ok("apply")
 	c.eventually("the timer has run", func() bool { return c.on(h, "ls "+dir+"/*20200101* 2>/dev/null || :") == "" })
 	c.vars["etcd_backup_schedule"] = `"0 3 1 1 *"`
@@ -213,7 +220,8 @@ func takeScheduledBackups(c *cluster) {
 	// With no good snapshot, nothing is pruned.
 	kept := c.on(h, "ls -A "+dir)
 	c.equal("files", len(strings.Fields(kept)), 3)
-	c.on(h, fmt.Sprintf("cp -a %[1]s /root/keep; mount -t tmpfs -o size=24K tmpfs %[1]s; for f in /root/keep/*; do touch %[1]s/$(basename $f); done", dir))
+	c.on(h, fmt.Sprintf(`cp -a %[1]s /root/keep; mount -t tmpfs -o size=24K tmpfs %[1]s
+for f in /root/keep/*; do touch %[1]s/$(basename $f); done`, dir))
 	c.contains(c.on(h, "/usr/local/bin/etcd-backup 2>&1 || echo refused"), "KiB free", "refused")
 	c.equal("files on a full disk", c.on(h, "ls -A "+dir), kept)
 	c.on(h, "umount "+dir)

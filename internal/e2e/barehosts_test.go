@@ -18,7 +18,8 @@ func externalFromBundle(c *cluster) {
 	c.balance(lab.ControllerIP+":8443", servers...)
 	c.ok("artifacts pull -o bundle")
 	// From here on, whatever is not in the bundle cannot be had.
-	c.vars["github_url"], c.vars["dl_k8s_io_url"] = "http://"+lab.ControllerIP+":1", "http://"+lab.ControllerIP+":1"
+	c.vars["github_url"] = "http://" + lab.ControllerIP + ":1"
+	c.vars["dl_k8s_io_url"] = "http://" + lab.ControllerIP + ":1"
 	c.ok("apply --artifacts bundle", "not applied: kube_network_plugin")
 	for _, h := range c.hosts {
 		c.equal("requests from "+h.Name, c.lab.Registry.Count(h.IP, "")+c.lab.Mirror.Count(h.IP, ""), 0)
@@ -27,7 +28,8 @@ func externalFromBundle(c *cluster) {
 	c.hasVoters(etcd...)
 	c.isWired(servers, etcd...)
 	c.write("admin.conf", c.ok("kubeconfig").stdout)
-	c.contains(c.capture(c.lab.Command(c.Context(), c.lab.Tool("kubectl"), "--kubeconfig", c.path("admin.conf"), "get", "nodes")).stdout, worker.Name)
+	getNodes := c.lab.Command(c.Context(), c.lab.Tool("kubectl"), "--kubeconfig", c.path("admin.conf"), "get", "nodes")
+	c.contains(c.capture(getNodes).stdout, worker.Name)
 	c.hasNodes(servers[0], c.hosts[3:]...)
 	c.settled("--artifacts bundle")
 
@@ -117,7 +119,8 @@ func rebuildOnNewMachine(c *cluster) {
 	c.vars["etcd_kubeadm_local_endpoint"] = "true"
 	c.groups["kube_control_plane"] = c.hosts[:1]
 	c.ok("apply")
-	c.contains(c.on(old, "cat /etc/kubernetes/kubeadm-config.yaml; pgrep -a -x kube-apiserver"), "v1beta3", "--etcd-servers=https://127.0.0.1:2379 ")
+	configuration := c.on(old, "cat /etc/kubernetes/kubeadm-config.yaml; pgrep -a -x kube-apiserver")
+	c.contains(configuration, "v1beta3", "--etcd-servers=https://127.0.0.1:2379 ")
 	c.settled()
 	c.putObject(old, "precious")
 	const keys = "cd /etc/kubernetes/pki; sha256sum ca.* sa.* etcd/ca.*"
@@ -135,7 +138,8 @@ func rebuildOnNewMachine(c *cluster) {
 	c.settled()
 
 	c.ok("reset --yes")
-	c.equal("what is left", c.on(fresh, "pgrep -x 'etcd|kube.*' || ls -d /var/lib/etcd.aside-*/member/wal /etc/kubernetes.aside-*/ssl/ca.key | wc -l"), "2")
+	left := c.on(fresh, "pgrep -x 'etcd|kube.*' || ls -d /var/lib/etcd.aside-*/member/wal /etc/kubernetes.aside-*/ssl/ca.key | wc -l")
+	c.equal("what is left", left, "2")
 	c.ok("apply")
 	c.contains(c.tryKubectl(fresh, "get configmap precious").stderr, "NotFound")
 }

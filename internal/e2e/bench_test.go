@@ -85,7 +85,9 @@ func BenchmarkSpeed(b *testing.B) {
 	metrics := map[string]time.Duration{}
 	if checkout := os.Getenv("KUBESPRAY"); checkout != "" {
 		theirs := c.timeKubespray(checkout)
-		metrics["kubespray-fresh"], metrics["kubespray-idle"], metrics["kubespray-retune"] = theirs.fresh, theirs.idle, theirs.retune
+		metrics["kubespray-fresh"] = theirs.fresh
+		metrics["kubespray-idle"] = theirs.idle
+		metrics["kubespray-retune"] = theirs.retune
 	}
 	ours := c.time(runs, func() { c.quietly("apply") }, func() {})
 	login := median(runs, nothing, func() {
@@ -100,7 +102,13 @@ func BenchmarkSpeed(b *testing.B) {
 			c.ssh(h, "sudo systemctl restart etcd")
 		}
 	})
-	maps.Copy(metrics, map[string]time.Duration{"fresh": ours.fresh, "idle": ours.idle, "retune": ours.retune, "floor-login": login, "floor-restarts": restarts})
+	maps.Copy(metrics, map[string]time.Duration{
+		"fresh":          ours.fresh,
+		"idle":           ours.idle,
+		"retune":         ours.retune,
+		"floor-login":    login,
+		"floor-restarts": restarts,
+	})
 	c.check(c.hosts[0].Disconnect(c.Context()))
 	metrics["status-with-a-host-down"] = median(1, nothing, func() { c.capture(c.command("status")) })
 	b.ReportMetric(0, "ns/op")
@@ -119,17 +127,27 @@ func (c *cluster) timeKubespray(checkout string) timings {
 - import_playbook: @/playbooks/install_etcd.yml
   vars: {etcd_cluster_setup: true, etcd_events_cluster_setup: false}
 `, "@", checkout))
-	c.groups["kube_control_plane"], c.groups["kube_node"], c.groups["k8s_cluster"] = nil, nil, nil
+	c.groups["kube_control_plane"] = nil
+	c.groups["kube_node"] = nil
+	c.groups["k8s_cluster"] = nil
 	tools, err := filepath.Abs("../../.tools")
 	c.check(err)
 	collections, _ := filepath.Glob(tools + "/ansible/lib/python3.*/site-packages")
 	kubespray := func() {
 		c.save()
 		c.check(os.RemoveAll(c.path("facts")))
-		cmd := c.lab.Command(c.Context(), tools+"/ansible-for-kubespray/bin/ansible-playbook", "-i", "inventory/hosts.ini", "-b", "--private-key", c.lab.KeyFile(), "--skip-tags", "bootstrap_os,system-packages", "etcd.yml")
+		cmd := c.lab.Command(c.Context(), tools+"/ansible-for-kubespray/bin/ansible-playbook",
+			"-i", "inventory/hosts.ini", "-b", "--private-key", c.lab.KeyFile(), "--skip-tags", "bootstrap_os,system-packages", "etcd.yml")
 		cmd.Dir = c.dir
-		cmd.Env = append(cmd.Env, "ANSIBLE_CONFIG="+checkout+"/ansible.cfg", "ANSIBLE_ROLES_PATH="+checkout+"/roles", "ANSIBLE_CACHE_PLUGIN_CONNECTION="+c.path("facts"),
-			"ANSIBLE_COLLECTIONS_PATH="+strings.Join(collections, ":"), "ANSIBLE_SSH_EXECUTABLE="+c.lab.Tool("ssh"), "ANSIBLE_SSH_CONTROL_PATH_DIR="+c.path("sockets"), "ANSIBLE_SSH_ARGS=-o ControlMaster=auto -o ControlPersist=20s")
+		cmd.Env = append(cmd.Env,
+			"ANSIBLE_CONFIG="+checkout+"/ansible.cfg",
+			"ANSIBLE_ROLES_PATH="+checkout+"/roles",
+			"ANSIBLE_CACHE_PLUGIN_CONNECTION="+c.path("facts"),
+			"ANSIBLE_COLLECTIONS_PATH="+strings.Join(collections, ":"),
+			"ANSIBLE_SSH_EXECUTABLE="+c.lab.Tool("ssh"),
+			"ANSIBLE_SSH_CONTROL_PATH_DIR="+c.path("sockets"),
+			"ANSIBLE_SSH_ARGS=-o ControlMaster=auto -o ControlPersist=20s",
+		)
 		if r := c.capture(cmd); r.code != 0 {
 			c.Fatal(r.stdout[max(0, len(r.stdout)-6000):], r.stderr)
 		}
@@ -201,7 +219,8 @@ func relayLate(to net.Conn, from io.Reader, lag time.Duration) {
 	}()
 	defer close(packets)
 	for err := error(nil); err == nil; {
-		data, n := make([]byte, 32<<10), 0
+		data := make([]byte, 32<<10)
+		n := 0
 		n, err = from.Read(data)
 		packets <- packet{time.Now().Add(lag), data[:n]}
 	}
@@ -218,7 +237,8 @@ func BenchmarkRoundTrips(b *testing.B) {
 		near := idle()
 		for i, h := range c.hosts {
 			c.delay(firstPort+i, h, latency)
-			c.hostVars[h] = fmt.Sprintf("ansible_host=127.0.0.1 ansible_port=%d ansible_ssh_extra_args='-o HostKeyAlias=%s'", firstPort+i, h.IP)
+			c.hostVars[h] = fmt.Sprintf("ansible_host=127.0.0.1 ansible_port=%d ansible_ssh_extra_args='-o HostKeyAlias=%s'",
+				firstPort+i, h.IP)
 		}
 		return float64(idle()-near) / float64(latency)
 	}
@@ -233,7 +253,8 @@ func BenchmarkManyHosts(b *testing.B) {
 	c := benchCluster(b, lab.Hosts(3, lab.Bare))
 	c.quietly("apply")
 	c.eachHost("echo 'MaxStartups 200' >/etc/ssh/sshd_config.d/many.conf; systemctl restart ssh")
-	c.groups["kube_control_plane"], c.vars["kube_network_plugin"] = c.hosts[:1], "cilium"
+	c.groups["kube_control_plane"] = c.hosts[:1]
+	c.vars["kube_network_plugin"] = "cilium"
 	b.ReportMetric(0, "ns/op")
 	for _, n := range []int{50, 500} {
 		workers := []string{"[kube_node]"}

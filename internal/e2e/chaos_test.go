@@ -40,40 +40,55 @@ type operation struct {
 
 func operations() []operation {
 	three := lab.Hosts(3, lab.Bare)
+	anyType := lab.Hosts(3, lab.Docker|lab.Kubernetes)
 	return []operation{
-		{name: "deploy", hosts: three, command: "apply", discards: true, next: func(c *cluster, _ int) []*lab.Host {
-			c.ok("reset --yes")
-			c.eachHost("rm -f /usr/local/bin/etcd*")
-			return c.hosts
-		}},
-		{name: "retune", hosts: three, command: "apply", rolls: true, next: func(c *cluster, n int) []*lab.Host {
-			c.vars["etcd_snapshot_count"] = fmt.Sprint(1000 + n)
-			return c.hosts
-		}},
-		{name: "scale", hosts: lab.Hosts(4, lab.Bare), command: "apply --prune", ways: 2, served: true, next: func(c *cluster, n int) []*lab.Host {
-			members := slices.Clone(c.hosts[:4])
-			if c.groups["spare"] = nil; n%2 == 0 {
-				leaver := n / 2 % len(members)
-				c.groups["spare"], members = []*lab.Host{c.hosts[leaver]}, slices.Delete(members, leaver, leaver+1)
-			}
-			c.setEtcd(members...)
-			return members
-		}},
-		{name: "upgrade", hosts: three, command: "apply --allow-downgrade", ways: 2, rolls: true, next: func(c *cluster, n int) []*lab.Host {
-			c.useVersions([]string{"3.5.36", lab.DefaultEtcd}[n%2], "")
-			return c.hosts
-		}},
-		{name: "migrate", hosts: lab.Hosts(3, lab.Docker|lab.Kubernetes), command: "migrate", ways: len(types), rolls: true, next: func(c *cluster, n int) []*lab.Host {
-			c.setType(types[(n+1)%len(types)])
-			return c.hosts
-		}},
+		{name: "deploy", hosts: three, command: "apply", discards: true, next: nextDeployment},
+		{name: "retune", hosts: three, command: "apply", rolls: true, next: nextSetting},
+		{name: "scale", hosts: lab.Hosts(4, lab.Bare), command: "apply --prune", ways: 2, served: true, next: nextMembers},
+		{name: "upgrade", hosts: three, command: "apply --allow-downgrade", ways: 2, rolls: true, next: nextVersion},
+		{name: "migrate", hosts: anyType, command: "migrate", ways: len(types), rolls: true, next: nextType},
 		{name: "rotate-ca", hosts: three, command: "certs rotate-ca", next: func(c *cluster, _ int) []*lab.Host { return c.hosts }},
-		{name: "restore", hosts: three, command: "restore saved.db --yes", served: true, discards: true, next: func(c *cluster, _ int) []*lab.Host {
-			_ = os.Remove(c.path("saved.db"))
-			c.ok("backup -o saved.db")
-			return c.groups["etcd"]
-		}},
+		{name: "restore", hosts: three, command: "restore saved.db --yes", served: true, discards: true, next: nextBackup},
 	}
+}
+
+func nextDeployment(c *cluster, _ int) []*lab.Host {
+	c.ok("reset --yes")
+	c.eachHost("rm -f /usr/local/bin/etcd*")
+	return c.hosts
+}
+
+func nextSetting(c *cluster, n int) []*lab.Host {
+	c.vars["etcd_snapshot_count"] = fmt.Sprint(1000 + n)
+	return c.hosts
+}
+
+func nextMembers(c *cluster, n int) []*lab.Host {
+	members := slices.Clone(c.hosts[:4])
+	c.groups["spare"] = nil
+	if n%2 == 0 {
+		removed := n / 2 % len(members)
+		c.groups["spare"] = []*lab.Host{c.hosts[removed]}
+		members = slices.Delete(members, removed, removed+1)
+	}
+	c.setEtcd(members...)
+	return members
+}
+
+func nextVersion(c *cluster, n int) []*lab.Host {
+	c.useVersions([]string{"3.5.36", lab.DefaultEtcd}[n%2], "")
+	return c.hosts
+}
+
+func nextType(c *cluster, n int) []*lab.Host {
+	c.setType(types[(n+1)%len(types)])
+	return c.hosts
+}
+
+func nextBackup(c *cluster, _ int) []*lab.Host {
+	_ = os.Remove(c.path("saved.db"))
+	c.ok("backup -o saved.db")
+	return c.groups["etcd"]
 }
 
 // tally counts how trials ended, by operation and fault.
@@ -98,7 +113,8 @@ func setting(name string, fallback int) int {
 // TestChaos runs TRIALS trials of each operation, with faults that SEED picks, or with the one that FAULT names.
 // EVERY_STEP adds a kill at each step boundary in turn.
 func TestChaos(t *testing.T) {
-	seed, results := setting("SEED", 1), &tally{counts: map[string]int{}}
+	seed := setting("SEED", 1)
+	results := &tally{counts: map[string]int{}}
 	kinds := slices.DeleteFunc(faults(), func(f fault) bool { return f.name != cmp.Or(os.Getenv("FAULT"), f.name) })
 	if len(kinds) == 0 {
 		t.Fatal("FAULT names no fault")
@@ -148,7 +164,10 @@ func (t *trial) sweep(results *tally) {
 func watchForSecrets(t *testing.T) {
 	ctx, stop := context.WithCancel(context.Background())
 	var watcher sync.WaitGroup
-	t.Cleanup(func() { stop(); watcher.Wait() })
+	t.Cleanup(func() {
+		stop()
+		watcher.Wait()
+	})
 	watcher.Go(func() {
 		for ; ctx.Err() == nil; time.Sleep(500 * time.Millisecond) {
 			files, _ := filepath.Glob("/proc/[0-9]*/cmdline")

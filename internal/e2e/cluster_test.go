@@ -114,10 +114,11 @@ func (c *cluster) useExample(name string) {
 		}
 		content, err := fs.ReadFile(example, path)
 		c.write("inventory/"+path, exampleHost.ReplaceAllStringFunc(string(content), func(match string) string {
-			if h := c.hosts[match[len(match)-1]-'1']; match[0] != 'n' {
-				return h.IP
+			h := c.hosts[match[len(match)-1]-'1']
+			if match[0] == 'n' {
+				return h.Name
 			}
-			return c.hosts[match[len(match)-1]-'1'].Name
+			return h.IP
 		}))
 		return err
 	}))
@@ -125,7 +126,8 @@ func (c *cluster) useExample(name string) {
 
 func (c *cluster) setType(kind string) {
 	c.vars["etcd_deployment_type"] = kind
-	if delete(c.vars, "container_manager"); kind == "docker" {
+	delete(c.vars, "container_manager")
+	if kind == "docker" {
 		c.vars["container_manager"] = "docker"
 	}
 }
@@ -182,7 +184,8 @@ func (c *cluster) command(args ...string) *exec.Cmd {
 func (c *cluster) capture(cmd *exec.Cmd) result {
 	c.Helper()
 	var stdout, stderr bytes.Buffer
-	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	cmd.Stdout = &stdout
+	cmd.Stderr = &stderr
 	if err := cmd.Run(); !errors.As(err, new(*exec.ExitError)) {
 		c.check(err)
 	}

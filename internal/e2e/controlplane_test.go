@@ -61,9 +61,16 @@ func nameUnappliedSettings(c *cluster) {
 	c.deploy()
 	c.ok("plan --detailed-exitcode", "No changes.")
 	for name, value := range map[string]string{
-		"kube_apiserver_node_port_range": "20000-32767", "kube_kubeadm_scheduler_extra_args": "{v: 3}", "kube_kubeadm_apiserver_extra_args": "{}",
-		"kube_version": "1.34.9", "kube_service_addresses": "10.99.0.0/18", "supplementary_addresses_in_ssl_keys": "[api.example.test]",
-		"kubelet_max_pods": "50", "kubelet_custom_flags": "[--v=3]", "kube_proxy_mode": "nftables", "dns_domain": "other.local",
+		"kube_apiserver_node_port_range":      "20000-32767",
+		"kube_kubeadm_scheduler_extra_args":   "{v: 3}",
+		"kube_kubeadm_apiserver_extra_args":   "{}",
+		"kube_version":                        "1.34.9",
+		"kube_service_addresses":              "10.99.0.0/18",
+		"supplementary_addresses_in_ssl_keys": "[api.example.test]",
+		"kubelet_max_pods":                    "50",
+		"kubelet_custom_flags":                "[--v=3]",
+		"kube_proxy_mode":                     "nftables",
+		"dns_domain":                          "other.local",
 	} {
 		c.write("change.yml", name+": "+value)
 		c.lacks(c.exits(3, "plan --detailed-exitcode -e @change.yml", name, "is not applied").stdout, "No changes")
@@ -112,7 +119,8 @@ func refuseAndCleanUpJoins(c *cluster) {
 func useOnlyTheInventorysProxy(c *cluster) {
 	h := c.hosts[0]
 	c.on(h, "printf 'http_proxy=http://127.0.0.1:1\\nFTP_PROXY=http://127.0.0.1:1\\n' >>/etc/environment")
-	c.vars["https_proxy"], c.vars["no_proxy"] = "http://127.0.0.1:2", "example.test"
+	c.vars["https_proxy"] = "http://127.0.0.1:2"
+	c.vars["no_proxy"] = "example.test"
 	c.groups["kube_control_plane"] = c.hosts
 	c.deploy()
 	environment := c.on(h, "tr '\\0' '\\n' </proc/$(pgrep -x kube-apiserver)/environ")

@@ -66,7 +66,8 @@ func runTwice(t *trial, _ *lab.Host) attempt {
 	}
 	both.Wait()
 	t.check(errors.Join(errs[:]...))
-	winner, other := runs[0], runs[1]
+	winner := runs[0]
+	other := runs[1]
 	if winner.code != 0 {
 		winner, other = other, winner
 	}
@@ -95,7 +96,8 @@ func (t *trial) cutOff(h *lab.Host) (heal func()) {
 for side in sport dport; do iptables -A PEERS -p tcp --$side 2380 -j REJECT --reject-with tcp-reset; done`)
 	return sync.OnceFunc(func() {
 		// The fault is over once the member has found its peers again, if it is running at all.
-		_, _ = h.Run(t.Context(), "iptables -F PEERS; for i in 1 2 3 4 5; do pgrep -x etcd && ! etcdctl.sh endpoint health || break; sleep 1; done")
+		_, _ = h.Run(t.Context(), `iptables -F PEERS
+for i in 1 2 3 4 5; do pgrep -x etcd && ! etcdctl.sh endpoint health || break; sleep 1; done`)
 	})
 }
 
@@ -122,7 +124,8 @@ func startWithMemberCutOff(t *trial, victim *lab.Host) attempt {
 		return all
 	}
 	t.eventually("the others have a leader", func() bool {
-		return strings.Count(t.tryEtcdctl(mainPort, t.hosts, "endpoint", "health", "--command-timeout", "2s", "-w", "json").stdout, `"health":true`) == 2
+		health := t.tryEtcdctl(mainPort, t.hosts, "endpoint", "health", "--command-timeout", "2s", "-w", "json")
+		return strings.Count(health.stdout, `"health":true`) == 2
 	})
 	before := processes()
 	// The member that is cut off would restart first, since that costs nothing, and be waited for.

@@ -57,7 +57,8 @@ WantedBy=multi-user.target`)
 		c.ok("apply --allow-downtime")
 		c.runs("max-wals", wals, h)
 		c.runs("max-txn-ops", "300", h)
-		c.equal("the process", c.on(h, "echo $(ps -o user=,nice= -C etcd) $(grep -z ^GOGC /proc/$(pgrep -x etcd)/environ | tr -d '\\0')"), "etcd 3 GOGC=70")
+		process := c.on(h, "echo $(ps -o user=,nice= -C etcd) $(grep -z ^GOGC /proc/$(pgrep -x etcd)/environ | tr -d '\\0')")
+		c.equal("the process", process, "etcd 3 GOGC=70")
 		c.contains(c.on(h, "systemctl show -p RequiresMountsFor etcd"), "/var/lib/etcd")
 		c.settled()
 	}
@@ -127,10 +128,12 @@ func workWithAuthentication(c *cluster) {
 	asRoot("put", "state", "saved")
 
 	commands := []string{"defrag", "member replace --yes " + a.Name, "apply -e etcd_max_wals=7", "restore saved.db --yes"}
-	c.vars["etcdspray_etcd_user"], c.vars["etcdspray_etcd_password"] = "root", "open sesame"
+	c.vars["etcdspray_etcd_user"] = "root"
+	c.vars["etcdspray_etcd_password"] = "open sesame"
 	c.ok("backup -o saved.db")
 	for _, login := range [][2]string{{`""`, `""`}, {"root", "mistyped"}} {
-		c.vars["etcdspray_etcd_user"], c.vars["etcdspray_etcd_password"] = login[0], login[1]
+		c.vars["etcdspray_etcd_user"] = login[0]
+		c.vars["etcdspray_etcd_password"] = login[1]
 		c.untouched(func() {
 			c.exits(3, "status", "etcdspray_etcd_user")
 			for _, command := range append(commands, "backup -o denied.db", "certs rotate-ca") {
@@ -158,7 +161,9 @@ func leaveKeysOnTheHost(c *cluster) {
 	isLogged := func(key string) bool {
 		return c.on(h, "grep -rlF -e \"$(sed -n 9p /etc/ssl/etcd/ssl/"+key+")\" /var/log/sudo-io || :") != ""
 	}
-	for _, command := range []string{"status", "certs", `plan -e {"etcd_cert_alt_ips":["10.1.2.3"]}`, "apply", "backup -o saved.db", "certs renew --check"} {
+	for _, command := range []string{
+		"status", "certs", `plan -e {"etcd_cert_alt_ips":["10.1.2.3"]}`, "apply", "backup -o saved.db", "certs renew --check",
+	} {
 		c.ok(command)
 		c.equal("the CA's key, or the member's, in the log of "+command, isLogged("ca-key.pem") || isLogged("member-*-key.pem"), false)
 	}

@@ -27,7 +27,8 @@ func TestLongInstalls(t *testing.T) {
 func (c *cluster) tool(env []string, name string, args ...string) string {
 	c.Helper()
 	cmd := exec.CommandContext(c.Context(), name, args...)
-	cmd.Dir, cmd.Env = c.dir, append(os.Environ(), env...)
+	cmd.Dir = c.dir
+	cmd.Env = append(os.Environ(), env...)
 	r := c.capture(cmd)
 	if r.code != 0 {
 		c.Fatalf("%s %v: %s", name, args, r.stderr)
@@ -45,13 +46,15 @@ func (c *cluster) clone(to string) string {
 }
 
 func installPackage(c *cluster) {
-	commit, workstation := c.clone("source"), c.hosts[3]
+	commit := c.clone("source")
+	workstation := c.hosts[3]
 	c.tool([]string{"PLATFORMS=linux/" + runtime.GOARCH, "VERSION=1.2.3"}, "source/scripts/dist")
 	c.tool(nil, "sh", "-c", "cd source/dist && sha256sum -c SHA256SUMS && cp *.deb "+workstation.Root+"/root/")
 	c.check(os.RemoveAll(c.path("source")))
 	c.contains(c.on(workstation, "dpkg -i /root/*.deb && dpkg -L etcdspray && etcdspray version"),
 		"man1/etcdspray-apply.1.gz", "bash-completion/completions/etcdspray", "1.2.3", commit[:7])
-	c.binary, c.hosts = workstation.Root+"/usr/bin/etcdspray", c.hosts[:3]
+	c.binary = workstation.Root + "/usr/bin/etcdspray"
+	c.hosts = c.hosts[:3]
 	deployInstalled(c)
 }
 

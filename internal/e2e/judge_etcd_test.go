@@ -55,7 +55,8 @@ func adminFiles(hosts []*lab.Host) (ca, cert, key string) {
 
 func (c *cluster) tryEtcdctl(port int, via []*lab.Host, args ...string) result {
 	ca, cert, key := adminFiles(via)
-	flags := []string{"--endpoints", strings.Join(urls(port, via...), ","), "--cacert", ca, "--cert", cert, "--key", key, "--dial-timeout", "5s"}
+	endpoints := strings.Join(urls(port, via...), ",")
+	flags := []string{"--endpoints", endpoints, "--cacert", ca, "--cert", cert, "--key", key, "--dial-timeout", "5s"}
 	return c.capture(c.lab.Command(c.Context(), c.lab.Tool("etcdctl"), append(flags, args...)...))
 }
 
@@ -117,7 +118,8 @@ func (c *cluster) hasVoters(hosts ...*lab.Host) {
 	for _, port := range c.ports() {
 		var listed, answering []uint64
 		for _, m := range c.members(port, hosts...).Members {
-			if listed = append(listed, m.ID); m.IsLearner {
+			listed = append(listed, m.ID)
+			if m.IsLearner {
 				c.Fatalf("%s is a learner", m.Name)
 			}
 		}
@@ -147,7 +149,8 @@ func (c *cluster) hashesAgree(port int, hosts []*lab.Host) bool {
 // isCleared checks that a former member's host has no process, no definition, no data and no keys in their old places.
 func (c *cluster) isCleared(h *lab.Host, dataDir string) {
 	c.Helper()
-	c.equal("what is left on "+h.Name, c.on(h, "pgrep -a -x etcd || ls -d /etc/etcd*.env /etc/ssl/etcd/ssl "+dataDir+"*/member 2>/dev/null | grep -v aside || :"), "")
+	left := c.on(h, "pgrep -a -x etcd || ls -d /etc/etcd*.env /etc/ssl/etcd/ssl "+dataDir+"*/member 2>/dev/null | grep -v aside || :")
+	c.equal("what is left on "+h.Name, left, "")
 }
 
 // runs checks a part of the command line or the environment of every etcd process on the hosts.
@@ -186,7 +189,10 @@ func (c *cluster) client(port int, hosts []*lab.Host) *clientv3.Client {
 			grpc.WithContextDialer(func(ctx context.Context, address string) (net.Conn, error) {
 				return c.lab.DialContext(ctx, "tcp", address)
 			}),
-			grpc.WithConnectParams(grpc.ConnectParams{Backoff: backoff.Config{BaseDelay: 500 * time.Millisecond, Multiplier: 1, MaxDelay: time.Second}, MinConnectTimeout: 3 * time.Second}),
+			grpc.WithConnectParams(grpc.ConnectParams{
+				Backoff:           backoff.Config{BaseDelay: 500 * time.Millisecond, Multiplier: 1, MaxDelay: time.Second},
+				MinConnectTimeout: 3 * time.Second,
+			}),
 		},
 	})
 	c.check(err)
@@ -196,7 +202,8 @@ func (c *cluster) client(port int, hosts []*lab.Host) *clientv3.Client {
 
 func (c *cluster) startWriter(port int, hosts []*lab.Host) *writer {
 	ctx, stop := context.WithCancel(c.Context())
-	w := &writer{cluster: c, client: c.client(port, hosts), prefix: fmt.Sprint("/w/", time.Now().UnixNano(), "/"), stop: stop, done: make(chan struct{})}
+	prefix := fmt.Sprint("/w/", time.Now().UnixNano(), "/")
+	w := &writer{cluster: c, client: c.client(port, hosts), prefix: prefix, stop: stop, done: make(chan struct{})}
 	go func() {
 		defer close(w.done)
 		var last time.Time
@@ -207,7 +214,8 @@ func (c *cluster) startWriter(port int, hosts []*lab.Host) *writer {
 				if !last.IsZero() {
 					w.longestPause = max(w.longestPause, time.Since(last))
 				}
-				last, w.acknowledged = time.Now(), append(w.acknowledged, key)
+				last = time.Now()
+				w.acknowledged = append(w.acknowledged, key)
 			}
 			cancel()
 			time.Sleep(100 * time.Millisecond)
@@ -242,11 +250,13 @@ func (c *cluster) underWrites(what string, voters []*lab.Host, operation func())
 	c.hasVoters(voters...)
 	var longest time.Duration
 	for port, w := range writers {
-		if w.halt(); len(w.acknowledged) == 0 {
+		w.halt()
+		if len(w.acknowledged) == 0 {
 			c.check(errors.New("no write was acknowledged"))
 		}
 		c.equal("lost writes", w.lost(port, voters), []string{})
-		c.Logf("%s: %d writes to port %d, none lost, longest pause %s", what, len(w.acknowledged), port, w.longestPause.Round(time.Millisecond))
+		pause := w.longestPause.Round(time.Millisecond)
+		c.Logf("%s: %d writes to port %d, none lost, longest pause %s", what, len(w.acknowledged), port, pause)
 		longest = max(longest, w.longestPause)
 	}
 	return longest

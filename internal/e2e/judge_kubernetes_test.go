@@ -19,7 +19,8 @@ func kubectlFlags(h *lab.Host) []string {
 }
 
 func (c *cluster) tryKubectl(h *lab.Host, args string) result {
-	return c.capture(c.lab.Command(c.Context(), c.lab.Tool("kubectl"), slices.Concat(kubectlFlags(h), []string{"--request-timeout", "20s"}, strings.Fields(args))...))
+	all := slices.Concat(kubectlFlags(h), []string{"--request-timeout", "20s"}, strings.Fields(args))
+	return c.capture(c.lab.Command(c.Context(), c.lab.Tool("kubectl"), all...))
 }
 
 // kubectl asks the API server on one host.
@@ -79,7 +80,8 @@ func (c *cluster) apiAnswers(servers []*lab.Host, operation func()) {
 	c.Helper()
 	ctx, stop := context.WithCancel(c.Context())
 	defer stop()
-	rounds, failures := make(chan int), 0
+	rounds := make(chan int)
+	failures := 0
 	go func() {
 		n := 0
 		for ; ctx.Err() == nil; time.Sleep(500 * time.Millisecond) {
@@ -87,7 +89,8 @@ func (c *cluster) apiAnswers(servers []*lab.Host, operation func()) {
 				return c.lab.Command(context.WithoutCancel(ctx), c.lab.Tool("kubectl"),
 					append(kubectlFlags(h), "--request-timeout", "10s", "get", "--raw", "/api/v1/namespaces/default")...).Run() == nil
 			}
-			if n++; !slices.ContainsFunc(servers, answers) {
+			n++
+			if !slices.ContainsFunc(servers, answers) {
 				failures++
 			}
 		}
@@ -109,7 +112,10 @@ func (c *cluster) balance(address string, servers ...*lab.Host) {
 		defer client.Close()
 		for _, h := range servers {
 			if server, err := c.lab.DialContext(c.Context(), "tcp", h.IP+":6443"); err == nil {
-				go func() { _, _ = io.Copy(server, client); _ = server.Close() }()
+				go func() {
+					_, _ = io.Copy(server, client)
+					_ = server.Close()
+				}()
 				_, _ = io.Copy(client, server)
 				return
 			}
@@ -128,6 +134,7 @@ func (c *cluster) stopMember(h *lab.Host) (start func()) {
 		c.on(h, "systemctl stop etcd")
 		return func() { c.on(h, "systemctl start --no-block etcd") }
 	}
-	c.on(h, "mv /etc/kubernetes/manifests/etcd.yaml /root/; while pgrep -f '^etcd .*--data-dir=/var/lib/etcd ' >/dev/null; do sleep 0.2; done")
+	c.on(h, `mv /etc/kubernetes/manifests/etcd.yaml /root/
+while pgrep -f '^etcd .*--data-dir=/var/lib/etcd ' >/dev/null; do sleep 0.2; done`)
 	return func() { c.on(h, "mv /root/etcd.yaml /etc/kubernetes/manifests/") }
 }

@@ -15,7 +15,8 @@ import (
 func TestTypes(t *testing.T) {
 	var scenarios []scenario
 	for _, kind := range types {
-		scenarios = append(scenarios, scenario{kind, lab.Hosts(3, flavourFor(kind)|lab.Kubernetes), func(c *cluster) { deployExample(c, kind) }})
+		hosts := lab.Hosts(3, flavourFor(kind)|lab.Kubernetes)
+		scenarios = append(scenarios, scenario{kind, hosts, func(c *cluster) { deployExample(c, kind) }})
 	}
 	runScenarios(t, lab.Options{}, 2, append(scenarios, scenario{"adopt-kubeadm", lab.Hosts(1, lab.Kubernetes), adoptKubeadm})...)
 }
@@ -30,7 +31,8 @@ func deployExample(c *cluster, kind string) {
 	c.runs("snapshot-count", "50000", c.hosts...)
 	c.isWired(c.hosts, c.hosts...)
 	for _, h := range c.hosts {
-		c.contains(c.on(h, "cat /proc/$(pgrep -x etcd)/cgroup"), map[string]string{"host": "etcd.service", "docker": "docker", "kubeadm": "kubepods"}[kind])
+		cgroup := map[string]string{"host": "etcd.service", "docker": "docker", "kubeadm": "kubepods"}[kind]
+		c.contains(c.on(h, "cat /proc/$(pgrep -x etcd)/cgroup"), cgroup)
 		c.contains(c.on(h, "etcdctl.sh endpoint health 2>&1"), "is healthy")
 	}
 	c.putObject(a, "proof")
@@ -54,7 +56,7 @@ func TestLongKubernetes(t *testing.T) {
 	runScenarios(t, lab.Options{Etcd: lab.EtcdVersions(), Kubernetes: lab.KubernetesVersions()}, 2,
 		scenario{"external", lab.Hosts(7, lab.Bare), externalFromBundle},
 		scenario{"stacked", slices.Concat(lab.Hosts(4, lab.Bare), lab.Hosts(1, lab.Kubernetes)), stackedOnBareHosts},
-		scenario{"bootstrap", slices.Concat(lab.Hosts(1, lab.Bare), lab.Hosts(2, lab.Kubernetes), lab.Hosts(3, lab.Bare)), handOverFromBootstrap},
+		scenario{"bootstrap", []lab.Flavour{lab.Bare, lab.Kubernetes, lab.Kubernetes, lab.Bare, lab.Bare, lab.Bare}, handOverFromBootstrap},
 		scenario{"live-changes", slices.Concat(lab.Hosts(1, lab.Kubernetes), lab.Hosts(4, lab.Bare)), changeUnderAPIServer},
 		scenario{"rewiring-cut-short", lab.Hosts(1, lab.Kubernetes), finishRewiring},
 		scenario{"rebuild", lab.Hosts(2, lab.Bare), rebuildOnNewMachine},

@@ -17,7 +17,8 @@ func changeMembership(c *cluster) {
 	c.vars["etcd_events_cluster_enabled"] = "true"
 	c.setEtcd(a)
 	c.ok("apply")
-	id, ca := c.members(mainPort, a).Header.ClusterID, c.ca(a)
+	id := c.members(mainPort, a).Header.ClusterID
+	ca := c.ca(a)
 
 	c.vars["etcd_snapshot_count"] = "4321"
 	c.untouched(func() { c.exits(1, "apply", "would cost quorum", "--allow-downtime") })
@@ -72,13 +73,15 @@ func changeMembership(c *cluster) {
 	c.untouched(func() { c.ok("apply", "the events cluster stays") })
 	c.underWrites("remove the events cluster", []*lab.Host{b, spare}, func() { c.ok("apply --prune") })
 	for _, h := range []*lab.Host{b, spare} {
-		c.equal("processes and old data on "+h.Name, c.on(h, "pgrep -c -x etcd; ls -d /var/lib/etcd-events.aside-*/member/wal | wc -l"), "1\n1")
+		counts := c.on(h, "pgrep -c -x etcd; ls -d /var/lib/etcd-events.aside-*/member/wal | wc -l")
+		c.equal("processes and old data on "+h.Name, counts, "1\n1")
 	}
 	c.settled()
 
 	c.exits(2, "reset", "needs --yes")
 	c.ok("reset --yes")
-	c.equal("what is left", c.on(b, "pgrep -x etcd || LC_ALL=C ls -d /var/lib/etcd*/member | sed 's/aside-.*/aside/'"), "/var/lib/etcd-events.aside\n/var/lib/etcd.aside")
+	left := c.on(b, "pgrep -x etcd || LC_ALL=C ls -d /var/lib/etcd*/member | sed 's/aside-.*/aside/'")
+	c.equal("what is left", left, "/var/lib/etcd-events.aside\n/var/lib/etcd.aside")
 }
 
 func (c *cluster) ca(h *lab.Host) string {
@@ -88,7 +91,8 @@ func (c *cluster) ca(h *lab.Host) string {
 
 func rollBackRejectedValue(c *cluster) {
 	c.vars["etcd_extra_vars"] = "{ETCD_LOG_OUTPUTS: /sometimes/etcd.log}"
-	first, before := c.changes("plan")[0].Host, c.fingerprint()
+	first := c.changes("plan")[0].Host
+	before := c.fingerprint()
 	c.exits(1, "apply", "sometimes", "was rolled back")
 	after := c.fingerprint()
 	delete(before, first)
@@ -158,7 +162,8 @@ func refuseV2Data(c *cluster) {
 	c.useVersions("3.5.36", "")
 	c.vars["etcd_extra_vars"] = "{ETCD_ENABLE_V2: true}"
 	c.ok("apply")
-	v2 := fmt.Sprintf("cd /etc/ssl/etcd/ssl; ETCDCTL_API=2 etcdctl --endpoints https://127.0.0.1:2379 --ca-file ca.pem --cert-file admin-%s.pem --key-file admin-%[1]s-key.pem ", h.Name)
+	v2 := "cd /etc/ssl/etcd/ssl; ETCDCTL_API=2 etcdctl --endpoints https://127.0.0.1:2379 " +
+		fmt.Sprintf("--ca-file ca.pem --cert-file admin-%s.pem --key-file admin-%[1]s-key.pem ", h.Name)
 	c.on(h, v2+"set old value")
 	c.useVersions(lab.DefaultEtcd, "")
 	c.exits(1, "apply --allow-downtime", "v2 data", "was rolled back")
@@ -199,7 +204,8 @@ func migrateEveryWay(c *cluster) {
 			c.ok("migrate")
 		})
 		for _, h := range c.hosts {
-			found := c.on(h, `LC_ALL=C ls -d /etc/etcd*.env /etc/systemd/system/etcd* /etc/kubernetes/manifests/{,.}etcd* /usr/local/bin/{etcd,etcd-events,.etcd*} 2>/dev/null || :
+			found := c.on(h, `LC_ALL=C ls -d /etc/etcd*.env /etc/systemd/system/etcd* /etc/kubernetes/manifests/{,.}etcd* \
+  /usr/local/bin/{etcd,etcd-events,.etcd*} 2>/dev/null || :
 docker ps -a --format container`)
 			c.equal("the files and containers on "+h.Name, strings.Join(strings.Fields(found), " "), traces[kind])
 			c.equal("etcd processes on "+h.Name, c.on(h, "pgrep -c -x etcd"), "2")

@@ -60,7 +60,8 @@ func buildMutant(t *testing.T, cuts []cut) string {
 	text, err := json.Marshal(overlay)
 	c.check(err)
 	c.write("overlay.json", string(text))
-	if out, err := exec.Command("go", "build", "-overlay", c.path("overlay.json"), "-o", c.path("mutant"), "../../cmd/etcdspray").CombinedOutput(); err != nil {
+	build := exec.Command("go", "build", "-overlay", c.path("overlay.json"), "-o", c.path("mutant"), "../../cmd/etcdspray")
+	if out, err := build.CombinedOutput(); err != nil {
 		t.Fatalf("%v: %s", err, out)
 	}
 	return c.path("mutant")

@@ -25,7 +25,8 @@ func keepAddressesApart(c *cluster) {
 	c.setEtcd(c.hosts...)
 	c.ok("apply")
 	a, b := c.hosts[0], c.hosts[1]
-	c.equal("healthy members, by their advertised URLs", c.on(a, "etcdctl.sh endpoint health --cluster 2>&1 | grep -c '^https://n[0-9]*.etcd.test:2379 is healthy'"), "3")
+	healthy := c.on(a, "etcdctl.sh endpoint health --cluster 2>&1 | grep -c '^https://n[0-9]*.etcd.test:2379 is healthy'")
+	c.equal("healthy members, by their advertised URLs", healthy, "3")
 	c.equal("listeners", c.on(a, "ss -ltnH '( sport = 2379 or sport = 2380 )' | awk '{print $4}' | sort | xargs"),
 		fmt.Sprintf("%s:2379 %[1]s:2380 127.0.0.1:2379", secondAddress(a)))
 	c.settled()
@@ -33,8 +34,10 @@ func keepAddressesApart(c *cluster) {
 	// More URLs on a live member reissue its certificate alone, under the same CA.
 	certificates := func() []string { return strings.Split(c.on(b, "cd /etc/ssl/etcd/ssl; sha256sum *"), "\n") }
 	before := certificates()
-	peerURL, clientURL := "https://"+a.IP+":2390", "https://["+a.IPv6+"]:2379"
-	c.hostVars[a] += fmt.Sprintf(` etcd_additional_peer_urls="['%s']" etcd_additional_client_urls="['%s', 'https://alias.etcd.test:2379']"`, peerURL, clientURL)
+	peerURL := "https://" + a.IP + ":2390"
+	clientURL := "https://[" + a.IPv6 + "]:2379"
+	c.hostVars[a] += fmt.Sprintf(` etcd_additional_peer_urls="['%s']"`, peerURL)
+	c.hostVars[a] += fmt.Sprintf(` etcd_additional_client_urls="['%s', 'https://alias.etcd.test:2379']"`, clientURL)
 	c.ok("apply")
 	changed := slices.DeleteFunc(certificates(), func(line string) bool { return slices.Contains(before, line) })
 	c.equal("reissued files", len(changed), 1)
@@ -54,16 +57,19 @@ func ipv6ThroughBastion(c *cluster) {
 	_, err = fmt.Fprintf(knownHosts, "[%s]:2222 %s\n", bastion.IP, c.on(bastion, "cat /etc/ssh/ssh_host_ed25519_key.pub"))
 	c.check(errors.Join(err, knownHosts.Close()))
 	var inventory strings.Builder
-	fmt.Fprintf(&inventory, "bastion ansible_host=%s ansible_port=2222 ansible_user=root ansible_ssh_private_key_file=%s\n[etcd]\n", bastion.IP, c.lab.KeyFile())
+	fmt.Fprintf(&inventory, "bastion ansible_host=%s ansible_port=2222 ansible_user=root ansible_ssh_private_key_file=%s\n[etcd]\n",
+		bastion.IP, c.lab.KeyFile())
 	for _, h := range members {
 		c.on(h, fmt.Sprintf(`echo 'AllowTcpForwarding no' >/etc/ssh/sshd_config.d/forward.conf; systemctl restart ssh
 ip -4 address flush dev eth0; ip -6 route add blackhole %s/128`, lab.ControllerIPv6))
 		fmt.Fprintf(&inventory, "%s ansible_host=%s ip6=%[2]s ansible_user=deploy\n", h.Name, h.IPv6)
 	}
 	c.write("inventory/hosts.ini", inventory.String())
-	c.vars["ipv4_stack"], c.vars["ipv6_stack"] = "false", "true"
+	c.vars["ipv4_stack"] = "false"
+	c.vars["ipv6_stack"] = "true"
 	c.ok("apply")
-	c.equal("healthy members", c.on(members[0], `etcdctl.sh endpoint health --cluster 2>&1 | grep -c '^https://\[fd77::[0-9]*\]:2379 is healthy'`), "3")
+	healthy := c.on(members[0], `etcdctl.sh endpoint health --cluster 2>&1 | grep -c '^https://\[fd77::[0-9]*\]:2379 is healthy'`)
+	c.equal("healthy members", healthy, "3")
 	c.vars["etcd_snapshot_count"] = "55"
 	c.ok("apply")
 	c.runs("snapshot-count", "55", members...)
@@ -77,7 +83,8 @@ func deployDockerFromBundle(c *cluster) {
 	h := c.hosts[0]
 	c.setType("docker")
 	c.setEtcd(h)
-	c.vars["etcd_memory_limit"], c.vars["etcd_cpu_limit"] = "3Gi", "300m"
+	c.vars["etcd_memory_limit"] = "3Gi"
+	c.vars["etcd_cpu_limit"] = "300m"
 	c.ok("artifacts pull -o bundle")
 	image := "bundle/" + decode[struct{ Images []struct{ Path string } }](c, c.read("bundle/bundle.json")).Images[0].Path
 	whole := c.read(image)

@@ -22,22 +22,29 @@ func TestRecord(t *testing.T) {
 	}
 	var scenarios []scenario
 	for _, kind := range types {
+		adoptedHosts := 3
+		if kind == "kubeadm" {
+			adoptedHosts = 1
+		}
 		scenarios = append(scenarios,
 			scenario{"life-" + kind, lab.Hosts(3, flavourFor(kind)|lab.Kubernetes), func(c *cluster) { recordLife(c, recorder, kind) }},
 			scenario{"no-quorum-" + kind, lab.Hosts(3, flavourFor(kind)), func(c *cluster) { recordLostQuorum(c, recorder, kind) }},
-			scenario{"adopted-" + kind, lab.Hosts(map[bool]int{true: 1, false: 3}[kind == "kubeadm"], flavourFor(kind)), func(c *cluster) {
-				map[string]func(){"host": c.buildNewKubespray, "docker": c.buildOldKubespray, "kubeadm": c.buildWithKubeadm}[kind]()
-				c.record(recorder, kind+"-adopted")
-				if kind == "host" {
-					c.ok("backup -o saved.db")
-					for _, file := range []string{"saved.db", "saved.db.json"} {
-						c.check(os.WriteFile(statesDir+file, []byte(c.read(file)), 0o644))
-					}
-				}
-			}},
+			scenario{"adopted-" + kind, lab.Hosts(adoptedHosts, flavourFor(kind)), func(c *cluster) { recordAdopted(c, recorder, kind) }},
 		)
 	}
 	runScenarios(t, lab.Options{Etcd: []string{lab.DefaultEtcd, "3.4.23"}}, 4, scenarios...)
+}
+
+func recordAdopted(c *cluster, recorder, kind string) {
+	build := map[string]func(){"host": c.buildNewKubespray, "docker": c.buildOldKubespray, "kubeadm": c.buildWithKubeadm}[kind]
+	build()
+	c.record(recorder, kind+"-adopted")
+	if kind == "host" {
+		c.ok("backup -o saved.db")
+		for _, file := range []string{"saved.db", "saved.db.json"} {
+			c.check(os.WriteFile(statesDir+file, []byte(c.read(file)), 0o644))
+		}
+	}
 }
 
 func recordLife(c *cluster, recorder, kind string) {
@@ -45,7 +52,8 @@ func recordLife(c *cluster, recorder, kind string) {
 	c.setType(kind)
 	c.setEtcd(c.hosts...)
 	// Type kubeadm has its members on the control planes.
-	if c.groups["kube_control_plane"] = c.hosts; kind != "kubeadm" {
+	c.groups["kube_control_plane"] = c.hosts
+	if kind != "kubeadm" {
 		c.groups["kube_control_plane"], c.groups["kube_node"] = c.hosts[:1], c.hosts[1:]
 	}
 	c.record(recorder, kind+"-fresh")

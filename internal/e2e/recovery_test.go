@@ -44,7 +44,7 @@ find /etc/systemd/system /usr/local/bin -name 'etcd-data-check*' -delete -o -nam
 		c.check(h.Boot(c.Context()))
 	}
 	for _, h := range unlucky {
-		c.eventually("the start is refused", func() bool { return strings.Contains(c.on(h, "journalctl -b -o cat"), "its data is missing") })
+		c.refusesToStart(h)
 	}
 	c.eventually("the third member runs", func() bool { return c.on(lagging, "pgrep -x etcd || :") != "" })
 	c.lacks(c.exits(3, "status", "is not mounted").stdout, "member replace")
@@ -58,11 +58,18 @@ find /etc/systemd/system /usr/local/bin -name 'etcd-data-check*' -delete -o -nam
 	c.settled()
 
 	c.on(lagging, "journalctl --rotate --vacuum-time=1s 2>/dev/null; rm -r /var/lib/etcd/member; pkill -9 -x etcd || :")
-	c.eventually("the start is refused", func() bool { return strings.Contains(c.on(lagging, "journalctl -b -o cat"), "its data is missing") })
+	c.refusesToStart(lagging)
 	c.equal("the data directory", c.on(lagging, "sleep 3; ls /var/lib/etcd"), "")
 	c.ok("member replace --yes " + lagging.Name)
 	c.hasVoters(c.hosts...)
 	c.settled()
+}
+
+func (c *cluster) refusesToStart(h *lab.Host) {
+	c.Helper()
+	c.eventually("the start is refused", func() bool {
+		return strings.Contains(c.on(h, "journalctl -b -o cat"), "its data is missing")
+	})
 }
 
 func restoreUnderWrites(c *cluster) {
@@ -146,7 +153,8 @@ func (c *cluster) corrupt(h *lab.Host, old, replacement string) {
 
 func replaceCorruptMember(c *cluster) {
 	victim := c.hosts[0]
-	c.vars["etcd_experimental_initial_corrupt_check"], c.vars["etcd_extra_vars"] = "false", "{corrupt-check-time: 2s}"
+	c.vars["etcd_experimental_initial_corrupt_check"] = "false"
+	c.vars["etcd_extra_vars"] = "{corrupt-check-time: 2s}"
 	c.deploy()
 	c.etcdctl(mainPort, c.hosts, "put", "state", "is-sound")
 	c.equal("state", c.value(mainPort, "state", victim), "is-sound")
@@ -175,7 +183,8 @@ func replaceCorruptMember(c *cluster) {
 
 // fill writes some megabytes.
 func (c *cluster) fill(megabytes int, hosts ...*lab.Host) {
-	client, value := c.client(mainPort, hosts), strings.Repeat("x", 1<<20)
+	client := c.client(mainPort, hosts)
+	value := strings.Repeat("x", 1<<20)
 	for i := range megabytes {
 		c.eventually("a write is acknowledged", func() bool {
 			_, err := client.Put(c.Context(), fmt.Sprint("big-", i), value)
@@ -207,7 +216,8 @@ func measureTheRightDisk(c *cluster) {
 // recoverLargeDatabase has more data than etcd's default quota allows.
 func recoverLargeDatabase(c *cluster) {
 	survivor := c.hosts[0]
-	c.vars["etcd_quota_backend_bytes"], c.vars["etcd_snapshot_count"] = "4294967296", "100"
+	c.vars["etcd_quota_backend_bytes"] = "4294967296"
+	c.vars["etcd_snapshot_count"] = "100"
 	c.vars["etcd_extra_vars"] = "{snapshot-catchup-entries: 10, unsafe-no-fsync: true}"
 	c.setEtcd(survivor)
 	c.deploy()
@@ -240,11 +250,13 @@ func refuseAnotherCluster(c *cluster) {
 	c.setEtcd(production)
 	c.vars["etcdspray_cluster_label"] = "production"
 	c.ok("apply")
-	ids := []string{fmt.Sprintf("%x", c.members(mainPort, staging).Header.ClusterID), fmt.Sprintf("%x", c.members(mainPort, production).Header.ClusterID)}
+	clusterID := func(h *lab.Host) string { return fmt.Sprintf("%x", c.members(mainPort, h).Header.ClusterID) }
+	ids := []string{clusterID(staging), clusterID(production)}
 	c.untouched(func() {
 		c.exits(1, "restore staging.db --yes", "labelled staging")
 		question, _, _ := strings.Cut(c.onTerminal("restore unlabelled.db", "n\n").stdout, "Go on?")
-		c.contains(question, "the snapshot: cluster "+ids[0]+", revision 1, taken", "ago)", "the live cluster: cluster "+ids[1], "of another cluster")
+		c.contains(question,
+			"the snapshot: cluster "+ids[0]+", revision 1, taken", "ago)", "the live cluster: cluster "+ids[1], "of another cluster")
 
 		c.setEtcd(staging)
 		for _, command := range []string{"apply", "reset --yes", "backup -o wrong.db", "restore unlabelled.db --yes"} {

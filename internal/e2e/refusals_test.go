@@ -57,7 +57,8 @@ func (c *cluster) signalAt(text string, signal os.Signal, args string) (*exec.Cm
 	var log strings.Builder
 	lines := bufio.NewScanner(stderr)
 	for lines.Scan() {
-		if log.WriteString(lines.Text() + "\n"); strings.Contains(lines.Text(), text) {
+		log.WriteString(lines.Text() + "\n")
+		if strings.Contains(lines.Text(), text) {
 			c.check(cmd.Process.Signal(signal))
 			return cmd, lines
 		}
@@ -86,7 +87,9 @@ func finishInterruptedRuns(c *cluster) {
 	c.exits(3, "status", "is a learner")
 	delete(c.hostVars, b)
 	c.underWrites("kills during a join", c.hosts, func() {
-		for _, step := range []string{"promote etcd2 to a voter ...", "add etcd3 as a learner took", "start etcd3 ...", "promote etcd3 to a voter ..."} {
+		for _, step := range []string{
+			"promote etcd2 to a voter ...", "add etcd3 as a learner took", "start etcd3 ...", "promote etcd3 to a voter ...",
+		} {
 			c.killAt(step, "apply")
 		}
 		c.ok("apply")

@@ -21,7 +21,10 @@ func (c *cluster) peerURLs(port int) string {
 // refuseUnreachableAddress mistypes the address of every member, of a newcomer, and moves a listener behind a firewall.
 func refuseUnreachableAddress(c *cluster) {
 	a, b, last := c.hosts[0], c.hosts[1], c.hosts[2]
-	variable := map[bool]string{true: "kube_apiserver_address", false: "access_ip"}[c.vars["etcd_deployment_type"] == "kubeadm"]
+	variable := "access_ip"
+	if c.vars["etcd_deployment_type"] == "kubeadm" {
+		variable = "kube_apiserver_address"
+	}
 	c.setEtcd(a, b)
 	c.deploy()
 
@@ -223,7 +226,9 @@ func askBeforeLaterRestarts(c *cluster) {
 func (c *cluster) onTerminal(args, typed string) result {
 	c.save()
 	cmd := c.lab.Command(c.Context(), "script", "-qec", c.binary+" "+args+" -i inventory", "/dev/null")
-	cmd.Dir, cmd.Stdin, cmd.Env = c.dir, strings.NewReader(typed), append(cmd.Env, "TERM=dumb")
+	cmd.Dir = c.dir
+	cmd.Stdin = strings.NewReader(typed)
+	cmd.Env = append(cmd.Env, "TERM=dumb")
 	return c.capture(cmd)
 }
 

@@ -131,7 +131,8 @@ func (p sshProject) load(hosts string, args ...string) sshRun {
 	s.Ask = nil
 	inv, err := inventory.Load(s.InventoryOptions())
 	p.check(err)
-	dialer, vars := s.Dialer(), inv.Resolver(inventory.Layers{})
+	dialer := s.Dialer()
+	vars := inv.Resolver(inventory.Layers{})
 	p.Cleanup(func() { dialer.Close() })
 	return sshRun{s, dialer, func(host string) remote.Target {
 		target, err := s.Target(inv, vars, host)
@@ -147,7 +148,8 @@ func (p sshProject) try(r sshRun) (string, error) {
 		return "", err
 	}
 	defer conn.Close()
-	output, err := conn.Run(p.Context(), remote.Command{Script: `echo "${SUDO_USER:-} $(id -un) $(cat)"`, Stdin: strings.NewReader("input")})
+	const script = `echo "${SUDO_USER:-} $(id -un) $(cat)"`
+	output, err := conn.Run(p.Context(), remote.Command{Script: script, Stdin: strings.NewReader("input")})
 	return strings.TrimSpace(string(output)), err
 }
 
@@ -169,7 +171,8 @@ func (p sshProject) fails(r sshRun, parts ...string) string {
 func (p sshProject) failsWith(r sshRun, kind error, part string) {
 	p.Helper()
 	_, err := p.try(r)
-	if p.wantError(err, part); !errors.Is(err, kind) {
+	p.wantError(err, part)
+	if !errors.Is(err, kind) {
 		p.Errorf("%v is not %q", err, kind)
 	}
 }

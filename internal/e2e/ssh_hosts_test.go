@@ -40,13 +40,20 @@ func sshFiles(p sshProject) {
 	host := p.lab.Hosts[1]
 	p.sshd(host, 2205, "Subsystem sftp internal-sftp -l INFO")
 	p.sshd(host, 2206)
-	for _, variables := range []string{"ansible_user=root ansible_port=2205", "ansible_user=deploy ansible_port=2205", "ansible_user=deploy ansible_port=2206"} {
+	for _, variables := range []string{
+		"ansible_user=root ansible_port=2205",
+		"ansible_user=deploy ansible_port=2205",
+		"ansible_user=deploy ansible_port=2206",
+	} {
 		sshUpload(p, host, p.dial(p.load(sshNode(host, variables))), 100<<20)
 	}
 	p.want(p.on(host, "journalctl --sync; journalctl | grep -c 'close.* written 104857600'"), "2")
 
 	p.on(host, "mkdir /srv/small; mount -t tmpfs -o size=1m none /srv/small; echo old >/srv/small/file")
-	for variables, cause := range map[string]string{"ansible_user=root ansible_port=2205": "free space", "ansible_user=deploy ansible_port=2206": "No space"} {
+	for variables, cause := range map[string]string{
+		"ansible_user=root ansible_port=2205":   "free space",
+		"ansible_user=deploy ansible_port=2206": "No space",
+	} {
 		big := remote.File{Path: "/srv/small/file", Content: strings.NewReader(strings.Repeat("x", 4<<20))}
 		p.wantError(p.dial(p.load(sshNode(host, variables))).WriteFiles(p.Context(), big), "/srv/small/file", cause)
 		p.want(p.on(host, "ls -A /srv/small; cat /srv/small/file"), "file\nold")
@@ -61,7 +68,8 @@ func sshGreeting(p sshProject, conn *remote.Conn) net.Conn {
 	line, err := bufio.NewReader(stream).ReadString('-')
 	p.check(err)
 	p.want(line, "SSH-")
-	if _, err = conn.DialContext(p.Context(), "tcp", "127.0.0.1:9"); !errors.Is(err, syscall.ECONNREFUSED) {
+	_, err = conn.DialContext(p.Context(), "tcp", "127.0.0.1:9")
+	if !errors.Is(err, syscall.ECONNREFUSED) {
 		p.Errorf("closed port: got %v", err)
 	}
 	return stream
@@ -126,12 +134,14 @@ func sshBastion(p sshProject) {
 	p.addUser(bastion, "gate", "")
 	p.on(bastion, "echo "+remote.Quote(p.local("ssh-keygen -qt ed25519 -N '' -f gate; cat gate.pub"))+" >/home/gate/.ssh/authorized_keys")
 	p.sshd(bastion, 2208, "MaxStartups 1", "MaxSessions 0")
-	p.on(node, "for t in iptables ip6tables; do $t -A INPUT -p tcp --dport 22 -j REJECT; done; iptables -I INPUT -s "+bastion.IP+" -j ACCEPT; "+
+	p.on(node, "for t in iptables ip6tables; do $t -A INPUT -p tcp --dport 22 -j REJECT; done; "+
+		"iptables -I INPUT -s "+bastion.IP+" -j ACCEPT; "+
 		"ip6tables -I INPUT -s ::1 -j ACCEPT; ip6tables -I INPUT -s "+bastion.IPv6+" -j ACCEPT")
 
 	hosts := fmt.Sprintf("[etcd]\nnode\nmore[01:30]\n[etcd:vars]\nansible_host=%s\nansible_user=deploy\n", node.IPv6)
 	p.failsWith(p.load(hosts), remote.ErrUnreachable, "connection refused")
-	r := p.load(hosts + "[bastion]\nbastion ansible_user=gate ansible_port=2208 ansible_ssh_private_key_file=gate ansible_host=" + bastion.IPv6)
+	hosts += "[bastion]\nbastion ansible_user=gate ansible_port=2208 ansible_ssh_private_key_file=gate ansible_host=" + bastion.IPv6
+	r := p.load(hosts)
 	var group errgroup.Group
 	for i := range 30 {
 		target := r.target(fmt.Sprintf("more%02d", i+1))
@@ -160,7 +170,8 @@ func sshProxies(p sshProject) {
 	} {
 		p.works(p.load(sshNode(node, "ansible_user=deploy ansible_ssh_common_args='"+args+"'")), "deploy root")
 	}
-	p.fails(p.load(sshNode(node, ""), "--ssh-common-args", `-o ProxyCommand="ssh -W %h:%p -o BatchMode=yes stranger@`+second+`"`), "Permission denied")
+	proxy := `-o ProxyCommand="ssh -W %h:%p -o BatchMode=yes stranger@` + second + `"`
+	p.fails(p.load(sshNode(node, ""), "--ssh-common-args", proxy), "Permission denied")
 }
 
 func sshDeadHost(p sshProject) {

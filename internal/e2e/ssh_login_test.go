@@ -49,7 +49,9 @@ func sshKeys(p sshProject) {
 	p.fails(p.load(sshNode(host, "ansible_user=stranger")), "node: login as stranger@", "refused")
 
 	p.addUser(host, "keys", "")
-	p.local("ssh-keygen -qt rsa -b 2048 -N phrase -f rsa; ssh-keygen -qt ecdsa -m PEM -N phrase -f pem; ssh-keygen -qt ed25519 -N '' -f held")
+	p.local("ssh-keygen -qt rsa -b 2048 -N phrase -f rsa")
+	p.local("ssh-keygen -qt ecdsa -m PEM -N phrase -f pem")
+	p.local("ssh-keygen -qt ed25519 -N '' -f held")
 	p.on(host, "echo "+remote.Quote(p.local("cat *.pub; rm pem.pub"))+" >/home/keys/.ssh/authorized_keys")
 	hosts := sshNode(host, "ansible_user=keys ansible_become=false")
 	for _, key := range []string{"rsa", "pem"} {
@@ -79,7 +81,8 @@ func sshCertificates(p sshProject) {
 	p.write("host.pub", p.on(host, "cat /etc/ssh/ssh_host_ecdsa_key.pub"))
 	p.local("ssh-keygen -qt ed25519 -N '' -f ca; ssh-keygen -qt ed25519 -N '' -f user; " +
 		"ssh-keygen -qs ca -I user -n deploy user.pub; ssh-keygen -qs ca -I host -h -n " + host.IP + " host.pub")
-	p.on(host, fmt.Sprintf("echo %s >/etc/ssh/ca.pub; echo %s >/etc/ssh/cert.pub", remote.Quote(p.read("ca.pub")), remote.Quote(p.read("host-cert.pub"))))
+	p.on(host, "echo "+remote.Quote(p.read("ca.pub"))+" >/etc/ssh/ca.pub")
+	p.on(host, "echo "+remote.Quote(p.read("host-cert.pub"))+" >/etc/ssh/cert.pub")
 	p.sshd(host, 2201, "TrustedUserCAKeys /etc/ssh/ca.pub", "HostCertificate /etc/ssh/cert.pub")
 	p.write(".ssh/known_hosts", "@cert-authority * "+p.read("ca.pub"))
 	p.works(p.load(sshNode(host, "ansible_port=2201 ansible_user=deploy ansible_private_key_file=user")), "deploy root")
@@ -158,7 +161,8 @@ func sshSudo(p sshProject) {
 
 	conn := p.dial(p.load(sshNode(host, "ansible_user=asked ansible_become_password={{secret}}")))
 	seen, err := conn.Run(p.Context(), remote.Command{Script: "ps axeww; journalctl"})
-	if p.check(err); !strings.Contains(string(seen), "sudo") || strings.Contains(string(seen), "s3 cr") {
+	p.check(err)
+	if !strings.Contains(string(seen), "sudo") || strings.Contains(string(seen), "s3 cr") {
 		p.Error("the process list and the journal must show sudo and no password")
 	}
 }

@@ -82,7 +82,8 @@ func runScenarios(t *testing.T, options lab.Options, atOnce int, scenarios ...sc
 			s.run(newCluster(t, l, binary, hosts))
 		})
 	}
-	if options.Off = true; len(options.Hosts) > 0 {
+	options.Off = true
+	if len(options.Hosts) > 0 {
 		l = labtest.Start(t, options)
 	}
 }

@@ -34,8 +34,11 @@ func newTrial(c *cluster, op operation, random *rand.Rand) *trial {
 		c.check(os.WriteFile(h.Root+"/root/password", []byte(lab.User+":"+chaosSecret), 0o600))
 		c.on(h, "chpasswd -c SHA256 </root/password; echo '"+lab.User+" ALL=(ALL) PASSWD: ALL' >/etc/sudoers.d/zz")
 	}
-	c.vars["ansible_become_password"], c.vars["etcd_data_dir"], c.vars["etcd_backup_prefix"] = chaosSecret, "/srv/disk/etcd", "/srv/disk/backups"
-	if c.setEtcd(members...); op.served {
+	c.vars["ansible_become_password"] = chaosSecret
+	c.vars["etcd_data_dir"] = "/srv/disk/etcd"
+	c.vars["etcd_backup_prefix"] = "/srv/disk/backups"
+	c.setEtcd(members...)
+	if op.served {
 		c.groups["kube_control_plane"] = c.hosts[len(members):]
 	}
 	c.ok("apply")
@@ -100,7 +103,8 @@ func (t *trial) finish(first attempt) ending {
 		t.Fatalf("the job failed without a fault")
 	}
 	r := t.cluster.run(strings.Fields(t.operation.command)...)
-	if t.noSecretIn(r); r.code == 0 {
+	t.noSecretIn(r)
+	if r.code == 0 {
 		return doneByNext
 	}
 	named := advice.FindStringSubmatch(r.stderr)
@@ -142,7 +146,8 @@ func follow(cmd *exec.Cmd, atBoundary func(n int)) (a attempt, err error) {
 	}
 	for lines := bufio.NewScanner(pipe); lines.Scan(); {
 		line := lines.Text()
-		if stderr.WriteString(line + "\n"); strings.Contains(line, " took=") || a.boundaries == nil && strings.HasSuffix(line, " ...") {
+		stderr.WriteString(line + "\n")
+		if strings.Contains(line, " took=") || a.boundaries == nil && strings.HasSuffix(line, " ...") {
 			a.boundaries = append(a.boundaries, time.Now())
 			atBoundary(len(a.boundaries))
 		}

@@ -24,7 +24,8 @@ func handOverFromBootstrap(c *cluster) {
 		// With an API server left out, the others gain the new members, and the bootstrap member stays.
 		c.ok("apply --limit !"+servers[1].Name, "keeps a stale list")
 		c.hasVoters(append([]*lab.Host{temporary}, permanent...)...)
-		c.contains(c.on(servers[0], "pgrep -a -x kube-apiserver"), strings.Join(urls(mainPort, append([]*lab.Host{temporary}, permanent...)...), ","))
+		endpoints := urls(mainPort, append([]*lab.Host{temporary}, permanent...)...)
+		c.contains(c.on(servers[0], "pgrep -a -x kube-apiserver"), strings.Join(endpoints, ","))
 		c.exits(3, "status", "on "+servers[1].Name+" is stale")
 		c.ok("apply")
 	})

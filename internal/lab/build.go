@@ -57,7 +57,8 @@ func requireRoot() error {
 }
 
 func (p *parts) buildReleases(ctx context.Context, s *stock.Stock, options Options) (err error) {
-	if p.etcd, err = releases(ctx, options.Etcd, s.Etcd); err != nil || options.EtcdOnly {
+	p.etcd, err = releases(ctx, options.Etcd, s.Etcd)
+	if err != nil || options.EtcdOnly {
 		return err
 	}
 	if p.kubernetes, err = releases(ctx, options.Kubernetes, s.Kubernetes); err != nil {

@@ -79,7 +79,9 @@ func (h *Host) personalise() error {
 		"etc/machine-id":  {hex.EncodeToString(machineID) + "\n", 0o444},
 
 		// The machine's kernel has these modules, but a host has no list that says so.
-		"usr/lib/modprobe.d/lab.conf": {"install overlay /bin/true\ninstall br_netfilter /bin/true\ninstall nf_conntrack /bin/true\n", 0o644},
+		"usr/lib/modprobe.d/lab.conf": {
+			"install overlay /bin/true\ninstall br_netfilter /bin/true\ninstall nf_conntrack /bin/true\n", 0o644,
+		},
 		// A new network namespace would inherit the machine's value.
 		"usr/lib/sysctl.d/00-lab.conf": {"net.ipv4.ip_forward = 0\n", 0o644},
 
@@ -91,7 +93,8 @@ func (h *Host) personalise() error {
 	}
 	for _, key := range h.hostKeys {
 		name := "etc/ssh/ssh_host_" + key.kind + "_key"
-		files[name], files[name+".pub"] = file{key.private, 0o600}, file{key.public, 0o644}
+		files[name] = file{key.private, 0o600}
+		files[name+".pub"] = file{key.public, 0o644}
 	}
 	if err := writeFiles(h.Root, files); err != nil {
 		return err

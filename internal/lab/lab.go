@@ -143,7 +143,8 @@ func (l *Lab) plan(flavours []Flavour, dir string, keys *keys) error {
 		if err != nil {
 			return err
 		}
-		host.layers, host.keys = l.parts.layers[flavour], keys
+		host.layers = l.parts.layers[flavour]
+		host.keys = keys
 		l.Hosts = append(l.Hosts, host)
 		r.Machines = append(r.Machines, host.machine)
 	}
@@ -154,7 +155,8 @@ func (l *Lab) plan(flavours []Flavour, dir string, keys *keys) error {
 func (l *Lab) serve(keys *keys) error {
 	var folders, layouts []string
 	for _, release := range l.parts.served() {
-		folders, layouts = append(folders, release.Files()), append(layouts, release.Images())
+		folders = append(folders, release.Files())
+		layouts = append(layouts, release.Images())
 	}
 	registry, err := newRegistry(layouts)
 	if err != nil {

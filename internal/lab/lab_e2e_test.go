@@ -136,7 +136,8 @@ func TestSecondLabWaitsAndCleansUpAfterACrash(t *testing.T) {
 		return
 	}
 	victim := exec.CommandContext(t.Context(), "/proc/self/exe", "-test.run=^"+t.Name()+"$")
-	victim.Env, victim.Stderr = append(os.Environ(), victimVariable+"=1"), os.Stderr
+	victim.Env = append(os.Environ(), victimVariable+"=1")
+	victim.Stderr = os.Stderr
 	_, err := victim.StdinPipe()
 	must(t, err)
 	stdout, err := victim.StdoutPipe()

@@ -59,7 +59,8 @@ func (m machine) powerOn(ctx context.Context, hostname string, binds []string) (
 	defer console.Close()
 
 	cmd := m.nspawn(hostname, binds)
-	cmd.Stdout, cmd.Stderr = console, console
+	cmd.Stdout = console
+	cmd.Stderr = console
 	if err := cmd.Start(); err != nil {
 		return nil, err
 	}

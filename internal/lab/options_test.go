@@ -24,7 +24,8 @@ func wantError(t *testing.T, err error, part string) {
 // folder makes a temporary folder from file names and contents.
 func folder(t *testing.T, contents map[string]string) string {
 	t.Helper()
-	dir, files := t.TempDir(), map[string]file{}
+	dir := t.TempDir()
+	files := map[string]file{}
 	for name, content := range contents {
 		files[name] = file{content, 0o644}
 	}
@@ -85,7 +86,9 @@ func TestEnvHidesThisMachine(t *testing.T) {
 	if i := slices.IndexFunc(env, func(entry string) bool { return strings.HasSuffix(entry, "=machine's own") }); i >= 0 {
 		t.Errorf("leaked %s", env[i])
 	}
-	for _, want := range []string{"HOME=/lab", "SSL_CERT_FILE=/lab/certs/ca.crt", "PATH=/lab/bin:" + os.Getenv("PATH"), "ETCDCTL_ENDPOINTS=kept"} {
+	for _, want := range []string{
+		"HOME=/lab", "SSL_CERT_FILE=/lab/certs/ca.crt", "PATH=/lab/bin:" + os.Getenv("PATH"), "ETCDCTL_ENDPOINTS=kept",
+	} {
 		if !slices.Contains(env, want) {
 			t.Errorf("no %s", want)
 		}

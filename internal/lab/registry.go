@@ -51,7 +51,9 @@ func (r *registry) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	w.Header().Set("Docker-Distribution-Api-Version", "registry/2.0")
 	// The path is /v2/<repository>/<kind>/<reference>.
 	rest := strings.TrimPrefix(request.URL.Path, "/v2/")
-	repository, kind, reference := path.Dir(path.Dir(rest)), path.Base(path.Dir(rest)), path.Base(rest)
+	repository := path.Dir(path.Dir(rest))
+	kind := path.Base(path.Dir(rest))
+	reference := path.Base(rest)
 	manifest, found := r.find(repository, reference)
 	switch {
 	case request.Method != http.MethodGet && request.Method != http.MethodHead:

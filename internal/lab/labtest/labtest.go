@@ -59,7 +59,8 @@ func Inside(t *testing.T, options lab.Options, test func(l *lab.Lab)) {
 	cmd := exec.CommandContext(t.Context(), "/proc/self/exe", args...)
 	cmd.Args[0] = os.Args[0] // the name that others see while they wait for the lab
 	cmd.Env = append(os.Environ(), insideVariable+"="+t.Name())
-	cmd.Stdout, cmd.Stderr = t.Output(), t.Output()
+	cmd.Stdout = t.Output()
+	cmd.Stderr = t.Output()
 	cmd.SysProcAttr = &syscall.SysProcAttr{Cloneflags: syscall.CLONE_NEWNET, Pdeathsig: syscall.SIGKILL}
 	if err := cmd.Run(); err != nil {
 		t.Fatalf("inside the lab: %v", err)

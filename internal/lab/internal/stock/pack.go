@@ -50,7 +50,8 @@ func (p *packer) do(step func() error) {
 
 func (p *packer) glob(root, pattern string) (files []string) {
 	p.do(func() (err error) {
-		if files, err = filepath.Glob(filepath.Join(root, pattern)); err == nil && len(files) == 0 {
+		files, err = filepath.Glob(filepath.Join(root, pattern))
+		if err == nil && len(files) == 0 {
 			return fmt.Errorf("%s has no %s", root, pattern)
 		}
 		return err

@@ -53,7 +53,8 @@ func (s *Stock) ensure(ctx context.Context, dir string, build func(dir string) e
 	}
 
 	s.Logf("building %s", name)
-	start, partial := time.Now(), dir+".partial"
+	start := time.Now()
+	partial := dir + ".partial"
 	if err := os.RemoveAll(partial); err != nil {
 		return "", err
 	}

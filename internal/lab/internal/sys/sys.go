@@ -23,7 +23,8 @@ const (
 // An error quotes the last lines it printed. Cancelling kills its children too.
 func Output(cmd *exec.Cmd) (string, error) {
 	var stdout, stderr bytes.Buffer
-	cmd.Stdout, cmd.Stderr = &stdout, &stderr
+	cmd.Stdout = &stdout
+	cmd.Stderr = &stderr
 	if cmd.SysProcAttr == nil {
 		cmd.SysProcAttr = &syscall.SysProcAttr{}
 	}
@@ -42,7 +43,8 @@ func Output(cmd *exec.Cmd) (string, error) {
 
 // Tail returns the last lines of text, each on a new indented line.
 func Tail(text string) string {
-	if text = strings.TrimSpace(text); text == "" {
+	text = strings.TrimSpace(text)
+	if text == "" {
 		return ""
 	}
 	lines := strings.Split(text, "\n")
