@@ -3,7 +3,6 @@
 package e2e
 
 import (
-	"bufio"
 	"slices"
 	"strings"
 
@@ -65,14 +64,6 @@ func externalFromBundle(c *cluster) {
 	c.contains(c.tryKubectl(servers[1], "get configmap unsaved").stderr, "NotFound")
 	c.watchMustRelist(servers[2], seen)
 	c.settled("--artifacts bundle")
-}
-
-// watchMustRelist resumes a watch where an informer would, after its connection broke.
-func (c *cluster) watchMustRelist(h *lab.Host, resourceVersion string) {
-	c.Helper()
-	event := c.kubectl(h, "get --raw /api/v1/namespaces/default/configmaps?watch=1&timeoutSeconds=5&resourceVersion="+resourceVersion)
-	first, _ := bufio.NewReader(strings.NewReader(event)).ReadString('\n')
-	c.contains(first, `"code":410`)
 }
 
 // stackedOnBareHosts also checks that kubeadm's own join and upgrade still work, and takes a dead control plane out.

@@ -4,10 +4,8 @@ package e2e
 
 import (
 	"os"
-	"os/exec"
 	"path/filepath"
 	"runtime"
-	"strings"
 	"testing"
 
 	"github.com/etcdspray/etcdspray/internal/lab"
@@ -21,19 +19,6 @@ func TestLongInstalls(t *testing.T) {
 		scenario{"package", lab.Hosts(4, lab.Bare), installPackage},
 		scenario{"go-install", lab.Hosts(3, lab.Bare), installWithGo},
 	)
-}
-
-// tool runs a program of this machine in the scenario's folder.
-func (c *cluster) tool(env []string, name string, args ...string) string {
-	c.Helper()
-	cmd := exec.CommandContext(c.Context(), name, args...)
-	cmd.Dir = c.dir
-	cmd.Env = append(os.Environ(), env...)
-	r := c.capture(cmd)
-	if r.code != 0 {
-		c.Fatalf("%s %v: %s", name, args, r.stderr)
-	}
-	return strings.TrimSpace(r.stdout)
 }
 
 // clone copies the repository, and returns its commit.

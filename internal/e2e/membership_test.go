@@ -84,11 +84,6 @@ func changeMembership(c *cluster) {
 	c.equal("what is left", left, "/var/lib/etcd-events.aside\n/var/lib/etcd.aside")
 }
 
-func (c *cluster) ca(h *lab.Host) string {
-	ca, _, _ := adminFiles([]*lab.Host{h})
-	return c.on(h, "cat "+strings.TrimPrefix(ca, h.Root))
-}
-
 func rollBackRejectedValue(c *cluster) {
 	c.vars["etcd_extra_vars"] = "{ETCD_LOG_OUTPUTS: /sometimes/etcd.log}"
 	first := c.changes("plan")[0].Host
@@ -100,119 +95,6 @@ func rollBackRejectedValue(c *cluster) {
 	c.equal("the other hosts", after, before)
 	delete(c.vars, "etcd_extra_vars")
 	c.settled()
-}
-
-// upgradeAndDowngrade runs real binaries of each minor.
-func upgradeAndDowngrade(c *cluster) {
-	c.enableEventsFor("host")
-	c.setEtcd(c.hosts...)
-	c.useVersions("3.4.23", "")
-	c.ok("apply")
-	c.useVersions("3.7.4", "")
-	c.untouched(func() { c.exits(2, "apply", "one minor version at a time", "3.5.33, 3.6.14, 3.7.4") })
-
-	moveTo := func(version, flags string) {
-		c.useVersions(version, "")
-		c.underWrites("move to "+version, c.hosts, func() { c.ok("apply "+flags, "save a snapshot") })
-		for _, port := range c.ports() {
-			for _, s := range c.statuses(port, c.hosts...) {
-				c.equal("version", s.Status.Version, version)
-			}
-		}
-		c.contains(c.on(c.hosts[0], "etcdctl.sh version"), version)
-		c.settled()
-	}
-	moveTo("3.5.36", "")
-	c.runs("experimental-initial-corrupt-check", "true", c.hosts...)
-	moveTo("3.6.17", "")
-	moveTo("3.7.4", "")
-	c.runs("feature-gates", "InitialCorruptCheck=true", c.hosts...)
-	c.useVersions("3.6.17", "")
-	c.exits(2, "apply", "--allow-downgrade")
-	moveTo("3.6.17", "--allow-downgrade")
-	if c.vars["etcd_deployment_type"] == "host" {
-		moveTo("3.5.36", "--allow-downgrade")
-	}
-
-	// With no version in the inventory, the running one stays.
-	c.write("inventory/group_vars/all/lab.yml", strings.Replace(c.read("inventory/group_vars/all/lab.yml"), "etcd_version:", "was:", 1))
-	c.settled()
-}
-
-// goBackTo34 has no online way, so it restores the snapshot that the upgrade took.
-func goBackTo34(c *cluster) {
-	h := c.hosts[0]
-	c.setEtcd(h)
-	c.useVersions("3.4.23", "")
-	c.ok("apply")
-	c.etcdctl(mainPort, c.hosts, "put", "state", "old")
-	c.useVersions("3.5.36", "")
-	c.ok("apply --allow-downtime")
-	c.useVersions("3.4.23", "")
-	c.untouched(func() { c.exits(2, "apply --allow-downtime --allow-downgrade", "etcdspray restore") })
-	c.ok("restore --yes --allow-downgrade "+h.Root+c.on(h, "ls /var/backups/etcd-*/snapshot.db"), "cannot bump the revision")
-	c.equal("version and state", c.statuses(mainPort, h)[0].Status.Version+" "+c.value(mainPort, "state", h), "3.4.23 old")
-	c.settled()
-}
-
-// refuseV2Data keeps a member on 3.5 while its v2 store has keys, and then drops the setting that 3.6 lacks.
-func refuseV2Data(c *cluster) {
-	h := c.hosts[0]
-	c.setEtcd(h)
-	c.useVersions("3.5.36", "")
-	c.vars["etcd_extra_vars"] = "{ETCD_ENABLE_V2: true}"
-	c.ok("apply")
-	v2 := "cd /etc/ssl/etcd/ssl; ETCDCTL_API=2 etcdctl --endpoints https://127.0.0.1:2379 " +
-		fmt.Sprintf("--ca-file ca.pem --cert-file admin-%s.pem --key-file admin-%[1]s-key.pem ", h.Name)
-	c.on(h, v2+"set old value")
-	c.useVersions(lab.DefaultEtcd, "")
-	c.exits(1, "apply --allow-downtime", "v2 data", "was rolled back")
-	c.equal("the v2 key", c.on(h, v2+"get old"), "value")
-
-	c.on(h, v2+"rm old")
-	c.ok("apply --allow-downtime", "ETCD_ENABLE_V2")
-	c.equal("version", c.statuses(mainPort, h)[0].Status.Version, lab.DefaultEtcd)
-	c.on(h, "! grep V2 /etc/etcd.env")
-	c.settled()
-}
-
-// migrateEveryWay walks all six directions between the types.
-func migrateEveryWay(c *cluster) {
-	c.vars["etcd_events_cluster_enabled"] = "true"
-	c.setEtcd(c.hosts...)
-	c.ok("apply")
-	id := c.members(mainPort, c.hosts...).Header.ClusterID
-	inSystemd := strings.NewReplacer("@", "/etc/systemd/system/").Replace
-	units := "/etc/etcd-events.env /etc/etcd.env " + inSystemd("@etcd-events.service @etcd-events.service.d @etcd.service @etcd.service.d")
-	traces := map[string]string{
-		"host":   units + " /usr/local/bin/etcd",
-		"docker": units + " /usr/local/bin/etcd /usr/local/bin/etcd-events container container",
-		"kubeadm": "/etc/kubernetes/manifests/etcd-events.yaml /etc/kubernetes/manifests/etcd.yaml " +
-			inSystemd("@etcd-data-check.path @etcd-data-check.service @etcd-events-data-check.path @etcd-events-data-check.service"),
-	}
-	for i, kind := range []string{"docker", "kubeadm", "host", "kubeadm", "docker", "host"} {
-		c.setType(kind)
-		c.untouched(func() {
-			c.exits(2, "apply", "etcdspray migrate")
-			c.ok("migrate --check", "to "+kind)
-		})
-		c.underWrites("migrate to "+kind, c.hosts, func() {
-			if i == 1 {
-				c.ok("migrate --limit " + c.hosts[0].Name)
-				c.exits(3, "status", "different types")
-			}
-			c.ok("migrate")
-		})
-		for _, h := range c.hosts {
-			found := c.on(h, `LC_ALL=C ls -d /etc/etcd*.env /etc/systemd/system/etcd* /etc/kubernetes/manifests/{,.}etcd* \
-  /usr/local/bin/{etcd,etcd-events,.etcd*} 2>/dev/null || :
-docker ps -a --format container`)
-			c.equal("the files and containers on "+h.Name, strings.Join(strings.Fields(found), " "), traces[kind])
-			c.equal("etcd processes on "+h.Name, c.on(h, "pgrep -c -x etcd"), "2")
-		}
-		c.equal("cluster ID", c.members(mainPort, c.hosts...).Header.ClusterID, id)
-		c.settled()
-	}
 }
 
 // stopAtStrangers meets a host that runs a cluster of its own, and one that comes back with another address.
@@ -245,5 +127,16 @@ func stopAtStrangers(c *cluster) {
 	c.settled()
 }
 
-// secondAddress is free on the lab's network.
-func secondAddress(h *lab.Host) string { return strings.Replace(h.IP, "10.77.0.", "10.77.0.1", 1) }
+// askBeforeLaterRestarts starts a stopped cluster under an inventory that also drops a member.
+func askBeforeLaterRestarts(c *cluster) {
+	c.deploy()
+	for _, h := range c.hosts {
+		c.on(h, "systemctl kill -s KILL etcd; systemctl stop etcd")
+	}
+	c.setEtcd(c.hosts[:2]...)
+	c.on(c.hosts[2], "systemctl start --no-block etcd")
+	r := c.onTerminal("apply --prune", "y\nn\n")
+	c.equal("questions", strings.Count(r.stdout, "Go on?"), 2)
+	c.contains(r.stdout, "remove the member", "the rest was not done")
+	c.hasVoters(c.hosts...)
+}

@@ -78,22 +78,63 @@ ip -4 address flush dev eth0; ip -6 route add blackhole %s/128`, lab.ControllerI
 	c.settled()
 }
 
-// deployDockerFromBundle checks that the host asks no mirror and no registry, and that a damaged bundle changes nothing.
-func deployDockerFromBundle(c *cluster) {
-	h := c.hosts[0]
-	c.setType("docker")
-	c.setEtcd(h)
-	c.vars["etcd_memory_limit"] = "3Gi"
-	c.vars["etcd_cpu_limit"] = "300m"
-	c.ok("artifacts pull -o bundle")
-	image := "bundle/" + decode[struct{ Images []struct{ Path string } }](c, c.read("bundle/bundle.json")).Images[0].Path
-	whole := c.read(image)
-	c.write(image, whole[:len(whole)/2])
-	c.untouched(func() { c.exits(1, "apply --artifacts bundle", "is damaged") })
-	c.write(image, whole)
-	c.ok("apply --artifacts bundle")
-	c.hasVoters(h)
-	c.equal("requests from the host", c.lab.Registry.Count(h.IP, "")+c.lab.Mirror.Count(h.IP, ""), 0)
-	c.equal("limits", c.on(h, "docker inspect -f '{{.HostConfig.Memory}} {{.HostConfig.CpuShares}}' etcd1"), "3221225472 300")
-	c.settled("--artifacts bundle")
+// refuseUnreachableAddress mistypes the address of every member, of a newcomer, and moves a listener behind a firewall.
+func refuseUnreachableAddress(c *cluster) {
+	a, b, last := c.hosts[0], c.hosts[1], c.hosts[2]
+	variable := "access_ip"
+	if c.vars["etcd_deployment_type"] == "kubeadm" {
+		variable = "kube_apiserver_address"
+	}
+	c.setEtcd(a, b)
+	c.deploy()
+
+	c.setEtcd(c.hosts...)
+	c.hostVars[last] = variable + "=" + deadAddress(2)
+	c.exits(1, "apply", "cannot reach", deadAddress(2))
+	c.contains(c.etcdctl(mainPort, c.hosts[:2], "member", "list"), "true")
+	delete(c.hostVars, last)
+	c.ok("apply")
+	c.hasVoters(c.hosts...)
+
+	for i, h := range c.hosts {
+		c.hostVars[h] = variable + "=" + deadAddress(i)
+	}
+	c.underWrites("addresses that nothing reaches", c.hosts, func() { c.exits(1, "apply", "cannot reach", "https://10.77.0.24") })
+	c.lacks(c.peerURLs(mainPort), "10.77.0.24")
+	clear(c.hostVars)
+
+	c.on(last, fmt.Sprintf("ip address add %s/24 dev eth0", secondAddress(last)))
+	c.on(a, fmt.Sprintf("iptables -A OUTPUT -d %s -p tcp --dport 2380 -j REJECT", secondAddress(last)))
+	c.hostVars[last] = "ip=" + secondAddress(last)
+	c.underWrites("a listener that one peer cannot reach", c.hosts, func() {
+		c.exits(1, "apply", a.Name+" cannot reach", secondAddress(last), "was rolled back")
+	})
+	c.lacks(c.peerURLs(mainPort), secondAddress(last))
+	clear(c.hostVars)
+	c.settled()
+}
+
+// correctFailedFirstStart leaves every member with data, and with a member list under which none can ever lead.
+func correctFailedFirstStart(c *cluster) {
+	c.setEtcd(c.hosts...)
+	for i, h := range c.hosts {
+		c.hostVars[h] = "access_ip=" + deadAddress(i)
+	}
+	c.exits(1, "apply", "cannot reach", deadAddress(0))
+	clear(c.hostVars)
+	c.ok("apply")
+	c.hasVoters(c.hosts...)
+	c.settled()
+}
+
+// correctPortCollision has the main cluster hold the events cluster's port, as a run that failed half-way leaves it.
+func correctPortCollision(c *cluster) {
+	c.vars["etcd_listen_metrics_urls"] = "http://0.0.0.0:2382"
+	c.deploy()
+	c.vars["etcd_events_cluster_enabled"] = "true"
+	c.untouched(func() { c.exits(2, "apply", "2382") })
+	c.vars["etcd_listen_metrics_urls"] = "http://0.0.0.0:2381"
+	c.ok("apply --allow-downtime")
+	c.hasVoters(c.hosts...)
+	c.settled()
 }

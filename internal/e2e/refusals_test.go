@@ -3,11 +3,10 @@
 package e2e
 
 import (
-	"bufio"
-	"os"
-	"os/exec"
+	"fmt"
 	"strings"
-	"syscall"
+
+	"github.com/etcdspray/etcdspray/internal/lab"
 )
 
 // refuseBeforeAnyChange gives each fault one error, and then shows the log of an etcd that does not start.
@@ -47,70 +46,61 @@ func refuseBeforeAnyChange(c *cluster) {
 	c.settled()
 }
 
-// signalAt starts etcdspray and signals it when it logs a text. It returns the rest of the log.
-func (c *cluster) signalAt(text string, signal os.Signal, args string) (*exec.Cmd, *bufio.Scanner) {
-	c.Helper()
-	cmd := c.command(append(strings.Fields(args), "-v")...)
-	stderr, err := cmd.StderrPipe()
-	c.check(err)
-	c.check(cmd.Start())
-	var log strings.Builder
-	lines := bufio.NewScanner(stderr)
-	for lines.Scan() {
-		log.WriteString(lines.Text() + "\n")
-		if strings.Contains(lines.Text(), text) {
-			c.check(cmd.Process.Signal(signal))
-			return cmd, lines
-		}
-	}
-	c.Fatalf("etcdspray %s ended without logging %q:\n%s", args, text, &log)
-	return nil, nil
-}
-
-func (c *cluster) killAt(text, args string) {
-	c.Helper()
-	cmd, _ := c.signalAt(text, os.Kill, args)
-	_ = cmd.Wait()
-}
-
-// finishInterruptedRuns covers the lock, Ctrl-C, a kill at each step of a join, and a joiner that never starts.
-func finishInterruptedRuns(c *cluster) {
+// refuseMisjudgedHosts covers what only the hosts can tell about an inventory, and a probe that fails.
+func refuseMisjudgedHosts(c *cluster) {
 	a, b := c.hosts[0], c.hosts[1]
-	c.setEtcd(a)
-	c.killAt("start etcd1 ...", "apply")
+	c.write("inventory/hosts.ini", fmt.Sprintf("[etcd]\none ansible_host=%s\ntwo ansible_host=%[1]s\n", a.IP))
+	c.untouched(func() { c.exits(2, "apply", "one and two are one machine") })
+
+	c.setEtcd(a, b)
+	c.on(b, "mkdir -p /srv/shared/postgres")
+	c.untouched(func() { c.exits(1, "apply -e etcd_data_dir=/srv/shared", b.Name, "such as postgres") })
+	c.equal("mode", c.on(b, "stat -c %a /srv/shared"), "755")
+
+	c.deploy()
+	c.untouched(func() {
+		c.exits(3, "plan --detailed-exitcode -e etcd_max_wals=7", "restart etcd1", "restart etcd2", "needs --allow-downtime")
+		c.ok("defrag --check", "defragment", "needs --allow-downtime")
+		c.ok("certs rotate-ca --check", "needs --allow-downtime")
+		c.exits(1, "apply -e etcd_max_wals=7", "--allow-downtime")
+	})
+
+	c.put(b, "/usr/local/bin/df", "#!/bin/sh\necho 'df: Input/output error' >&2; exit 1")
+	c.exits(1, "apply", b.Name, "Input/output error")
+	c.exits(3, "status", b.Name, "Input/output error")
+}
+
+func refuseResetOfAPart(c *cluster) {
+	c.deploy()
+	c.setEtcd(c.hosts[:2]...)
+	c.untouched(func() { c.exits(1, "reset --yes", "etcd3 is a member", c.hosts[2].IP) })
+	c.hasVoters(c.hosts...)
+}
+
+func refuseAnotherCluster(c *cluster) {
+	staging, production := c.hosts[0], c.hosts[1]
+	c.setEtcd(staging)
+	c.deploy()
+	c.ok("backup -o unlabelled.db")
+	c.vars["etcdspray_cluster_label"] = "staging"
+	c.restartsNothing(func() { c.ok("apply") })
+	c.ok("backup -o staging.db")
+
+	c.setEtcd(production)
+	c.vars["etcdspray_cluster_label"] = "production"
 	c.ok("apply")
+	clusterID := func(h *lab.Host) string { return fmt.Sprintf("%x", c.members(mainPort, h).Header.ClusterID) }
+	ids := []string{clusterID(staging), clusterID(production)}
+	c.untouched(func() {
+		c.exits(1, "restore staging.db --yes", "labelled staging")
+		question, _, _ := strings.Cut(c.onTerminal("restore unlabelled.db", "n\n").stdout, "Go on?")
+		c.contains(question,
+			"the snapshot: cluster "+ids[0]+", revision 1, taken", "ago)", "the live cluster: cluster "+ids[1], "of another cluster")
 
-	c.setEtcd(c.hosts...)
-	c.hostVars[b] = `etcd_extra_vars="{'log-outputs': '/sometimes/etcd.log'}"`
-	c.exits(1, "apply", "sometimes")
-	c.etcdctl(mainPort, c.hosts[:1], "put", "still", "writable")
-	c.exits(3, "status", "is a learner")
-	delete(c.hostVars, b)
-	c.underWrites("kills during a join", c.hosts, func() {
-		for _, step := range []string{
-			"promote etcd2 to a voter ...", "add etcd3 as a learner took", "start etcd3 ...", "promote etcd3 to a voter ...",
-		} {
-			c.killAt(step, "apply")
+		c.setEtcd(staging)
+		for _, command := range []string{"apply", "reset --yes", "backup -o wrong.db", "restore unlabelled.db --yes"} {
+			c.exits(1, command, "labelled staging", "is production")
 		}
-		c.ok("apply")
+		c.exits(3, "status", "labelled staging")
 	})
-
-	c.vars["etcd_snapshot_count"] = "999"
-	c.underWrites("Ctrl-C during a rollout", c.hosts, func() {
-		paused, log := c.signalAt("restart etcd", syscall.SIGSTOP, "apply")
-		c.exits(1, "apply", "locked by `etcdspray apply`")
-		c.check(paused.Process.Signal(os.Interrupt))
-		c.check(paused.Process.Signal(syscall.SIGCONT))
-		var last string
-		for log.Scan() {
-			last = log.Text()
-		}
-		_ = paused.Wait()
-		c.equal("exit code", paused.ProcessState.ExitCode(), 1)
-		c.contains(last, "interrupted")
-		c.hasVoters(c.hosts...)
-		c.ok("apply")
-	})
-	c.runs("snapshot-count", "999", c.hosts...)
-	c.settled()
 }

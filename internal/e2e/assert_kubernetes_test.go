@@ -3,9 +3,8 @@
 package e2e
 
 import (
+	"bufio"
 	"context"
-	"io"
-	"net"
 	"regexp"
 	"slices"
 	"strings"
@@ -13,30 +12,6 @@ import (
 
 	"github.com/etcdspray/etcdspray/internal/lab"
 )
-
-func kubectlFlags(h *lab.Host) []string {
-	return []string{"--kubeconfig", h.Root + "/etc/kubernetes/admin.conf", "--server", "https://" + h.IP + ":6443"}
-}
-
-func (c *cluster) tryKubectl(h *lab.Host, args string) result {
-	all := slices.Concat(kubectlFlags(h), []string{"--request-timeout", "20s"}, strings.Fields(args))
-	return c.capture(c.lab.Command(c.Context(), c.lab.Tool("kubectl"), all...))
-}
-
-// kubectl asks the API server on one host.
-func (c *cluster) kubectl(h *lab.Host, args string) string {
-	c.Helper()
-	r := c.tryKubectl(h, args)
-	if r.code != 0 {
-		c.Fatalf("kubectl %s: %s", args, r.stderr)
-	}
-	return strings.TrimSpace(r.stdout)
-}
-
-func (c *cluster) putObject(h *lab.Host, name string) {
-	c.Helper()
-	c.kubectl(h, "create configmap "+name+" --from-literal=says=hello")
-}
 
 func (c *cluster) hasObject(h *lab.Host, name string) {
 	c.Helper()
@@ -103,38 +78,10 @@ func (c *cluster) apiAnswers(servers []*lab.Host, operation func()) {
 	}
 }
 
-// balance is a user's load balancer: it passes each connection to the first API server that takes it.
-func (c *cluster) balance(address string, servers ...*lab.Host) {
-	listener, err := c.lab.Listen(address)
-	c.check(err)
-	c.Cleanup(func() { _ = listener.Close() })
-	relay := func(client net.Conn) {
-		defer client.Close()
-		for _, h := range servers {
-			if server, err := c.lab.DialContext(c.Context(), "tcp", h.IP+":6443"); err == nil {
-				go func() {
-					_, _ = io.Copy(server, client)
-					_ = server.Close()
-				}()
-				_, _ = io.Copy(client, server)
-				return
-			}
-		}
-	}
-	go func() {
-		for client, err := listener.Accept(); err == nil; client, err = listener.Accept() {
-			go relay(client)
-		}
-	}()
-}
-
-// stopMember stops a member as a fault would, and returns what starts it again.
-func (c *cluster) stopMember(h *lab.Host) (start func()) {
-	if c.on(h, "ls /etc/kubernetes/manifests/etcd.yaml 2>/dev/null || :") == "" {
-		c.on(h, "systemctl stop etcd")
-		return func() { c.on(h, "systemctl start --no-block etcd") }
-	}
-	c.on(h, `mv /etc/kubernetes/manifests/etcd.yaml /root/
-while pgrep -f '^etcd .*--data-dir=/var/lib/etcd ' >/dev/null; do sleep 0.2; done`)
-	return func() { c.on(h, "mv /root/etcd.yaml /etc/kubernetes/manifests/") }
+// watchMustRelist resumes a watch where an informer would, after its connection broke.
+func (c *cluster) watchMustRelist(h *lab.Host, resourceVersion string) {
+	c.Helper()
+	event := c.kubectl(h, "get --raw /api/v1/namespaces/default/configmaps?watch=1&timeoutSeconds=5&resourceVersion="+resourceVersion)
+	first, _ := bufio.NewReader(strings.NewReader(event)).ReadString('\n')
+	c.contains(first, `"code":410`)
 }

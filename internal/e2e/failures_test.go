@@ -3,7 +3,6 @@
 package e2e
 
 import (
-	"strings"
 	"testing"
 
 	"github.com/etcdspray/etcdspray/internal/lab"
@@ -61,41 +60,4 @@ func TestLongMishaps(t *testing.T) {
 		)
 	}
 	runScenarios(t, lab.Options{Etcd: lab.EtcdVersions(), Kubernetes: lab.KubernetesVersions()}, 4, scenarios...)
-}
-
-// deploy gives every host a member, with elections that are quick enough not to take most of a scenario's time.
-func (c *cluster) deploy() {
-	c.Helper()
-	c.vars["etcd_election_timeout"] = "2000"
-	for _, h := range c.hosts {
-		c.on(h, "rm -f /etc/ca-certificates.conf")
-	}
-	if c.groups["etcd"] == nil {
-		c.setEtcd(c.hosts...)
-	}
-	c.ok("apply")
-}
-
-func (c *cluster) isHealthy(hosts ...*lab.Host) {
-	c.Helper()
-	for _, port := range c.ports() {
-		c.eventually("every member is healthy", func() bool { return c.tryEtcdctl(port, hosts, "endpoint", "health").code == 0 })
-	}
-}
-
-// restartsNothing fails if something restarts a process on any host.
-func (c *cluster) restartsNothing(during func()) {
-	c.Helper()
-	before := c.eachHost(processesScript)
-	during()
-	c.equal("processes", c.eachHost(processesScript), before)
-}
-
-func (c *cluster) lacks(text string, parts ...string) {
-	c.Helper()
-	for _, part := range parts {
-		if strings.Contains(text, part) {
-			c.Fatalf("%q is in:\n%s", part, text)
-		}
-	}
 }

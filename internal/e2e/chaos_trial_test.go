@@ -9,7 +9,6 @@ import (
 	"os"
 	"os/exec"
 	"regexp"
-	"slices"
 	"strings"
 	"time"
 
@@ -116,10 +115,6 @@ func (t *trial) finish(first attempt) ending {
 	return doneByNamed
 }
 
-func (t *trial) noSecretIn(r result) {
-	t.equal("a secret in the output", holdsSecret(r.stdout+r.stderr), false)
-}
-
 // attempt is one run of a job.
 type attempt struct {
 	result
@@ -155,21 +150,6 @@ func follow(cmd *exec.Cmd, atBoundary func(n int)) (a attempt, err error) {
 	_ = cmd.Wait()
 	a.result = result{stdout.String(), stderr.String(), cmd.ProcessState.ExitCode()}
 	return a, nil
-}
-
-// killAfter runs a command until it has done the first task whose name starts so.
-func (c *cluster) killAfter(args, task string) {
-	c.Helper()
-	i := slices.IndexFunc(c.changes(args+" --check"), func(ch change) bool { return strings.HasPrefix(ch.Task, task) })
-	cmd := c.command(strings.Fields(args + " -v")...)
-	a, err := follow(cmd, func(boundary int) {
-		if done := boundary - 1; done == i+1 {
-			kill(cmd.Process)
-		}
-	})
-	c.check(err)
-	c.contains(a.stderr, task)
-	c.equal("the exit code of a killed run", a.code, -1)
 }
 
 // disturbed runs the job, and strikes at a step boundary if the job gets that far.
