@@ -8,7 +8,7 @@ import (
 
 func buildCommand() *cobra.Command {
 	var (
-		s   shape
+		f   labFlags
 		all bool
 	)
 	cmd := &cobra.Command{
@@ -16,7 +16,7 @@ func buildCommand() *cobra.Command {
 		Short: "Install and build what a lab needs, without starting it",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			options, err := s.options(cmd)
+			options, err := f.options(cmd)
 			if err != nil {
 				return err
 			}
@@ -28,7 +28,7 @@ func buildCommand() *cobra.Command {
 			return lab.Build(cmd.Context(), options)
 		},
 	}
-	s.addFlags(cmd)
+	f.addFlags(cmd)
 	cmd.Flags().BoolVar(&all, "all", false, "build every known release and the usual flavours too")
 	return cmd
 }

@@ -14,7 +14,7 @@ func downCommand() *cobra.Command {
 		Short: "Remove the lab that \"lab up\" started, or what a crashed lab left",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if _, err := askKeeper(request{Down: true}); !errors.Is(err, errNoLab) {
+			if _, err := askDaemon(request{Down: true}); !errors.Is(err, errNoLab) {
 				return err
 			}
 			return lab.Clean(cmd.Context())

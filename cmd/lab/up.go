@@ -12,7 +12,7 @@ import (
 
 func upCommand() *cobra.Command {
 	var (
-		s    shape
+		f    labFlags
 		wait bool
 	)
 	cmd := &cobra.Command{
@@ -20,19 +20,19 @@ func upCommand() *cobra.Command {
 		Short: "Start a lab and leave it running",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			options, err := s.options(cmd)
+			options, err := f.options(cmd)
 			switch {
 			case err != nil:
 				return err
-			case os.Getenv(keeperVariable) != "":
-				return keep(cmd.Context(), options)
+			case os.Getenv(daemonVariable) != "":
+				return runDaemon(cmd.Context(), options)
 			case !wait && isUp():
 				return errors.New("a lab is already up: run \"lab down\" first, or pass --wait")
 			}
 			return detach(cmd.Context())
 		},
 	}
-	s.addFlags(cmd)
+	f.addFlags(cmd)
 	cmd.Flags().BoolVar(&wait, "wait", false, "if an earlier \"lab up\" has the lab, wait for it to go down")
 	return cmd
 }
@@ -48,19 +48,19 @@ func detach(ctx context.Context) error {
 		return err
 	}
 	defer ready.Close()
-	keeper := exec.Command(self, os.Args[1:]...)
-	keeper.Dir = "/"
-	keeper.Env = append(os.Environ(), keeperVariable+"=1")
-	keeper.Stdout = os.Stdout
-	keeper.Stderr = os.Stderr
-	keeper.ExtraFiles = []*os.File{announce}
-	keeper.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
-	if err := errors.Join(keeper.Start(), announce.Close()); err != nil {
+	daemon := exec.Command(self, os.Args[1:]...)
+	daemon.Dir = "/"
+	daemon.Env = append(os.Environ(), daemonVariable+"=1")
+	daemon.Stdout = os.Stdout
+	daemon.Stderr = os.Stderr
+	daemon.ExtraFiles = []*os.File{announce}
+	daemon.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	if err := errors.Join(daemon.Start(), announce.Close()); err != nil {
 		return err
 	}
-	defer context.AfterFunc(ctx, func() { _ = keeper.Process.Signal(os.Interrupt) })()
+	defer context.AfterFunc(ctx, func() { _ = daemon.Process.Signal(os.Interrupt) })()
 	if _, err := ready.Read(make([]byte, 1)); err != nil {
-		_ = keeper.Wait() // it has said why
+		_ = daemon.Wait() // it has said why
 		return errors.New("the lab did not start")
 	}
 	return nil

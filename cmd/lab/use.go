@@ -18,7 +18,7 @@ func sshCommand() *cobra.Command {
 		Args:  cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
 			host := "root@n" + strings.TrimPrefix(args[0], "n")
-			return become(cmd.Context(), append([]string{"ssh", host}, args[1:]...))
+			return execAsController(cmd.Context(), append([]string{"ssh", host}, args[1:]...))
 		},
 	}
 	cmd.Flags().SetInterspersed(false)
@@ -30,7 +30,7 @@ func execCommand() *cobra.Command {
 		Use:   "exec COMMAND...",
 		Short: "Run a command in the lab's network, with its keys, etcdctl and kubectl",
 		Args:  cobra.MinimumNArgs(1),
-		RunE:  func(cmd *cobra.Command, args []string) error { return become(cmd.Context(), args) },
+		RunE:  func(cmd *cobra.Command, args []string) error { return execAsController(cmd.Context(), args) },
 	}
 	cmd.Flags().SetInterspersed(false)
 	return cmd
@@ -43,7 +43,7 @@ func varsCommand() *cobra.Command {
 		Short: "Print the variables that an inventory needs in this lab",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			vars, err := askKeeper(r)
+			vars, err := askDaemon(r)
 			if err != nil {
 				return err
 			}
@@ -56,9 +56,9 @@ func varsCommand() *cobra.Command {
 	return cmd
 }
 
-// become replaces this process, so that the terminal, signals and exit status are the command's.
-func become(ctx context.Context, args []string) error {
-	// The lab of a running test has no keeper, and is left alone.
+// execAsController replaces this process, so that the terminal, signals and exit status are the command's.
+func execAsController(ctx context.Context, args []string) error {
+	// The lab of a running test has no daemon, and is left alone.
 	if !isUp() {
 		return errNoLab
 	}

@@ -30,7 +30,7 @@ func (c *cluster) adopt(version string) {
 	c.settled()
 
 	c.vars["etcd_max_wals"] = "7"
-	c.underWrites("retune an adopted cluster", c.hosts, func() { c.ok("apply") })
+	c.underWrites("reconfigure an adopted cluster", c.hosts, func() { c.ok("apply") })
 	c.runs("max-wals", "7", c.hosts...)
 	c.equal("members", identity(), members)
 	c.equal("the CA", c.ca(c.hosts[0]), ca)
@@ -48,8 +48,8 @@ func adoptNewKubespray(c *cluster) {
 	c.adopt(lab.DefaultEtcd)
 }
 
-// keepWhatAUnitHas adopts a member that has no listener on loopback, either.
-func keepWhatAUnitHas(c *cluster) {
+// keepAdoptedUnitSettings adopts a member that has no listener on loopback, either.
+func keepAdoptedUnitSettings(c *cluster) {
 	h := c.hosts[0]
 	c.buildByHand("ETCD_LISTEN_CLIENT_URLS=https://@IP:2379\nGOGC=70\n", func(h *lab.Host, _ string) {
 		binary, err := os.ReadFile(c.lab.Tool("etcd"))
@@ -82,7 +82,7 @@ WantedBy=multi-user.target`)
 	}
 }
 
-func keepWhatAPodHas(c *cluster) {
+func keepAdoptedPodSettings(c *cluster) {
 	h := c.hosts[0]
 	c.deploy()
 	const manifest = "/etc/kubernetes/manifests/etcd.yaml"

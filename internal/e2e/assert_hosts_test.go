@@ -14,8 +14,8 @@ const processesScript = `pgrep -l -x 'etcd|kube-apiserver' || :
 pgrep -l -x -P 1 'containerd|dockerd' || :
 ! ls /var/lib/kubelet/*.yaml >/dev/null 2>&1 || pgrep -l -x -P 1 kubelet || :`
 
-// fingerprint lists the files, with their times, and the processes of the hosts that are on.
-func (c *cluster) fingerprint() map[string]string {
+// hostState lists the files, with their times, and the processes of the hosts that are on.
+func (c *cluster) hostState() map[string]string {
 	return c.eachHost(`find /etc /usr/local /opt /var/lib/etcdspray /var/backups -xdev -printf '%p %m %u %s %T@\n' 2>/dev/null | sort
 ls -d /var/lib/etcd* 2>/dev/null || :
 ` + processesScript)
@@ -24,9 +24,9 @@ ls -d /var/lib/etcd* 2>/dev/null || :
 // untouched fails if something changes a file or restarts a process on any host.
 func (c *cluster) untouched(during func()) {
 	c.Helper()
-	before := c.fingerprint()
+	before := c.hostState()
 	during()
-	c.equal("the hosts", c.fingerprint(), before)
+	c.equal("the hosts", c.hostState(), before)
 }
 
 // restartsNothing fails if something restarts a process on any host.

@@ -49,7 +49,7 @@ for f in /root/keep/*; do touch %[1]s/$(basename $f); done`, dir))
 	c.exits(1, "plan -T 2 --prune", "cannot tell which member")
 }
 
-func preferTheRealCluster(c *cluster) {
+func backUpTheLargerCluster(c *cluster) {
 	members, stray := c.hosts[:2], c.hosts[2]
 	c.setEtcd(stray)
 	c.deploy()

@@ -14,7 +14,7 @@ func externalFromBundle(c *cluster) {
 	etcd, servers, worker := c.hosts[:3], c.hosts[3:6], c.hosts[6]
 	c.useExample("external")
 	c.vars["etcd_events_cluster_enabled"] = "true"
-	c.balance(lab.ControllerIP+":8443", servers...)
+	c.startLoadBalancer(lab.ControllerIP+":8443", servers...)
 	c.ok("artifacts pull -o bundle")
 	// From here on, whatever is not in the bundle cannot be had.
 	c.vars["github_url"] = "http://" + lab.ControllerIP + ":1"
@@ -69,14 +69,14 @@ func externalFromBundle(c *cluster) {
 // stackedOnBareHosts also checks that kubeadm's own join and upgrade still work, and takes a dead control plane out.
 func stackedOnBareHosts(c *cluster) {
 	servers, worker, late := c.hosts[:3], c.hosts[3], c.hosts[4]
-	founder := servers[0]
+	first := servers[0]
 	c.useExample("stacked")
 	c.vars["etcd_snapshot_count"] = "7777"
 	c.ok("apply")
 	c.hasVoters(servers...)
 	c.isWired(servers, servers...)
-	c.hasNodes(founder, c.hosts[:4]...)
-	c.eventually("no join token is left", func() bool { return c.on(founder, "kubeadm token list") == "" })
+	c.hasNodes(first, c.hosts[:4]...)
+	c.eventually("no join token is left", func() bool { return c.on(first, "kubeadm token list") == "" })
 	c.settled()
 
 	// A worker that the cluster has needs nothing, so it may as well be off.
@@ -84,8 +84,8 @@ func stackedOnBareHosts(c *cluster) {
 	c.equal("the recap", strings.Contains(c.ok("apply").stdout, worker.Name), false)
 
 	const ignore = " --ignore-preflight-errors=all"
-	key := c.on(founder, "kubeadm init phase upload-certs --upload-certs --config /etc/kubernetes/kubeadm-config.yaml | tail -n 1")
-	c.on(late, c.on(founder, "kubeadm token create --print-join-command")+" --control-plane --certificate-key "+key+ignore)
+	key := c.on(first, "kubeadm init phase upload-certs --upload-certs --config /etc/kubernetes/kubeadm-config.yaml | tail -n 1")
+	c.on(late, c.on(first, "kubeadm token create --print-join-command")+" --control-plane --certificate-key "+key+ignore)
 	four := append(slices.Clone(servers), late)
 	c.hasVoters(four...)
 	c.runs("snapshot-count", "7777", late)
@@ -93,10 +93,10 @@ func stackedOnBareHosts(c *cluster) {
 
 	c.check(late.Kill(c.Context()))
 	c.ok("member remove --yes " + late.Name)
-	c.kubectl(founder, "delete node "+late.Name+" "+worker.Name)
-	c.kubectl(founder, "-n kube-system delete pods --force --field-selector spec.nodeName="+late.Name)
-	c.on(founder, "kubeadm upgrade apply -y -f v"+lab.DefaultKubernetes+" --skip-phases=preflight,addon"+ignore)
-	c.contains(c.on(founder, "cat /etc/kubernetes/manifests/etcd.yaml"), "--snapshot-count=7777")
+	c.kubectl(first, "delete node "+late.Name+" "+worker.Name)
+	c.kubectl(first, "-n kube-system delete pods --force --field-selector spec.nodeName="+late.Name)
+	c.on(first, "kubeadm upgrade apply -y -f v"+lab.DefaultKubernetes+" --skip-phases=preflight,addon"+ignore)
+	c.contains(c.on(first, "cat /etc/kubernetes/manifests/etcd.yaml"), "--snapshot-count=7777")
 	c.hasVoters(servers...)
 	c.isWired(servers, servers...)
 	c.settled("--skip-tags node")

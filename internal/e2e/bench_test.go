@@ -59,7 +59,7 @@ func (c *cluster) ssh(h *lab.Host, script string) {
 	}
 }
 
-type timings struct{ fresh, idle, retune time.Duration }
+type timings struct{ fresh, idle, reconfigure time.Duration }
 
 // time measures the three jobs with one tool. Each fresh run has new hosts, and nothing in any cache.
 func (c *cluster) time(runs int, apply func(), afterIdle func()) timings {
@@ -70,13 +70,13 @@ func (c *cluster) time(runs int, apply func(), afterIdle func()) timings {
 	}, apply)
 	t.idle = median(runs, nothing, apply)
 	afterIdle()
-	t.retune = median(runs, func(n int) { c.vars["etcd_snapshot_count"] = fmt.Sprint(1000 + n) }, apply)
+	t.reconfigure = median(runs, func(n int) { c.vars["etcd_snapshot_count"] = fmt.Sprint(1000 + n) }, apply)
 	c.runs("snapshot-count", c.vars["etcd_snapshot_count"], c.hosts...)
 	delete(c.vars, "etcd_snapshot_count")
 	return t
 }
 
-// BenchmarkSpeed compares etcdspray with the floor and, if KUBESPRAY names a checkout, with Kubespray.
+// BenchmarkSpeed compares etcdspray with plain SSH and, if KUBESPRAY names a checkout, with Kubespray.
 func BenchmarkSpeed(b *testing.B) {
 	const runs = 9
 	c := benchCluster(b, lab.Hosts(3, lab.Python))
@@ -85,7 +85,7 @@ func BenchmarkSpeed(b *testing.B) {
 		theirs := c.timeKubespray(checkout)
 		metrics["kubespray-fresh"] = theirs.fresh
 		metrics["kubespray-idle"] = theirs.idle
-		metrics["kubespray-retune"] = theirs.retune
+		metrics["kubespray-reconfigure"] = theirs.reconfigure
 	}
 	ours := c.time(runs, func() { c.quietly("apply") }, func() {})
 	login := median(runs, nothing, func() {
@@ -101,11 +101,11 @@ func BenchmarkSpeed(b *testing.B) {
 		}
 	})
 	maps.Copy(metrics, map[string]time.Duration{
-		"fresh":          ours.fresh,
-		"idle":           ours.idle,
-		"retune":         ours.retune,
-		"floor-login":    login,
-		"floor-restarts": restarts,
+		"fresh":             ours.fresh,
+		"idle":              ours.idle,
+		"reconfigure":       ours.reconfigure,
+		"baseline-login":    login,
+		"baseline-restarts": restarts,
 	})
 	c.check(c.hosts[0].Disconnect(c.Context()))
 	metrics["status-with-a-host-down"] = median(1, nothing, func() { c.capture(c.command("status")) })
@@ -127,7 +127,7 @@ func BenchmarkWritePause(b *testing.B) {
 	c.setEtcd(c.hosts...)
 	measure("grow", "apply")
 	c.vars["etcd_snapshot_count"] = "1000"
-	measure("retune", "apply")
+	measure("reconfigure", "apply")
 	measure("rotate-ca", "certs", "rotate-ca")
 	measure("replace", "member", "replace", "etcd1", "--yes")
 	c.setType("docker")

@@ -4,8 +4,8 @@ package e2e
 
 import "strings"
 
-// mendCertificates rotates the CA under writes, and brings back a cluster that rebooted with expired certificates.
-func mendCertificates(c *cluster) {
+// repairCertificates rotates the CA under writes, and brings back a cluster that rebooted with expired certificates.
+func repairCertificates(c *cluster) {
 	first := c.hosts[0]
 	c.enableEventsFor("docker")
 	c.setEtcd(c.hosts...)

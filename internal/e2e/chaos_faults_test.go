@@ -13,10 +13,10 @@ import (
 	"github.com/etcdspray/etcdspray/internal/lab"
 )
 
-// fault runs a trial's job while something goes wrong, and mends what it broke outside the product.
+// fault runs a trial's job while something goes wrong, and repairs what it broke outside the product.
 type fault struct {
-	name    string
-	inflict func(t *trial, victim *lab.Host) attempt
+	name   string
+	inject func(t *trial, target *lab.Host) attempt
 }
 
 const killAtStep = "kill-at-step"
@@ -26,7 +26,7 @@ func faults() []fault {
 		{"cut-off-before", startWithMemberCutOff},
 		{"kill-at-random", killAtRandom},
 		{"cut-ssh", cutSSH},
-		{killAtStep, func(t *trial, _ *lab.Host) attempt { return t.disturbed(t.anyStep(), kill) }},
+		{killAtStep, func(t *trial, _ *lab.Host) attempt { return t.runWithFault(t.anyStep(), kill) }},
 		{"partition", partitionMember},
 		{"kill-member", killMember},
 		{"two-runs", runTwice},
@@ -38,21 +38,21 @@ func kill(p *os.Process) { _ = p.Kill() }
 
 func killAtRandom(t *trial, _ *lab.Host) attempt {
 	delay := time.Duration(t.random.IntN(1500)) * time.Millisecond
-	return t.disturbed(t.anyStep(), func(p *os.Process) { time.AfterFunc(delay, func() { kill(p) }) })
+	return t.runWithFault(t.anyStep(), func(p *os.Process) { time.AfterFunc(delay, func() { kill(p) }) })
 }
 
-func cutSSH(t *trial, victim *lab.Host) attempt {
-	return t.disturbed(t.anyStep(), func(*os.Process) { t.on(victim, "kill -9 $(pgrep -u "+lab.User+" -x sshd) || :") })
+func cutSSH(t *trial, target *lab.Host) attempt {
+	return t.runWithFault(t.anyStep(), func(*os.Process) { t.on(target, "kill -9 $(pgrep -u "+lab.User+" -x sshd) || :") })
 }
 
-func killMember(t *trial, victim *lab.Host) attempt {
-	return t.disturbed(t.anyStep(), func(*os.Process) { t.on(victim, "kill -9 $(pgrep -x etcd) || :") })
+func killMember(t *trial, target *lab.Host) attempt {
+	return t.runWithFault(t.anyStep(), func(*os.Process) { t.on(target, "kill -9 $(pgrep -x etcd) || :") })
 }
 
-func fillDisk(t *trial, victim *lab.Host) attempt {
-	defer t.on(victim, "rm -f /srv/disk/ballast")
-	return t.disturbed(t.anyStep(), func(*os.Process) {
-		t.on(victim, "fallocate -l $(df --output=avail /srv/disk | tail -n 1 | tr -d ' ')K /srv/disk/ballast || :")
+func fillDisk(t *trial, target *lab.Host) attempt {
+	defer t.on(target, "rm -f /srv/disk/filler")
+	return t.runWithFault(t.anyStep(), func(*os.Process) {
+		t.on(target, "fallocate -l $(df --output=avail /srv/disk | tail -n 1 | tr -d ' ')K /srv/disk/filler || :")
 	})
 }
 
@@ -73,13 +73,13 @@ func runTwice(t *trial, _ *lab.Host) attempt {
 	}
 	t.Logf("one run:\n%s\nthe other:\n%s", winner.stderr, other.stderr)
 	t.noSecretIn(other.result)
-	stumbled := other.code != 0 && len(other.boundaries) > 0
-	t.equal("both runs changed hosts at the same time", stumbled || overlap(winner.boundaries, other.boundaries), false)
+	failedMidway := other.code != 0 && len(other.boundaries) > 0
+	t.equal("both runs changed hosts at the same time", failedMidway || overlap(winner.boundaries, other.boundaries), false)
 	t.equal("the exit code of the run that went on", winner.code, 0)
 	if other.code != 0 {
 		t.contains(other.stderr, "is locked by")
 	}
-	winner.struck = true
+	winner.injected = true
 	return winner
 }
 
@@ -87,7 +87,7 @@ func overlap(a, b []time.Time) bool {
 	return len(a) > 0 && len(b) > 0 && a[0].Before(b[len(b)-1]) && b[0].Before(a[len(a)-1])
 }
 
-// outage outlasts a guard's patience, so that a run may give up as well as wait it out.
+// outage outlasts a guard's timeout, so that a run may give up as well as wait it out.
 const outage = 20 * time.Second
 
 // cutOff parts a member from its peers, until heal is called.
@@ -101,26 +101,26 @@ for i in 1 2 3 4 5; do pgrep -x etcd && ! etcdctl.sh endpoint health || break; s
 	})
 }
 
-func partitionMember(t *trial, victim *lab.Host) attempt {
+func partitionMember(t *trial, target *lab.Host) attempt {
 	heal := func() {}
 	defer func() { heal() }()
-	return t.disturbed(t.anyStep(), func(*os.Process) {
-		heal = t.cutOff(victim)
+	return t.runWithFault(t.anyStep(), func(*os.Process) {
+		heal = t.cutOff(target)
 		time.AfterFunc(outage, heal)
 	})
 }
 
 // startWithMemberCutOff leaves two members of three to keep quorum, so neither may be restarted.
-func startWithMemberCutOff(t *trial, victim *lab.Host) attempt {
-	heal := t.cutOff(victim)
+func startWithMemberCutOff(t *trial, target *lab.Host) attempt {
+	heal := t.cutOff(target)
 	defer heal()
-	if !t.operation.rolls {
+	if !t.operation.rolling {
 		time.AfterFunc(outage, heal)
-		return t.disturbed(0, nil)
+		return t.runWithFault(0, nil)
 	}
 	processes := func() map[string]string {
 		all := t.eachHost("pgrep -x etcd")
-		delete(all, victim.Name)
+		delete(all, target.Name)
 		return all
 	}
 	t.eventually("the others have a leader", func() bool {
@@ -129,7 +129,7 @@ func startWithMemberCutOff(t *trial, victim *lab.Host) attempt {
 	})
 	before := processes()
 	// The member that is cut off would restart first, since that costs nothing, and be waited for.
-	a, err := follow(t.job("--limit", "!"+victim.Name), func(int) {
+	a, err := follow(t.job("--limit", "!"+target.Name), func(int) {
 		t.equal("the processes that keep quorum", processes(), before)
 	})
 	t.check(err)
@@ -137,6 +137,6 @@ func startWithMemberCutOff(t *trial, victim *lab.Host) attempt {
 	t.equal("the processes that keep quorum", processes(), before)
 	heal()
 	t.eventually("the member is back", func() bool { return t.tryEtcdctl(mainPort, t.hosts, "endpoint", "health").code == 0 })
-	a.struck = true
+	a.injected = true
 	return a
 }

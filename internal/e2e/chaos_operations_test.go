@@ -17,12 +17,12 @@ type operation struct {
 	command string
 	// next sets up the nth job, and returns the voters that it should end with.
 	next func(c *cluster, n int) []*lab.Host
-	// ways is the number of jobs that take turns, such as out and in, if there are several.
-	ways int
-	// served adds a host with an API server.
-	served bool
-	// rolls tells that the job restarts members in turn, and discards that it throws writes away.
-	rolls, discards bool
+	// variants is the number of jobs that take turns, such as out and in, if there are several.
+	variants int
+	// withAPIServer adds a host with an API server.
+	withAPIServer bool
+	// rolling tells that the job restarts members in turn, and discards that it throws writes away.
+	rolling, discards bool
 }
 
 func operations() []operation {
@@ -30,12 +30,12 @@ func operations() []operation {
 	anyType := lab.Hosts(3, lab.Docker|lab.Kubernetes)
 	return []operation{
 		{name: "deploy", hosts: three, command: "apply", discards: true, next: nextDeployment},
-		{name: "retune", hosts: three, command: "apply", rolls: true, next: nextSetting},
-		{name: "scale", hosts: lab.Hosts(4, lab.Bare), command: "apply --prune", ways: 2, served: true, next: nextMembers},
-		{name: "upgrade", hosts: three, command: "apply --allow-downgrade", ways: 2, rolls: true, next: nextVersion},
-		{name: "migrate", hosts: anyType, command: "migrate", ways: len(types), rolls: true, next: nextType},
+		{name: "reconfigure", hosts: three, command: "apply", rolling: true, next: nextSetting},
+		{name: "scale", hosts: lab.Hosts(4, lab.Bare), command: "apply --prune", variants: 2, withAPIServer: true, next: nextMembers},
+		{name: "upgrade", hosts: three, command: "apply --allow-downgrade", variants: 2, rolling: true, next: nextVersion},
+		{name: "migrate", hosts: anyType, command: "migrate", variants: len(types), rolling: true, next: nextType},
 		{name: "rotate-ca", hosts: three, command: "certs rotate-ca", next: func(c *cluster, _ int) []*lab.Host { return c.hosts }},
-		{name: "restore", hosts: three, command: "restore saved.db --yes", served: true, discards: true, next: nextBackup},
+		{name: "restore", hosts: three, command: "restore saved.db --yes", withAPIServer: true, discards: true, next: nextBackup},
 	}
 }
 

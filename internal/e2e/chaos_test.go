@@ -15,16 +15,16 @@ import (
 	"github.com/etcdspray/etcdspray/internal/lab"
 )
 
-// tally counts how trials ended, by operation and fault.
-type tally struct {
+// outcomeCounts counts how trials ended, by operation and fault.
+type outcomeCounts struct {
 	sync.Mutex
 	counts map[string]int
 }
 
-func (t *tally) add(op operation, f fault, end ending) {
+func (t *outcomeCounts) add(op operation, f fault, end outcome) {
 	t.Lock()
 	defer t.Unlock()
-	for _, key := range []string{"trials", "operation: " + op.name, "fault: " + f.name, "ending: " + string(end)} {
+	for _, key := range []string{"trials", "operation: " + op.name, "fault: " + f.name, "outcome: " + string(end)} {
 		t.counts[key]++
 	}
 }
@@ -38,7 +38,7 @@ func setting(name string, fallback int) int {
 // EVERY_STEP adds a kill at each step boundary in turn.
 func TestChaos(t *testing.T) {
 	seed := setting("SEED", 1)
-	results := &tally{counts: map[string]int{}}
+	results := &outcomeCounts{counts: map[string]int{}}
 	kinds := slices.DeleteFunc(faults(), func(f fault) bool { return f.name != cmp.Or(os.Getenv("FAULT"), f.name) })
 	if len(kinds) == 0 {
 		t.Fatal("FAULT names no fault")
@@ -52,16 +52,16 @@ func TestChaos(t *testing.T) {
 	var scenarios []scenario
 	for i, op := range operations() {
 		hosts := op.hosts
-		if op.served {
+		if op.withAPIServer {
 			hosts = slices.Concat(hosts, lab.Hosts(1, lab.Kubernetes))
 		}
 		scenarios = append(scenarios, scenario{op.name, hosts, func(c *cluster) {
 			tr := newTrial(c, op, rand.New(rand.NewPCG(uint64(seed), uint64(i))))
 			if os.Getenv("EVERY_STEP") != "" {
-				tr.sweep(results)
+				tr.killAtEveryStep(results)
 			}
 			for n := range setting("TRIALS", 1) {
-				// Each round starts one fault further on, so that a fault meets every way of the job.
+				// Each round starts one fault further on, so that a fault meets every variant of the job.
 				f := kinds[(seed+i+n+n/len(kinds))%len(kinds)]
 				results.add(op, f, tr.run(f))
 			}
@@ -70,15 +70,15 @@ func TestChaos(t *testing.T) {
 	runScenarios(t, lab.Options{Etcd: []string{lab.DefaultEtcd, "3.5.36"}}, len(scenarios), scenarios...)
 }
 
-// sweep kills the job at its first step boundary, then at its second, and so on until it has no more.
-func (t *trial) sweep(results *tally) {
-	for step, struck := 1, true; struck; step++ {
-		struck = false
-		for range max(t.operation.ways, 1) {
-			f := fault{killAtStep, func(t *trial, _ *lab.Host) attempt { return t.disturbed(step, kill) }}
+// killAtEveryStep kills the job at its first step boundary, then at its second, and so on until it has no more.
+func (t *trial) killAtEveryStep(results *outcomeCounts) {
+	for step, injected := 1, true; injected; step++ {
+		injected = false
+		for range max(t.operation.variants, 1) {
+			f := fault{killAtStep, func(t *trial, _ *lab.Host) attempt { return t.runWithFault(step, kill) }}
 			if end := t.run(f); end != doneBefore {
 				results.add(t.operation, f, end)
-				struck = true
+				injected = true
 			}
 		}
 	}

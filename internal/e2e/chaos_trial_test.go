@@ -20,7 +20,7 @@ type trial struct {
 	*cluster
 	operation operation
 	random    *rand.Rand
-	// jobs counts the jobs so far, and steps holds the most boundaries that each way of the job has shown.
+	// jobs counts the jobs so far, and steps holds the most boundaries that each variant of the job has shown.
 	jobs  int
 	steps map[int]int
 }
@@ -37,31 +37,31 @@ func newTrial(c *cluster, op operation, random *rand.Rand) *trial {
 	c.vars["etcd_data_dir"] = "/srv/disk/etcd"
 	c.vars["etcd_backup_prefix"] = "/srv/disk/backups"
 	c.setEtcd(members...)
-	if op.served {
+	if op.withAPIServer {
 		c.groups["kube_control_plane"] = c.hosts[len(members):]
 	}
 	c.ok("apply")
 	return &trial{cluster: c, operation: op, random: random, steps: map[int]int{}}
 }
 
-// ending is how a job came to its end.
-type ending string
+// outcome is how a job came to its end.
+type outcome string
 
 const (
-	doneBefore  ending = "done before the fault"
-	doneInSpite ending = "done in spite of the fault"
-	doneByNext  ending = "the next run finished it"
-	doneByNamed ending = "the next run named the command"
+	doneBefore       outcome = "done before the fault"
+	doneDespiteFault outcome = "done in spite of the fault"
+	doneByNext       outcome = "the next run finished it"
+	doneByNamed      outcome = "the next run named the command"
 )
 
-func (t *trial) run(f fault) ending {
+func (t *trial) run(f fault) outcome {
 	t.Logf("job %d: %s", t.jobs, f.name)
 	marker := fmt.Sprint("before-", t.jobs)
 	t.etcdctl(mainPort, t.groups["etcd"], "put", marker, "acknowledged")
 	voters := t.operation.next(t.cluster, t.jobs)
-	var end ending
+	var end outcome
 	job := func() {
-		end = t.finish(f.inflict(t, voters[t.random.IntN(len(voters))]))
+		end = t.finish(f.inject(t, voters[t.random.IntN(len(voters))]))
 		t.eventually("every member is healthy", func() bool { return t.tryEtcdctl(mainPort, voters, "endpoint", "health").code == 0 })
 	}
 	if t.operation.discards {
@@ -91,14 +91,14 @@ func (t *trial) run(f fault) ending {
 var advice = regexp.MustCompile("`etcdspray (member replace \\S+ --yes)`")
 
 // finish runs the job again, or the command that its error names.
-func (t *trial) finish(first attempt) ending {
+func (t *trial) finish(first attempt) outcome {
 	t.noSecretIn(first.result)
 	switch {
-	case first.code == 0 && !first.struck:
+	case first.code == 0 && !first.injected:
 		return doneBefore
 	case first.code == 0:
-		return doneInSpite
-	case !first.struck:
+		return doneDespiteFault
+	case !first.injected:
 		t.Fatalf("the job failed without a fault")
 	}
 	r := t.cluster.run(strings.Fields(t.operation.command)...)
@@ -118,8 +118,8 @@ func (t *trial) finish(first attempt) ending {
 // attempt is one run of a job.
 type attempt struct {
 	result
-	// struck is false if the run was over before its fault.
-	struck bool
+	// injected is false if the run was over before its fault.
+	injected bool
 	// boundaries holds when the first task began, and when each ended.
 	boundaries []time.Time
 }
@@ -152,25 +152,25 @@ func follow(cmd *exec.Cmd, atBoundary func(n int)) (a attempt, err error) {
 	return a, nil
 }
 
-// disturbed runs the job, and strikes at a step boundary if the job gets that far.
-func (t *trial) disturbed(step int, strike func(*os.Process)) attempt {
+// runWithFault runs the job, and injects a fault at a step boundary if the job gets that far.
+func (t *trial) runWithFault(step int, inject func(*os.Process)) attempt {
 	cmd := t.job()
 	a, err := follow(cmd, func(n int) {
 		if n == step {
-			strike(cmd.Process)
+			inject(cmd.Process)
 		}
 	})
 	t.check(err)
-	t.Logf("struck at step %d of %d: exit %d\n%s", step, len(a.boundaries), a.code, a.stderr)
-	a.struck = step <= len(a.boundaries)
-	t.steps[t.way()] = max(t.steps[t.way()], len(a.boundaries))
+	t.Logf("fault at step %d of %d: exit %d\n%s", step, len(a.boundaries), a.code, a.stderr)
+	a.injected = step <= len(a.boundaries)
+	t.steps[t.variant()] = max(t.steps[t.variant()], len(a.boundaries))
 	return a
 }
 
-func (t *trial) way() int { return t.jobs % max(t.operation.ways, 1) }
+func (t *trial) variant() int { return t.jobs % max(t.operation.variants, 1) }
 
 // anyStep is never the last boundary, after which nothing is left to disturb.
 func (t *trial) anyStep() int {
 	const shortestJob = 4
-	return 1 + t.random.IntN(max(t.steps[t.way()], shortestJob)-1)
+	return 1 + t.random.IntN(max(t.steps[t.variant()], shortestJob)-1)
 }

@@ -53,7 +53,7 @@ func (c *cluster) read(name string) string {
 	return string(content)
 }
 
-// on runs a script on a host, behind the product's back.
+// on runs a script on a host as root, without etcdspray.
 func (c *cluster) on(h *lab.Host, script string) string {
 	c.Helper()
 	out, err := h.Run(c.Context(), script)

@@ -27,7 +27,7 @@ func joinWithoutTouchingEtcd(c *cluster, version string) {
 	c.ok("plan --detailed-exitcode")
 }
 
-func nameStrayManifest(c *cluster) {
+func reportStrayManifest(c *cluster) {
 	server := c.hosts[0]
 	c.groups["kube_control_plane"] = c.hosts[:1]
 	c.setEtcd(server)
@@ -54,7 +54,7 @@ func nameStrayManifest(c *cluster) {
 	c.settled()
 }
 
-func nameUnappliedSettings(c *cluster) {
+func reportUnappliedSettings(c *cluster) {
 	server, worker := c.hosts[0], c.hosts[1]
 	c.groups["kube_control_plane"], c.groups["kube_node"] = c.hosts[:1], c.hosts[1:]
 	c.setEtcd(server)

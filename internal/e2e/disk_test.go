@@ -10,41 +10,41 @@ import (
 
 // stayDownWithoutData reboots with two of the three disks failing to mount, after a write that the third member missed.
 func stayDownWithoutData(c *cluster) {
-	lagging, unlucky := c.hosts[2], c.hosts[:2]
+	lagging, unmounted := c.hosts[2], c.hosts[:2]
 	const mount = "mount --bind /srv/disk /var/lib/etcd"
-	for _, h := range unlucky {
+	for _, h := range unmounted {
 		c.on(h, "mkdir /srv/disk /var/lib/etcd; echo 'none /var/lib/etcd nosuchfs nofail 0 0' >>/etc/fstab")
 	}
 	c.setEtcd(c.hosts...)
 	c.untouched(func() { c.exits(1, "apply", "is not mounted") })
-	for _, h := range unlucky {
+	for _, h := range unmounted {
 		c.on(h, mount)
 	}
 	c.deploy()
 
 	// A member from before the check gets it without a restart.
-	c.on(unlucky[0], `systemctl stop 'etcd-data-check.*'
+	c.on(unmounted[0], `systemctl stop 'etcd-data-check.*'
 find /etc/systemd/system /usr/local/bin -name 'etcd-data-check*' -delete -o -name etcdspray.conf -delete; systemctl daemon-reload`)
 	c.restartsNothing(func() { c.ok("apply", "without its data") })
 	c.settled()
 
 	c.check(lagging.Kill(c.Context()))
-	c.isHealthy(unlucky...)
-	c.etcdctl(mainPort, unlucky, "put", "state", "acknowledged")
-	for _, h := range unlucky {
+	c.isHealthy(unmounted...)
+	c.etcdctl(mainPort, unmounted, "put", "state", "acknowledged")
+	for _, h := range unmounted {
 		c.check(h.Kill(c.Context()))
 	}
 	for _, h := range c.hosts {
 		c.check(h.Boot(c.Context()))
 	}
-	for _, h := range unlucky {
+	for _, h := range unmounted {
 		c.refusesToStart(h)
 	}
 	c.eventually("the third member runs", func() bool { return c.on(lagging, "pgrep -x etcd || :") != "" })
 	c.lacks(c.exits(3, "status", "is not mounted").stdout, "member replace")
 	c.exits(1, "apply", "is not mounted")
 	c.exits(1, "restore --yes --from-member "+lagging.Name, "is not mounted")
-	for _, h := range unlucky {
+	for _, h := range unmounted {
 		c.equal("what is under the mount on "+h.Name, c.on(h, "ls /var/lib/etcd; "+mount), "")
 	}
 	c.isHealthy(c.hosts...)
@@ -67,14 +67,14 @@ func (c *cluster) refusesToStart(h *lab.Host) {
 }
 
 func replaceCorruptMember(c *cluster) {
-	victim := c.hosts[0]
+	target := c.hosts[0]
 	c.vars["etcd_experimental_initial_corrupt_check"] = "false"
 	c.vars["etcd_extra_vars"] = "{corrupt-check-time: 2s}"
 	c.deploy()
 	c.etcdctl(mainPort, c.hosts, "put", "state", "is-sound")
-	c.equal("state", c.value(mainPort, "state", victim), "is-sound")
-	start := c.stopMember(victim)
-	c.corrupt(victim, "is-sound", "is-wrong")
+	c.equal("state", c.value(mainPort, "state", target), "is-sound")
+	start := c.stopMember(target)
+	c.corrupt(target, "is-sound", "is-wrong")
 	start()
 	c.eventually("the alarm is on", func() bool {
 		return strings.Contains(c.tryEtcdctl(mainPort, c.hosts[1:], "alarm", "list").stdout, "CORRUPT")
@@ -87,11 +87,11 @@ func replaceCorruptMember(c *cluster) {
 	c.etcdctl(mainPort, c.hosts, "put", "after", "the replacement")
 	c.ok("restore alarmed.db --yes")
 	c.etcdctl(mainPort, c.hosts, "put", "after", "the restore")
-	c.equal("state", c.value(mainPort, "state", victim), "is-sound")
+	c.equal("state", c.value(mainPort, "state", target), "is-sound")
 	c.ok("status")
 
-	c.stopMember(victim)
-	c.on(victim, "dd if=/dev/urandom of=/var/lib/etcd/member/snap/db bs=4k count=4 conv=notrunc 2>/dev/null")
+	c.stopMember(target)
+	c.on(target, "dd if=/dev/urandom of=/var/lib/etcd/member/snap/db bs=4k count=4 conv=notrunc 2>/dev/null")
 	c.exits(1, "apply", "member replace")
 	c.exits(3, "status", "its database is damaged", "member replace etcd1 --yes")
 }
@@ -123,29 +123,29 @@ func surviveFullQuotaAndDisk(c *cluster) {
 	c.etcdctl(mainPort, c.hosts[:1], "snapshot", "save", c.path("plain.db"))
 	c.etcdctl(mainPort, c.hosts, "put", "state", "later")
 	last := c.hosts[2]
-	c.on(last, "fallocate -l $(($(df --output=avail /var/lib/etcd | tail -n 1) - 20000))K /var/lib/etcd/ballast")
+	c.on(last, "fallocate -l $(($(df --output=avail /var/lib/etcd | tail -n 1) - 20000))K /var/lib/etcd/filler")
 	c.exits(3, "status", "the disk with /var/lib/etcd on "+last.Name+" has only")
 	running := c.eachHost(processesScript)
 	c.exits(1, "restore plain.db --yes", last.Name, "KiB free")
 	c.equal("processes", c.eachHost(processesScript), running)
 	c.equal("state", c.value(mainPort, "state", last), "later")
-	c.on(last, "rm /var/lib/etcd/ballast")
+	c.on(last, "rm /var/lib/etcd/filler")
 	c.ok("restore plain.db --yes")
 	c.equal("state", c.value(mainPort, "state", last), "saved")
 	c.equal("old data", c.on(last, "ls -d /var/lib/etcd/aside-*/member/wal | wc -l"), "1")
 	c.settled()
 }
 
-// measureTheRightDisk keeps the data where the inventory no longer says, on a disk with no room for a copy.
-func measureTheRightDisk(c *cluster) {
+// checkSpaceOfActualDataDir keeps the data where the inventory no longer says, on a disk with no room for a copy.
+func checkSpaceOfActualDataDir(c *cluster) {
 	survivor := c.hosts[0]
 	c.on(survivor, "mkdir /srv/etcd; mount -t tmpfs -o size=600M tmpfs /srv/etcd")
 	c.vars["etcd_data_dir"] = "/srv/etcd"
 	c.deploy()
 	delete(c.vars, "etcd_data_dir")
-	c.on(survivor, "fallocate -l $(($(df --output=avail /srv/etcd | tail -n 1) - 20000))K /srv/etcd/ballast")
+	c.on(survivor, "fallocate -l $(($(df --output=avail /srv/etcd | tail -n 1) - 20000))K /srv/etcd/filler")
 	c.exits(3, "status", "the disk with /srv/etcd on "+survivor.Name+" has only")
-	c.on(survivor, "rm /srv/etcd/ballast")
+	c.on(survivor, "rm /srv/etcd/filler")
 
 	c.fill(80, c.hosts...)
 	c.check(c.hosts[1].Kill(c.Context()))

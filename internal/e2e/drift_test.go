@@ -23,7 +23,7 @@ func noticeEditedDataDir(c *cluster) {
 	c.settled()
 }
 
-func settleWithDropIns(c *cluster) {
+func respectDropIns(c *cluster) {
 	h := c.hosts[0]
 	c.vars["etcd_cert_dir"] = `"/etc/ssl/it's here"`
 	c.deploy()

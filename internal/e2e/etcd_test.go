@@ -14,7 +14,7 @@ func TestEtcd(t *testing.T) {
 	runScenarios(t, lab.Options{Etcd: []string{lab.DefaultEtcd, "3.4.23"}, EtcdOnly: true}, 3,
 		inType("host", "membership", 4, changeMembership),
 		inType("host", "recovery", 3, recoverData),
-		inType("host", "certificates", 3, mendCertificates),
+		inType("host", "certificates", 3, repairCertificates),
 		scenario{"refusals", lab.Hosts(3, lab.Bare), refuseBeforeAnyChange},
 		scenario{"adopt-old", lab.Hosts(3, lab.Docker), adoptOldKubespray},
 		scenario{"adopt-new", lab.Hosts(3, lab.Bare), adoptNewKubespray},
@@ -30,7 +30,7 @@ func TestLongEtcd(t *testing.T) {
 		{"v2-store", lab.Hosts(1, lab.Bare), refuseV2Data},
 		{"back-to-3.4", lab.Hosts(1, lab.Bare), goBackTo34},
 		{"interruptions", lab.Hosts(3, lab.Bare), finishInterruptedRuns},
-		{"strangers", lab.Hosts(3, lab.Bare), stopAtStrangers},
+		{"other-cluster", lab.Hosts(3, lab.Bare), refuseMemberOfAnotherCluster},
 		{"addresses", lab.Hosts(3, lab.Bare), keepAddressesApart},
 		{"space", lab.Hosts(3, lab.Bare), surviveFullQuotaAndDisk},
 		{"scheduled-backups", lab.Hosts(3, lab.Bare), takeScheduledBackups},
@@ -42,7 +42,7 @@ func TestLongEtcd(t *testing.T) {
 			inType(kind, "upgrade", 3, upgradeAndDowngrade),
 			inType(kind, "membership", 4, changeMembership),
 			inType(kind, "recovery", 3, recoverData),
-			inType(kind, "certificates", 3, mendCertificates),
+			inType(kind, "certificates", 3, repairCertificates),
 		})
 	}
 	runScenarios(t, lab.Options{Etcd: lab.EtcdVersions()}, 4, scenarios...)

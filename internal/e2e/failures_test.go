@@ -8,8 +8,8 @@ import (
 	"github.com/etcdspray/etcdspray/internal/lab"
 )
 
-// TestMishaps holds the scenarios with hosts that are not spotless, and days that go wrong.
-func TestMishaps(t *testing.T) {
+// TestFailures holds the scenarios with misconfigured hosts and failed operations.
+func TestFailures(t *testing.T) {
 	runScenarios(t, lab.Options{EtcdOnly: true}, 4,
 		inType("host", "unreachable-address", 3, refuseUnreachableAddress),
 		inType("host", "failed-mount", 3, stayDownWithoutData),
@@ -20,34 +20,34 @@ func TestMishaps(t *testing.T) {
 		inType("host", "drifted-modes", 1, repairModes),
 		scenario{"mistyped-first-start", lab.Hosts(3, lab.Bare), correctFailedFirstStart},
 		scenario{"edited-data-dir", lab.Hosts(1, lab.Bare), noticeEditedDataDir},
-		scenario{"drop-ins", lab.Hosts(1, lab.Bare), settleWithDropIns},
-		scenario{"no-login", lab.Hosts(3, lab.Bare), takeNoHostForDead},
-		scenario{"restored-stray", lab.Hosts(3, lab.Bare), preferTheRealCluster},
-		scenario{"unlisted-member", lab.Hosts(3, lab.Bare), refuseResetOfAPart},
+		scenario{"drop-ins", lab.Hosts(1, lab.Bare), respectDropIns},
+		scenario{"no-login", lab.Hosts(3, lab.Bare), distinguishUnreachableFromDown},
+		scenario{"restored-stray", lab.Hosts(3, lab.Bare), backUpTheLargerCluster},
+		scenario{"unlisted-member", lab.Hosts(3, lab.Bare), refusePartialReset},
 		scenario{"label", lab.Hosts(2, lab.Bare), refuseAnotherCluster},
 		scenario{"second-question", lab.Hosts(3, lab.Bare), askBeforeLaterRestarts},
-		scenario{"small-disk", lab.Hosts(2, lab.Bare), measureTheRightDisk},
+		scenario{"small-disk", lab.Hosts(2, lab.Bare), checkSpaceOfActualDataDir},
 		scenario{"other-user", lab.Hosts(3, lab.Bare), keepOwners},
-		scenario{"adopted-unit", lab.Hosts(1, lab.Bare), keepWhatAUnitHas},
+		scenario{"adopted-unit", lab.Hosts(1, lab.Bare), keepAdoptedUnitSettings},
 		scenario{"sudo-log", lab.Hosts(1, lab.Bare), leaveKeysOnTheHost},
 		scenario{"failed-pull", lab.Hosts(1, lab.Docker), retryFailedPull},
 		scenario{"port-collision", lab.Hosts(1, lab.Bare), correctPortCollision},
-		scenario{"misjudged-hosts", lab.Hosts(2, lab.Bare), refuseMisjudgedHosts},
+		scenario{"unsuitable-hosts", lab.Hosts(2, lab.Bare), refuseUnsuitableHosts},
 	)
 }
 
-// TestLongMishaps has the other types, and the mishaps of Kubernetes.
-func TestLongMishaps(t *testing.T) {
+// TestLongFailures has the other types, and the failures of Kubernetes.
+func TestLongFailures(t *testing.T) {
 	scenarios := []scenario{
-		{"stray-manifest", lab.Hosts(2, lab.Kubernetes), nameStrayManifest},
-		{"unapplied-settings", lab.Hosts(2, lab.Kubernetes), nameUnappliedSettings},
+		{"stray-manifest", lab.Hosts(2, lab.Kubernetes), reportStrayManifest},
+		{"unapplied-settings", lab.Hosts(2, lab.Kubernetes), reportUnappliedSettings},
 		{"failed-join", lab.Hosts(2, lab.Bare), refuseAndCleanUpJoins},
 		{"proxy", lab.Hosts(1, lab.Kubernetes), useOnlyTheInventorysProxy},
 		{"join-1.33", lab.Hosts(3, lab.Bare), func(c *cluster) { joinWithoutTouchingEtcd(c, "1.33.4") }},
 		{"join-1.30", lab.Hosts(3, lab.Bare), func(c *cluster) { joinWithoutTouchingEtcd(c, "1.30.3") }},
 		{"host-environment", lab.Hosts(2, lab.Docker), ignoreHostEnvironment},
 		{"large-survivor", lab.Hosts(2, lab.Bare), recoverLargeDatabase},
-		inType("kubeadm", "adopted-pod", 1, keepWhatAPodHas),
+		inType("kubeadm", "adopted-pod", 1, keepAdoptedPodSettings),
 		inType("kubeadm", "node-name", 1, followNodeName),
 	}
 	for _, kind := range []string{"docker", "kubeadm"} {

@@ -9,18 +9,18 @@ func keepOwners(c *cluster) {
 	a := c.hosts[0]
 	c.deploy()
 	for _, h := range c.hosts {
-		c.put(h, "/etc/systemd/system/etcd.service.d/user.conf", "[Service]\nUser=keeper")
-		c.on(h, `useradd --system keeper; systemctl daemon-reload; systemctl stop etcd
-chown -R keeper: /var/lib/etcd /etc/ssl/etcd/ssl; chmod 600 /etc/ssl/etcd/ssl/*; systemctl start etcd`)
+		c.put(h, "/etc/systemd/system/etcd.service.d/user.conf", "[Service]\nUser=etcduser")
+		c.on(h, `useradd --system etcduser; systemctl daemon-reload; systemctl stop etcd
+chown -R etcduser: /var/lib/etcd /etc/ssl/etcd/ssl; chmod 600 /etc/ssl/etcd/ssl/*; systemctl start etcd`)
 	}
-	const owners = "find /var/lib/etcd /etc/ssl/etcd/ssl ! -user keeper; stat -c %a /etc/ssl/etcd/ssl/* | sort -u; ps -o user= -C etcd"
+	const owners = "find /var/lib/etcd /etc/ssl/etcd/ssl ! -user etcduser; stat -c %a /etc/ssl/etcd/ssl/* | sort -u; ps -o user= -C etcd"
 	c.settled()
 	c.ok("backup -o saved.db")
 	for _, command := range []string{"restore saved.db --yes", "member replace --yes " + a.Name, "certs renew", "certs rotate-ca"} {
 		c.ok(command)
 		c.hasVoters(c.hosts...)
 		for name, found := range c.eachHost(owners) {
-			c.equal("owners on "+name+" after "+command, found, "600\nkeeper")
+			c.equal("owners on "+name+" after "+command, found, "600\netcduser")
 		}
 	}
 	c.settled()

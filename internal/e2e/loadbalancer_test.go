@@ -9,8 +9,8 @@ import (
 	"github.com/etcdspray/etcdspray/internal/lab"
 )
 
-// balance is a user's load balancer: it passes each connection to the first API server that takes it.
-func (c *cluster) balance(address string, servers ...*lab.Host) {
+// startLoadBalancer is a user's load balancer: it passes each connection to the first API server that takes it.
+func (c *cluster) startLoadBalancer(address string, servers ...*lab.Host) {
 	listener, err := c.lab.Listen(address)
 	c.check(err)
 	c.Cleanup(func() { _ = listener.Close() })

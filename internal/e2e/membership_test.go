@@ -10,7 +10,7 @@ import (
 	"github.com/etcdspray/etcdspray/internal/lab"
 )
 
-// changeMembership takes both clusters through growth, retuning, replacement and removal, under writes.
+// changeMembership takes both clusters through scaling up, a changed setting, replacement and removal, under writes.
 func changeMembership(c *cluster) {
 	a, b, d, spare := c.hosts[0], c.hosts[1], c.hosts[2], c.hosts[3]
 	three := c.hosts[:3]
@@ -24,7 +24,7 @@ func changeMembership(c *cluster) {
 	c.untouched(func() { c.exits(1, "apply", "would cost quorum", "--allow-downtime") })
 
 	c.setEtcd(three...)
-	c.underWrites("grow from 1 to 3, and retune", three, func() { c.ok("apply") })
+	c.underWrites("grow from 1 to 3, and reconfigure", three, func() { c.ok("apply") })
 	c.runs("snapshot-count", "4321", three...)
 	c.settled()
 
@@ -53,7 +53,7 @@ func changeMembership(c *cluster) {
 	c.underWrites("remove it while it is unreachable", []*lab.Host{b, d}, func() { c.ok("member remove --yes " + a.Name) })
 
 	c.setEtcd(spare, b, d)
-	c.underWrites("add a newcomer ahead of the others", []*lab.Host{b, d, spare}, func() { c.ok("apply") })
+	c.underWrites("add a new member ahead of the others", []*lab.Host{b, d, spare}, func() { c.ok("apply") })
 	c.setEtcd(spare, b)
 	c.groups[retiredGroup] = []*lab.Host{d}
 	c.untouched(func() { c.ok("apply", "the inventory does not list these members", "use an odd number") })
@@ -87,9 +87,9 @@ func changeMembership(c *cluster) {
 func rollBackRejectedValue(c *cluster) {
 	c.vars["etcd_extra_vars"] = "{ETCD_LOG_OUTPUTS: /sometimes/etcd.log}"
 	first := c.changes("plan")[0].Host
-	before := c.fingerprint()
+	before := c.hostState()
 	c.exits(1, "apply", "sometimes", "was rolled back")
-	after := c.fingerprint()
+	after := c.hostState()
 	delete(before, first)
 	delete(after, first)
 	c.equal("the other hosts", after, before)
@@ -97,24 +97,24 @@ func rollBackRejectedValue(c *cluster) {
 	c.settled()
 }
 
-// stopAtStrangers meets a host that runs a cluster of its own, and one that comes back with another address.
-func stopAtStrangers(c *cluster) {
-	a, b, stranger := c.hosts[0], c.hosts[1], c.hosts[2]
-	c.setEtcd(stranger)
+// refuseMemberOfAnotherCluster meets a host that runs a cluster of its own, and one that comes back with another address.
+func refuseMemberOfAnotherCluster(c *cluster) {
+	a, b, foreign := c.hosts[0], c.hosts[1], c.hosts[2]
+	c.setEtcd(foreign)
 	c.ok("apply")
 	c.setEtcd(a, b)
 	c.ok("apply")
-	c.setEtcd(stranger, a, b)
-	c.untouched(func() { c.exits(1, "apply", stranger.Name+" runs another etcd cluster", "member replace") })
+	c.setEtcd(foreign, a, b)
+	c.untouched(func() { c.exits(1, "apply", foreign.Name+" runs another etcd cluster", "member replace") })
 	c.exits(3, "status", "runs the cluster")
-	c.underWrites("replace the stranger", c.hosts, func() { c.ok("member replace --yes " + stranger.Name) })
+	c.underWrites("replace the member of another cluster", c.hosts, func() { c.ok("member replace --yes " + foreign.Name) })
 	c.settled()
 
 	c.check(b.Wipe(c.Context()))
 	moved := &lab.Host{Name: b.Name, IP: secondAddress(b), Root: b.Root}
 	c.on(b, fmt.Sprintf("ip address add %s/24 dev eth0", moved.IP))
 	c.hostVars[b] = "ip=" + moved.IP
-	c.underWrites("replace a readdressed host", []*lab.Host{a, moved, stranger}, func() { c.ok("member replace --yes " + b.Name) })
+	c.underWrites("replace a readdressed host", []*lab.Host{a, moved, foreign}, func() { c.ok("member replace --yes " + b.Name) })
 
 	// The binary on disk, the one that runs and the one that is wanted are three things.
 	c.on(a, "rm /usr/local/bin/etcd; printf '\\177ELF' >/usr/local/bin/etcd; chmod +x /usr/local/bin/etcd")

@@ -11,33 +11,33 @@ import (
 	"testing"
 )
 
-// cut changes one piece of text in a source file.
-type cut struct{ file, old, replacement string }
+// mutation changes one piece of text in a source file.
+type mutation struct{ file, old, replacement string }
 
 // TestMutants builds etcdspray without a safety check, and expects the chaos trials to notice.
 func TestMutants(t *testing.T) {
 	for _, m := range []struct {
 		name, operation, fault, complaint string
-		cuts                              []cut
+		mutations                         []mutation
 	}{
-		{"quorum", "retune", "cut-off-before", "the processes that keep quorum", []cut{
+		{"quorum", "reconfigure", "cut-off-before", "the processes that keep quorum", []mutation{
 			{"tasks/etcd/solve.go", "s.healthyVoters()-1 < quorum(s.voters()) &&", "false &&"},
 			{"tasks/etcd/live.go", "if healthy < quorum(voters) {", "if false {"},
 			{"tasks/etcd/launch.go", "5 * time.Minute", "10 * time.Second"}, // so that it gives up sooner
 		}},
-		{"lock", "retune", "two-runs", "both runs changed hosts at the same time", []cut{
+		{"lock", "reconfigure", "two-runs", "both runs changed hosts at the same time", []mutation{
 			{"tasks/lock.go", "flock -w 1 9 ||", "true ||"},
 		}},
-		{"data", "retune", "kill-at-step", "an earlier write", []cut{
+		{"data", "reconfigure", "kill-at-step", "an earlier write", []mutation{
 			{"tasks/etcd/restart.go", "		readdress,\n", "		readdress, s.host.Run(\"etcdctl.sh del --prefix before-\"),\n"},
 		}},
-		{"secret", "retune", "kill-at-step", "a secret is in the process list", []cut{
+		{"secret", "reconfigure", "kill-at-step", "a secret is in the process list", []mutation{
 			{"internal/remote/shell.go", `fmt.Sprintf(loader, len(script)))`, `fmt.Sprintf(loader, len(script)), become.Password)`},
 		}},
 	} {
 		t.Run(m.name, func(t *testing.T) {
 			trials := exec.CommandContext(t.Context(), "/proc/self/exe", "-test.run", "^TestChaos$/^"+m.operation+"$")
-			trials.Env = append(os.Environ(), "ETCDSPRAY="+buildMutant(t, m.cuts), "FAULT="+m.fault, "TRIALS=1", "EVERY_STEP=")
+			trials.Env = append(os.Environ(), "ETCDSPRAY="+buildMutant(t, m.mutations), "FAULT="+m.fault, "TRIALS=1", "EVERY_STEP=")
 			if out, err := trials.CombinedOutput(); err == nil || !strings.Contains(string(out), m.complaint) {
 				t.Fatalf("the trial did not fail with %q: %v\n%s", m.complaint, err, out)
 			}
@@ -45,15 +45,15 @@ func TestMutants(t *testing.T) {
 	}
 }
 
-func buildMutant(t *testing.T, cuts []cut) string {
+func buildMutant(t *testing.T, mutations []mutation) string {
 	c := &cluster{TB: t, dir: t.TempDir()}
 	overlay := struct{ Replace map[string]string }{map[string]string{}}
-	for _, x := range cuts {
+	for _, x := range mutations {
 		path, err := filepath.Abs("../../" + x.file)
 		c.check(err)
 		source, err := os.ReadFile(path)
 		c.check(err)
-		c.equal("places to cut in "+x.file, strings.Count(string(source), x.old), 1)
+		c.equal("places to change in "+x.file, strings.Count(string(source), x.old), 1)
 		c.write(x.file, strings.Replace(string(source), x.old, x.replacement, 1))
 		overlay.Replace[path] = c.path(x.file)
 	}

@@ -78,7 +78,7 @@ ip -4 address flush dev eth0; ip -6 route add blackhole %s/128`, lab.ControllerI
 	c.settled()
 }
 
-// refuseUnreachableAddress mistypes the address of every member, of a newcomer, and moves a listener behind a firewall.
+// refuseUnreachableAddress mistypes the address of every member, of a new member, and moves a listener behind a firewall.
 func refuseUnreachableAddress(c *cluster) {
 	a, b, last := c.hosts[0], c.hosts[1], c.hosts[2]
 	variable := "access_ip"

@@ -34,9 +34,9 @@ func refuseBeforeAnyChange(c *cluster) {
 	refused(1, "apply", last.Name, "sudo")
 	c.on(last, "mv /root/sudo /usr/bin/")
 
-	c.on(last, "systemd-run -q --unit squatter systemd-socket-activate -l 2380 true; until ss -ltn | grep -q :2380; do sleep 0.1; done")
+	c.on(last, "systemd-run -q --unit port-in-use systemd-socket-activate -l 2380 true; until ss -ltn | grep -q :2380; do sleep 0.1; done")
 	refused(1, "apply", last.Name, "port 2380")
-	c.on(last, "systemctl stop squatter")
+	c.on(last, "systemctl stop port-in-use")
 
 	c.vars["etcd_extra_vars"] = "{log-outputs: /sometimes/etcd.log}"
 	c.exits(1, "apply", "its last log lines", "sometimes")
@@ -46,8 +46,8 @@ func refuseBeforeAnyChange(c *cluster) {
 	c.settled()
 }
 
-// refuseMisjudgedHosts covers what only the hosts can tell about an inventory, and a probe that fails.
-func refuseMisjudgedHosts(c *cluster) {
+// refuseUnsuitableHosts covers what only the hosts can tell about an inventory, and a probe that fails.
+func refuseUnsuitableHosts(c *cluster) {
 	a, b := c.hosts[0], c.hosts[1]
 	c.write("inventory/hosts.ini", fmt.Sprintf("[etcd]\none ansible_host=%s\ntwo ansible_host=%[1]s\n", a.IP))
 	c.untouched(func() { c.exits(2, "apply", "one and two are one machine") })
@@ -70,7 +70,7 @@ func refuseMisjudgedHosts(c *cluster) {
 	c.exits(3, "status", b.Name, "Input/output error")
 }
 
-func refuseResetOfAPart(c *cluster) {
+func refusePartialReset(c *cluster) {
 	c.deploy()
 	c.setEtcd(c.hosts[:2]...)
 	c.untouched(func() { c.exits(1, "reset --yes", "etcd3 is a member", c.hosts[2].IP) })

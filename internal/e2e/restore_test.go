@@ -131,8 +131,8 @@ func recoverLargeDatabase(c *cluster) {
 	c.on(survivor, "systemctl stop etcd; rm -r /var/lib/etcd*")
 }
 
-// takeNoHostForDead stops sshd, and nothing else, under an inventory without ip.
-func takeNoHostForDead(c *cluster) {
+// distinguishUnreachableFromDown stops sshd, and nothing else, under an inventory without ip.
+func distinguishUnreachableFromDown(c *cluster) {
 	a, others := c.hosts[0], c.hosts[1:]
 	inventory := []string{"[etcd]"}
 	for _, h := range c.hosts {

@@ -4,7 +4,6 @@ package e2e
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"os/exec"
 	"strings"
@@ -64,7 +63,8 @@ func sshKeys(p sshProject) {
 	socket := p.TempDir() + "/agent"
 	agent := exec.CommandContext(p.Context(), "ssh-agent", "-D", "-a", socket)
 	ready, err := agent.StdoutPipe()
-	p.check(errors.Join(err, agent.Start()))
+	p.check(err)
+	p.check(agent.Start())
 	p.Cleanup(func() { _ = agent.Wait() })
 	_, err = ready.Read(make([]byte, 1))
 	p.check(err)
@@ -90,16 +90,16 @@ func sshCertificates(p sshProject) {
 
 func sshPasswords(p sshProject) {
 	host := p.lab.Hosts[0]
-	p.addUser(host, "typist", "typist ALL=(ALL) ALL")
+	p.addUser(host, "pwuser", "pwuser ALL=(ALL) ALL")
 	p.sshd(host, 2202, "AuthenticationMethods password")
 	p.sshd(host, 2203, "AuthenticationMethods keyboard-interactive")
 	p.sshd(host, 2204, "AuthenticationMethods publickey,password")
 	for port := 2202; port <= 2204; port++ {
-		variables := fmt.Sprint("ansible_ssh_user=typist ansible_ssh_pass={{secret}} ansible_sudo_pass={{secret}} ansible_ssh_port=", port)
-		p.works(p.load(sshNode(host, variables)), "typist root")
+		variables := fmt.Sprint("ansible_ssh_user=pwuser ansible_ssh_pass={{secret}} ansible_sudo_pass={{secret}} ansible_ssh_port=", port)
+		p.works(p.load(sshNode(host, variables)), "pwuser root")
 	}
-	p.fails(p.load(sshNode(host, "ansible_user=typist ansible_port=2202")), "the server takes password", "-k")
-	p.fails(p.load(sshNode(host, "ansible_user=typist ansible_port=2203 ansible_password=wrong")), "tried a password")
+	p.fails(p.load(sshNode(host, "ansible_user=pwuser ansible_port=2202")), "the server takes password", "-k")
+	p.fails(p.load(sshNode(host, "ansible_user=pwuser ansible_port=2203 ansible_password=wrong")), "tried a password")
 }
 
 func sshHostKeys(p sshProject) {
@@ -136,7 +136,7 @@ func sshConfig(p sshProject) {
 func sshSudo(p sshProject) {
 	host := p.lab.Hosts[0]
 	p.addUser(host, "asked", "asked ALL=(ALL) ALL\nDefaults:asked lecture=always")
-	p.addUser(host, "seated", "seated ALL=(ALL) NOPASSWD: ALL\nDefaults:seated requiretty")
+	p.addUser(host, "ttyonly", "ttyonly ALL=(ALL) NOPASSWD: ALL\nDefaults:ttyonly requiretty")
 	p.addUser(host, "narrow", "narrow ALL=(ALL) NOPASSWD: /bin/true\nDefaults:narrow !authenticate")
 	p.addUser(host, "plain", "")
 	for variables, who := range map[string]string{
@@ -151,7 +151,7 @@ func sshSudo(p sshProject) {
 	for variables, cause := range map[string]string{
 		"ansible_user=asked": "a password is needed",
 		"ansible_user=asked ansible_become_password=wrong":  "the password is wrong",
-		"ansible_user=seated":                               "requiretty",
+		"ansible_user=ttyonly":                              "requiretty",
 		"ansible_user=narrow":                               "not allowed to execute '/bin/sh' as root",
 		"ansible_user=plain ansible_become_pass={{secret}}": "not in the sudoers file",
 		"ansible_user=deploy ansible_become_method=doas":    "not installed",

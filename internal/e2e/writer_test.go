@@ -80,7 +80,7 @@ func (c *cluster) startWriter(port int, hosts []*lab.Host) *writer {
 	return w
 }
 
-func (w *writer) halt() {
+func (w *writer) close() {
 	w.stop()
 	<-w.done
 	_ = w.client.Close()
@@ -106,7 +106,7 @@ func (c *cluster) underWrites(what string, voters []*lab.Host, operation func())
 	c.hasVoters(voters...)
 	var longest time.Duration
 	for port, w := range writers {
-		w.halt()
+		w.close()
 		if len(w.acknowledged) == 0 {
 			c.check(errors.New("no write was acknowledged"))
 		}

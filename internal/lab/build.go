@@ -8,15 +8,15 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/etcdspray/etcdspray/internal/lab/internal/stock"
+	"github.com/etcdspray/etcdspray/internal/lab/internal/store"
 )
 
 const pauseImage = RegistryAddress + "/pause:3.10.1"
 
 // parts is everything from the cache that one lab uses.
 type parts struct {
-	etcd, kubernetes []stock.Release
-	runtime          stock.Release
+	etcd, kubernetes []store.Release
+	runtime          store.Release
 	// layers has the read-only layers of each flavour's disk, the top one first.
 	layers map[Flavour][]string
 }
@@ -33,7 +33,7 @@ func build(ctx context.Context, options Options) (*parts, settings, error) {
 	if err := errors.Join(err, options.validate(), requireRoot()); err != nil {
 		return nil, machine, err
 	}
-	s := &stock.Stock{Dir: machine.cacheDir, Source: machine.source, Upstream: "https://dl.k8s.io", Logf: options.Logf}
+	s := &store.Store{Dir: machine.cacheDir, Source: machine.source, Upstream: "https://dl.k8s.io", Logf: options.Logf}
 	if err := s.InstallTools(ctx); err != nil {
 		return nil, machine, err
 	}
@@ -56,7 +56,7 @@ func requireRoot() error {
 	return nil
 }
 
-func (p *parts) buildReleases(ctx context.Context, s *stock.Stock, options Options) (err error) {
+func (p *parts) buildReleases(ctx context.Context, s *store.Store, options Options) (err error) {
 	p.etcd, err = releases(ctx, options.Etcd, s.Etcd)
 	if err != nil || options.EtcdOnly {
 		return err
@@ -68,8 +68,8 @@ func (p *parts) buildReleases(ctx context.Context, s *stock.Stock, options Optio
 	return err
 }
 
-func releases(ctx context.Context, versions []string, get func(context.Context, string) (stock.Release, error)) ([]stock.Release, error) {
-	var all []stock.Release
+func releases(ctx context.Context, versions []string, get func(context.Context, string) (store.Release, error)) ([]store.Release, error) {
+	var all []store.Release
 	for _, version := range versions {
 		release, err := get(ctx, version)
 		if err != nil {
@@ -80,7 +80,7 @@ func releases(ctx context.Context, versions []string, get func(context.Context, 
 	return all, nil
 }
 
-func (p *parts) buildDebianLayers(ctx context.Context, s *stock.Stock, flavours []Flavour) error {
+func (p *parts) buildDebianLayers(ctx context.Context, s *store.Store, flavours []Flavour) error {
 	base, err := s.Base(ctx)
 	if err != nil {
 		return err
@@ -99,7 +99,7 @@ func (p *parts) buildDebianLayers(ctx context.Context, s *stock.Stock, flavours 
 	return nil
 }
 
-func (p *parts) addNodeLayers(ctx context.Context, s *stock.Stock) error {
+func (p *parts) addNodeLayers(ctx context.Context, s *store.Store) error {
 	for flavour, layers := range p.layers {
 		if !flavour.has(Kubernetes) {
 			continue
@@ -113,9 +113,9 @@ func (p *parts) addNodeLayers(ctx context.Context, s *stock.Stock) error {
 	return nil
 }
 
-func (p *parts) served() []stock.Release {
+func (p *parts) served() []store.Release {
 	if len(p.kubernetes) == 0 {
 		return p.etcd
 	}
-	return slices.Concat(p.etcd, p.kubernetes, []stock.Release{p.runtime})
+	return slices.Concat(p.etcd, p.kubernetes, []store.Release{p.runtime})
 }

@@ -84,8 +84,8 @@ func listen(address string) (net.Listener, error) {
 	return inController(func() (net.Listener, error) { return net.Listen("tcp", address) })
 }
 
-// furnish fills the controller's home.
-func (l *Lab) furnish(keys *keys) error {
+// populateHome fills the controller's home.
+func (l *Lab) populateHome(keys *keys) error {
 	// OpenSSH ignores HOME, so its programs get wrappers. Their settings are
 	// not in .ssh/config, where they would also steer the program under test.
 	sshConfig := filepath.Join(l.Home, ".ssh/openssh_config")

@@ -51,7 +51,10 @@ func (h *Host) createDisk() error {
 	dir := h.machine.Dir
 	for _, name := range append(h.volumes(), "upper", "work", "root") {
 		path := filepath.Join(dir, name)
-		if err := errors.Join(os.MkdirAll(path, 0o700), os.Chmod(path, 0o755)); err != nil {
+		if err := os.MkdirAll(path, 0o700); err != nil {
+			return err
+		}
+		if err := os.Chmod(path, 0o755); err != nil {
 			return err
 		}
 	}
@@ -59,11 +62,11 @@ func (h *Host) createDisk() error {
 	if err := unix.Mount("overlay", h.Root, "overlay", 0, options); err != nil {
 		return fmt.Errorf("mount an overlay on %s: %w (LAB_STATE_DIR must not itself be on an overlay)", h.Root, err)
 	}
-	return h.personalise()
+	return h.writeIdentity()
 }
 
-// personalise gives a fresh disk the host's identity, and whom it trusts.
-func (h *Host) personalise() error {
+// writeIdentity gives a fresh disk the host's identity, and whom it trusts.
+func (h *Host) writeIdentity() error {
 	const bundle, userKeys = "etc/ssl/certs/ca-certificates.crt", "home/" + User + "/.ssh/authorized_keys"
 	trusted, err := os.ReadFile(filepath.Join(h.Root, bundle))
 	if err != nil {

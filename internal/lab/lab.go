@@ -109,7 +109,7 @@ func (l *Lab) start(ctx context.Context, options Options, dir string) error {
 	if err := createNetwork(ctx, options.OwnNetwork); err != nil {
 		return err
 	}
-	if err := l.furnish(keys); err != nil {
+	if err := l.populateHome(keys); err != nil {
 		return err
 	}
 	if err := l.serve(keys); err != nil {

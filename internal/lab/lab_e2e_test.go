@@ -71,9 +71,9 @@ func TestHosts(t *testing.T) {
 	})
 	t.Run("registry", func(t *testing.T) {
 		run := "docker run --rm --net=host " + lab.RegistryAddress + "/coreos/etcd:v" + lab.DefaultEtcd + " etcd --version | sed -n 1p"
-		l.Registry.SetReach(lab.ControllerOnly)
-		equal(t, "out of reach", labtest.Run(t, docker, run), "")
-		l.Registry.SetReach(lab.Everyone)
+		l.Registry.SetAccess(lab.ControllerOnly)
+		equal(t, "unreachable", labtest.Run(t, docker, run), "")
+		l.Registry.SetAccess(lab.Everyone)
 		l.Registry.Reset()
 		equal(t, "version", labtest.Run(t, docker, run), "etcd Version: "+lab.DefaultEtcd)
 		equal(t, "blobs pulled", l.Registry.Count(docker.IP, "/blobs/"), 3)

@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/etcdspray/etcdspray/internal/lab/internal/stock"
+	"github.com/etcdspray/etcdspray/internal/lab/internal/store"
 )
 
 // The releases that a lab serves unless told otherwise.
@@ -137,16 +137,16 @@ func (o Options) validate() error {
 // settings are the choices that belong to the machine and not to one lab.
 type settings struct {
 	cacheDir, stateDir string
-	source             stock.Source
+	source             store.Source
 }
 
 func readSettings() (settings, error) {
 	s := settings{
 		cacheDir: cmp.Or(os.Getenv("LAB_CACHE_DIR"), "/var/cache/etcdspray-lab"),
 		stateDir: cmp.Or(os.Getenv("LAB_STATE_DIR"), "/var/lib/etcdspray-lab"),
-		source:   cmp.Or(stock.Source(os.Getenv("LAB_KUBERNETES_SOURCE")), stock.Auto),
+		source:   cmp.Or(store.Source(os.Getenv("LAB_KUBERNETES_SOURCE")), store.Auto),
 	}
-	if !slices.Contains([]stock.Source{stock.Auto, stock.Upstream, stock.CondaForge}, s.source) {
+	if !slices.Contains([]store.Source{store.Auto, store.Upstream, store.CondaForge}, s.source) {
 		return s, fmt.Errorf("LAB_KUBERNETES_SOURCE is %q: use auto, upstream or conda-forge", s.source)
 	}
 	for name, dir := range map[string]string{"LAB_CACHE_DIR": s.cacheDir, "LAB_STATE_DIR": s.stateDir} {

@@ -11,7 +11,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 	"go.yaml.in/yaml/v3"
 
-	"github.com/etcdspray/etcdspray/internal/lab/internal/stock"
+	"github.com/etcdspray/etcdspray/internal/lab/internal/store"
 )
 
 func wantError(t *testing.T, err error, part string) {
@@ -96,12 +96,12 @@ func TestEnvHidesThisMachine(t *testing.T) {
 }
 
 func TestVarsFor(t *testing.T) {
-	release := func(version, variable string) stock.Release {
-		return stock.Release{Version: version, Dir: folder(t, map[string]string{filepath.Join("checksums", variable): "sha256:" + version})}
+	release := func(version, variable string) store.Release {
+		return store.Release{Version: version, Dir: folder(t, map[string]string{filepath.Join("checksums", variable): "sha256:" + version})}
 	}
 	l := &Lab{parts: &parts{
-		etcd:       []stock.Release{release("3.6.17", "etcd_binary_checksum"), release("3.5.36", "etcd_binary_checksum")},
-		kubernetes: []stock.Release{release("1.34.3", "kubelet_binary_checksum")},
+		etcd:       []store.Release{release("3.6.17", "etcd_binary_checksum"), release("3.5.36", "etcd_binary_checksum")},
+		kubernetes: []store.Release{release("1.34.3", "kubelet_binary_checksum")},
 		runtime:    release("1.6.20", "containerd_archive_checksum"),
 	}}
 	text, err := l.VarsFor("3.5.36", "")

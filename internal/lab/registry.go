@@ -12,7 +12,7 @@ import (
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/google/go-containerregistry/pkg/v1/layout"
 
-	"github.com/etcdspray/etcdspray/internal/lab/internal/stock"
+	"github.com/etcdspray/etcdspray/internal/lab/internal/store"
 )
 
 // registry answers pulls straight from OCI layouts, so it is ready at once.
@@ -74,7 +74,7 @@ func (r *registry) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 // find looks up a manifest by tag or by digest.
 func (r *registry) find(repository, reference string) (v1.Descriptor, bool) {
 	for _, manifest := range r.manifests {
-		name, tags, _ := strings.Cut(manifest.Annotations[stock.ReferenceAnnotation], ":")
+		name, tags, _ := strings.Cut(manifest.Annotations[store.ReferenceAnnotation], ":")
 		tagged, _ := path.Match(tags, reference)
 		if strings.Contains(reference, ":") {
 			tagged = reference == manifest.Digest.String()

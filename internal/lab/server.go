@@ -14,12 +14,12 @@ import (
 	"sync"
 )
 
-// Reach says whom a [Server] answers.
-type Reach int
+// Access says whom a [Server] answers.
+type Access int
 
 // Whoever is left out has their connection dropped at each request.
 const (
-	Everyone Reach = iota
+	Everyone Access = iota
 	ControllerOnly
 	Nobody
 )
@@ -29,7 +29,7 @@ type Request struct {
 	// Client is [ControllerIP] or the IP of a host.
 	Client       string
 	Method, Path string
-	// Dropped is set if the client was out of reach.
+	// Dropped is set if the client had no access.
 	Dropped bool
 }
 
@@ -38,15 +38,15 @@ type Server struct {
 	http *http.Server
 
 	mu       sync.Mutex
-	reach    Reach
+	access   Access
 	requests []Request
 }
 
-// SetReach opens or closes the server, for tests of an air gap.
-func (s *Server) SetReach(reach Reach) {
+// SetAccess opens or closes the server, for tests of an air gap.
+func (s *Server) SetAccess(access Access) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	s.reach = reach
+	s.access = access
 }
 
 // Requests returns the requests since the start or the last [Server.Reset], in order.
@@ -75,7 +75,7 @@ func (s *Server) admit(r *http.Request) bool {
 	client, _, _ := net.SplitHostPort(r.RemoteAddr)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	admitted := s.reach == Everyone || s.reach == ControllerOnly && client == ControllerIP
+	admitted := s.access == Everyone || s.access == ControllerOnly && client == ControllerIP
 	s.requests = append(s.requests, Request{Client: client, Method: r.Method, Path: r.URL.Path, Dropped: !admitted})
 	return admitted
 }

@@ -15,7 +15,7 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/remote"
 	"github.com/google/go-containerregistry/pkg/v1/validate"
 
-	"github.com/etcdspray/etcdspray/internal/lab/internal/stock"
+	"github.com/etcdspray/etcdspray/internal/lab/internal/store"
 )
 
 func check(t *testing.T, err error) {
@@ -48,7 +48,7 @@ func TestMirror(t *testing.T) {
 	}
 
 	got := []string{get("/a/one"), get("/a/two"), get("/a")}
-	s.SetReach(Nobody)
+	s.SetAccess(Nobody)
 	got = append(got, get("/a/one"))
 	if diff := cmp.Diff([]string{"1", "2", "404 Not Found", "dropped"}, got); diff != "" {
 		t.Error(diff)
@@ -61,7 +61,7 @@ func TestMirror(t *testing.T) {
 
 func TestControllerOnly(t *testing.T) {
 	var s Server
-	s.SetReach(ControllerOnly)
+	s.SetAccess(ControllerOnly)
 	for _, client := range []string{ControllerIP, "10.77.0.11"} {
 		request := httptest.NewRequest(http.MethodGet, "/file", nil)
 		request.RemoteAddr = client + ":40000"
@@ -78,12 +78,12 @@ func TestRegistry(t *testing.T) {
 	check(t, err)
 	digest, err := image.Digest()
 	check(t, err)
-	store, err := layout.Write(t.TempDir(), empty.Index)
+	images, err := layout.Write(t.TempDir(), empty.Index)
 	check(t, err)
 	for _, reference := range []string{"coreos/etcd:v3.6.17", "etcd:3.6.*", "pause:*"} {
-		check(t, store.AppendImage(image, layout.WithAnnotations(map[string]string{stock.ReferenceAnnotation: reference})))
+		check(t, images.AppendImage(image, layout.WithAnnotations(map[string]string{store.ReferenceAnnotation: reference})))
 	}
-	handler, err := newRegistry([]string{t.TempDir(), string(store)})
+	handler, err := newRegistry([]string{t.TempDir(), string(images)})
 	check(t, err)
 	server := httptest.NewServer(handler)
 	defer server.Close()

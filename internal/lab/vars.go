@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/etcdspray/etcdspray/internal/lab/internal/stock"
+	"github.com/etcdspray/etcdspray/internal/lab/internal/store"
 )
 
 const mirrorVars = `# The lab's mirror and registry.
@@ -18,10 +18,10 @@ kube_image_repo: ` + RegistryAddress + `
 
 const kubernetesVars = `
 # The lab's container runtime.
-containerd_version: ` + stock.ContainerdVersion + `
-runc_version: ` + stock.RuncVersion + `
-cni_version: ` + stock.CNIVersion + `
-crictl_version: ` + stock.CrictlVersion + `
+containerd_version: ` + store.ContainerdVersion + `
+runc_version: ` + store.RuncVersion + `
+cni_version: ` + store.CNIVersion + `
+crictl_version: ` + store.CrictlVersion + `
 
 # What Kubernetes needs on hosts that are themselves containers.
 containerd_use_systemd_cgroup: false
@@ -80,16 +80,16 @@ func (l *Lab) EtcdChecksum(version string) (string, error) {
 	return sums["etcd_binary_checksum"], err
 }
 
-func pick(product string, releases []stock.Release, version string) (stock.Release, error) {
+func pick(product string, releases []store.Release, version string) (store.Release, error) {
 	for _, release := range releases {
 		if version == "" || version == release.Version {
 			return release, nil
 		}
 	}
-	return stock.Release{}, fmt.Errorf("this lab does not serve %s %s: add it to the lab's options", product, version)
+	return store.Release{}, fmt.Errorf("this lab does not serve %s %s: add it to the lab's options", product, version)
 }
 
-func withChecksums(vars string, releases ...stock.Release) (string, error) {
+func withChecksums(vars string, releases ...store.Release) (string, error) {
 	var text strings.Builder
 	text.WriteString(vars + "\n# The lab packs its own files, so upstream's checksums do not fit them.\n")
 	for _, release := range releases {

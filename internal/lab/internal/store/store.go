@@ -1,6 +1,6 @@
-// Package stock builds and caches what a lab is made of: the layers of the
+// Package store builds and caches what a lab is made of: the layers of the
 // hosts' disks, and the releases that its mirror and registry serve.
-package stock
+package store
 
 import (
 	"bytes"
@@ -17,8 +17,8 @@ import (
 	"github.com/etcdspray/etcdspray/internal/lab/internal/sys"
 )
 
-// Stock is a cache folder. Any number of processes may share one.
-type Stock struct {
+// Store is a cache folder. Any number of processes may share one.
+type Store struct {
 	Dir    string
 	Source Source
 	// Upstream is the base URL of Kubernetes' own downloads.
@@ -27,14 +27,14 @@ type Stock struct {
 }
 
 // path is where the entry made by recipe lives. A changed recipe is a new entry.
-func (s *Stock) path(name string, recipe ...string) string {
+func (s *Store) path(name string, recipe ...string) string {
 	sum := sha256.Sum256([]byte(strings.Join(recipe, "\x00")))
 	return filepath.Join(s.Dir, fmt.Sprintf("%s-%x", name, sum[:5]))
 }
 
 // ensure returns dir, after filling it through build if it does not exist.
 // The folder appears whole or not at all.
-func (s *Stock) ensure(ctx context.Context, dir string, build func(dir string) error) (string, error) {
+func (s *Store) ensure(ctx context.Context, dir string, build func(dir string) error) (string, error) {
 	if exists(dir) {
 		return dir, nil
 	}
@@ -70,7 +70,7 @@ func (s *Stock) ensure(ctx context.Context, dir string, build func(dir string) e
 }
 
 // InstallTools installs the Debian packages that this machine lacks to run a lab.
-func (s *Stock) InstallTools(ctx context.Context) error {
+func (s *Store) InstallTools(ctx context.Context) error {
 	var missing []string
 	for _, tool := range []struct{ program, packages string }{
 		{"mmdebstrap", "mmdebstrap debian-archive-keyring"},

@@ -1,4 +1,4 @@
-package stock
+package store
 
 import (
 	"archive/tar"
@@ -29,7 +29,7 @@ func check(t *testing.T, err error) {
 }
 
 func TestEnsureBuildsOnceAndWhole(t *testing.T) {
-	s := &Stock{Dir: t.TempDir(), Logf: t.Logf}
+	s := &Store{Dir: t.TempDir(), Logf: t.Logf}
 	entry := s.path("thing", "recipe")
 	if entry == s.path("thing", "other recipe") {
 		t.Error("two recipes share an entry")
@@ -104,7 +104,7 @@ func TestKubernetesSources(t *testing.T) {
 		{"bad checksum", "1.34.3", "flaw", Upstream, "is published"},
 	} {
 		t.Run(test.name, func(t *testing.T) {
-			s := &Stock{Dir: t.TempDir(), Source: test.source, Upstream: upstream(t, test.flaw), Logf: t.Logf}
+			s := &Store{Dir: t.TempDir(), Source: test.source, Upstream: upstream(t, test.flaw), Logf: t.Logf}
 			dir, err := s.kubernetesPrograms(t.Context(), test.version)
 			got := fmt.Sprint(err)
 			if err == nil {
@@ -119,7 +119,7 @@ func TestKubernetesSources(t *testing.T) {
 
 func TestAutoPrefersWhatIsCached(t *testing.T) {
 	fakeMicromamba(t)
-	s := &Stock{Dir: t.TempDir(), Source: CondaForge, Upstream: upstream(t, ""), Logf: t.Logf}
+	s := &Store{Dir: t.TempDir(), Source: CondaForge, Upstream: upstream(t, ""), Logf: t.Logf}
 	cached, err := s.kubernetesPrograms(t.Context(), "1.34.3")
 	check(t, err)
 	s.Source = Auto

@@ -1,4 +1,4 @@
-package stock
+package store
 
 import (
 	"context"
@@ -45,7 +45,7 @@ func KubernetesPath(version, program string) string {
 }
 
 // kubernetesPrograms returns a folder with the programs of a Kubernetes release.
-func (s *Stock) kubernetesPrograms(ctx context.Context, version string) (string, error) {
+func (s *Store) kubernetesPrograms(ctx context.Context, version string) (string, error) {
 	sources := []Source{s.Source}
 	if s.Source == Auto {
 		sources = []Source{Upstream, CondaForge}
@@ -92,7 +92,7 @@ func fromCondaForge(ctx context.Context, dir, version string) error {
 	return os.RemoveAll(prefix)
 }
 
-func (s *Stock) fromUpstream(ctx context.Context, dir, version string) error {
+func (s *Store) fromUpstream(ctx context.Context, dir, version string) error {
 	for _, program := range allKubernetesPrograms() {
 		if err := downloadVerified(ctx, s.Upstream+KubernetesPath(version, program), filepath.Join(dir, program)); err != nil {
 			return err

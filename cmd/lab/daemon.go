@@ -15,15 +15,15 @@ import (
 )
 
 const (
-	// keeperSocket answers while a lab started by "lab up" is running.
-	keeperSocket = lab.RunDir + "/keeper.sock"
-	// keeperVariable marks the detached copy of "lab up" that keeps the lab.
-	keeperVariable = "LAB_KEEPER"
-	// readyDescriptor is where the keeper tells its parent that the lab is up.
+	// daemonSocket answers while a lab started by "lab up" is running.
+	daemonSocket = lab.RunDir + "/daemon.sock"
+	// daemonVariable marks the detached copy of "lab up" that runs the lab.
+	daemonVariable = "LAB_DAEMON"
+	// readyDescriptor is where the daemon tells its parent that the lab is up.
 	readyDescriptor = 3
 )
 
-// request asks the keeper to take the lab down, or else for the variables of some releases.
+// request asks the daemon to take the lab down, or else for the variables of some releases.
 type request struct {
 	Down             bool
 	Etcd, Kubernetes string
@@ -33,14 +33,17 @@ type reply struct{ Vars, Error string }
 
 var errNoLab = errors.New("no lab is up: run \"lab up\" first")
 
-func askKeeper(r request) (vars string, err error) {
-	conn, err := net.Dial("unix", keeperSocket)
+func askDaemon(r request) (vars string, err error) {
+	conn, err := net.Dial("unix", daemonSocket)
 	if err != nil {
 		return "", errNoLab
 	}
 	defer conn.Close()
+	if err := json.NewEncoder(conn).Encode(r); err != nil {
+		return "", err
+	}
 	var answer reply
-	if err := errors.Join(json.NewEncoder(conn).Encode(r), json.NewDecoder(conn).Decode(&answer)); err != nil {
+	if err := json.NewDecoder(conn).Decode(&answer); err != nil {
 		return "", err
 	}
 	if answer.Error != "" {
@@ -50,22 +53,22 @@ func askKeeper(r request) (vars string, err error) {
 }
 
 func isUp() bool {
-	_, err := askKeeper(request{})
+	_, err := askDaemon(request{})
 	return !errors.Is(err, errNoLab)
 }
 
-// keep runs the lab until "lab down" or a signal ends it.
-func keep(ctx context.Context, options lab.Options) error {
+// runDaemon runs the lab until "lab down" or a signal ends it.
+func runDaemon(ctx context.Context, options lab.Options) error {
 	syscall.CloseOnExec(readyDescriptor)
 	l, err := lab.Start(ctx, options)
 	if err != nil {
 		return err
 	}
 	defer l.Close()
-	if err := os.RemoveAll(keeperSocket); err != nil {
+	if err := os.RemoveAll(daemonSocket); err != nil {
 		return err
 	}
-	listener, err := net.Listen("unix", keeperSocket)
+	listener, err := net.Listen("unix", daemonSocket)
 	if err != nil {
 		return err
 	}
@@ -110,13 +113,15 @@ func serve(conn net.Conn, l *lab.Lab, listener net.Listener) (down bool) {
 
 // releaseParent lets go of the caller's terminal or pipe, and lets "lab up" return.
 func releaseParent() error {
-	log, err := os.Create(lab.RunDir + "/keeper.log")
+	log, err := os.Create(lab.RunDir + "/daemon.log")
 	if err != nil {
 		return err
 	}
 	defer log.Close()
-	if err := errors.Join(unix.Dup3(int(log.Fd()), unix.Stdout, 0), unix.Dup3(int(log.Fd()), unix.Stderr, 0)); err != nil {
-		return err
+	for _, descriptor := range []int{unix.Stdout, unix.Stderr} {
+		if err := unix.Dup3(int(log.Fd()), descriptor, 0); err != nil {
+			return err
+		}
 	}
 	ready := os.NewFile(readyDescriptor, "ready")
 	defer ready.Close()

@@ -1,4 +1,4 @@
-package stock
+package store
 
 import (
 	"context"
@@ -31,7 +31,7 @@ const containerdConfig = `version = 2
 `
 
 // Base returns the root file system of a bare host.
-func (s *Stock) Base(ctx context.Context) (string, error) {
+func (s *Store) Base(ctx context.Context) (string, error) {
 	return s.layer(ctx, s.path("base", baseScript), func(dir string) error {
 		return shell(ctx, dir, baseScript)
 	})
@@ -39,7 +39,7 @@ func (s *Stock) Base(ctx context.Context) (string, error) {
 
 // Packages returns an overlay layer that adds Debian packages to the base.
 // Each set is one layer, because two layers would hide each other's dpkg database.
-func (s *Stock) Packages(ctx context.Context, packages ...string) (string, error) {
+func (s *Store) Packages(ctx context.Context, packages ...string) (string, error) {
 	base, err := s.Base(ctx)
 	if err != nil {
 		return "", err
@@ -52,7 +52,7 @@ func (s *Stock) Packages(ctx context.Context, packages ...string) (string, error
 
 // Node returns an overlay layer with what Kubernetes' distribution packages
 // leave on a host, and a configuration for Debian's containerd.
-func (s *Stock) Node(ctx context.Context, kubernetes, runtime Release, pauseImage string) (string, error) {
+func (s *Store) Node(ctx context.Context, kubernetes, runtime Release, pauseImage string) (string, error) {
 	files := map[string]string{
 		"etc/containerd/config.toml":                               fmt.Sprintf(containerdConfig, pauseImage),
 		"etc/crictl.yaml":                                          "runtime-endpoint: unix:///run/containerd/containerd.sock\n",
@@ -78,7 +78,7 @@ ln -s /usr/lib/systemd/system/kubelet.service etc/systemd/system/multi-user.targ
 	})
 }
 
-func (s *Stock) layer(ctx context.Context, entry string, build func(dir string) error) (string, error) {
+func (s *Store) layer(ctx context.Context, entry string, build func(dir string) error) (string, error) {
 	dir, err := s.ensure(ctx, entry, build)
 	return filepath.Join(dir, "root"), err
 }
@@ -86,7 +86,7 @@ func (s *Stock) layer(ctx context.Context, entry string, build func(dir string) 
 // unpacked returns the files of Debian packages, given as name=version, where
 // version is upstream's part. They come from the hosts' Debian release, not
 // from this machine's.
-func (s *Stock) unpacked(ctx context.Context, name string, packages ...string) (string, error) {
+func (s *Store) unpacked(ctx context.Context, name string, packages ...string) (string, error) {
 	base, err := s.Base(ctx)
 	if err != nil {
 		return "", err

@@ -1,4 +1,4 @@
-package stock
+package store
 
 import (
 	"context"
@@ -54,7 +54,7 @@ func (r Release) Checksums() (map[string]string, error) {
 }
 
 // release packs a release once for each set of inputs.
-func (s *Stock) release(ctx context.Context, name, version string, inputs []string, pack func(*packer)) (Release, error) {
+func (s *Store) release(ctx context.Context, name, version string, inputs []string, pack func(*packer)) (Release, error) {
 	base, err := s.Base(ctx)
 	if err != nil {
 		return Release{}, err
@@ -69,7 +69,7 @@ func (s *Stock) release(ctx context.Context, name, version string, inputs []stri
 }
 
 // Etcd returns an etcd release: its archive and its image.
-func (s *Stock) Etcd(ctx context.Context, version string) (Release, error) {
+func (s *Store) Etcd(ctx context.Context, version string) (Release, error) {
 	programs, err := s.etcdPrograms(ctx, version)
 	if err != nil {
 		return Release{}, err
@@ -93,7 +93,7 @@ func (s *Stock) Etcd(ctx context.Context, version string) (Release, error) {
 }
 
 // Kubernetes returns a Kubernetes release: the node's programs and kubeadm's images.
-func (s *Stock) Kubernetes(ctx context.Context, version string) (Release, error) {
+func (s *Store) Kubernetes(ctx context.Context, version string) (Release, error) {
 	dir, err := s.kubernetesPrograms(ctx, version)
 	if err != nil {
 		return Release{}, err
@@ -121,7 +121,7 @@ func (s *Stock) Kubernetes(ctx context.Context, version string) (Release, error)
 }
 
 // Runtime returns containerd, runc, the CNI plugins and crictl.
-func (s *Stock) Runtime(ctx context.Context) (Release, error) {
+func (s *Store) Runtime(ctx context.Context) (Release, error) {
 	root, err := s.unpacked(ctx, "debian-runtime",
 		"containerd="+ContainerdVersion, "runc="+RuncVersion, "containernetworking-plugins="+CNIVersion)
 	if err != nil {

@@ -1,4 +1,4 @@
-package stock
+package store
 
 import (
 	"archive/tar"

@@ -1,4 +1,4 @@
-package stock
+package store
 
 import (
 	"context"
@@ -13,7 +13,7 @@ import (
 
 // goPrograms builds commands of other projects, given as file name to import
 // path, in a throwaway module. Debug information is left out to save time.
-func (s *Stock) goPrograms(ctx context.Context, name, version, ldflags string, programs map[string]string) (string, error) {
+func (s *Store) goPrograms(ctx context.Context, name, version, ldflags string, programs map[string]string) (string, error) {
 	get := []string{"get", "-tool"}
 	var builds [][]string
 	for file, pkg := range programs {
@@ -37,7 +37,7 @@ func (s *Stock) goPrograms(ctx context.Context, name, version, ldflags string, p
 }
 
 // etcdPrograms returns the paths of the programs of an etcd release.
-func (s *Stock) etcdPrograms(ctx context.Context, version string) ([]string, error) {
+func (s *Store) etcdPrograms(ctx context.Context, version string) ([]string, error) {
 	if version == debianEtcd {
 		root, err := s.unpacked(ctx, "debian-etcd", "etcd-server="+version, "etcd-client="+version)
 		return within(filepath.Join(root, "usr/bin"), "etcd", "etcdctl"), err
@@ -53,7 +53,7 @@ func (s *Stock) etcdPrograms(ctx context.Context, version string) ([]string, err
 	return within(dir, "etcd", "etcdctl", "etcdutl"), err
 }
 
-func (s *Stock) crictl(ctx context.Context) (string, error) {
+func (s *Store) crictl(ctx context.Context) (string, error) {
 	const module = "sigs.k8s.io/cri-tools"
 	dir, err := s.goPrograms(ctx, "crictl", CrictlVersion, "-X "+module+"/pkg/version.Version=v"+CrictlVersion,
 		map[string]string{"crictl": module + "/cmd/crictl"})
