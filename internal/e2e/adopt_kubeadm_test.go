@@ -70,5 +70,5 @@ func adoptKubeadm(c *cluster) {
 	c.hasObject(h, "rotated")
 	c.contains(configMap(), "local:")
 	c.equal("cluster ID", c.members(mainPort, h).Header.ClusterID, id)
-	c.settled()
+	c.isIdempotent()
 }

@@ -27,7 +27,7 @@ func (c *cluster) adopt(version string) {
 	c.ok("apply")
 	c.equal("settings, certificates and processes", c.eachHost(kept), before)
 	c.ok("status")
-	c.settled()
+	c.isIdempotent()
 
 	c.vars["etcd_max_wals"] = "7"
 	c.underWrites("reconfigure an adopted cluster", c.hosts, func() { c.ok("apply") })
@@ -35,7 +35,7 @@ func (c *cluster) adopt(version string) {
 	c.equal("members", identity(), members)
 	c.equal("the CA", c.ca(c.hosts[0]), ca)
 	c.equal("version", c.statuses(mainPort, c.hosts[0])[0].Status.Version, version)
-	c.settled()
+	c.isIdempotent()
 }
 
 func adoptOldKubespray(c *cluster) {
@@ -78,7 +78,7 @@ WantedBy=multi-user.target`)
 		process := c.on(h, "echo $(ps -o user=,nice= -C etcd) $(grep -z ^GOGC /proc/$(pgrep -x etcd)/environ | tr -d '\\0')")
 		c.equal("the process", process, "etcd 3 GOGC=70")
 		c.contains(c.on(h, "systemctl show -p RequiresMountsFor etcd"), "/var/lib/etcd")
-		c.settled()
+		c.isIdempotent()
 	}
 }
 
@@ -99,6 +99,6 @@ func keepAdoptedPodSettings(c *cluster) {
 		c.runs("max-wals", wals, h)
 		c.equal("mounts of the volume", c.on(h, hasExtra), "1")
 		c.contains(c.on(h, "cat "+manifest), "123Mi")
-		c.settled()
+		c.isIdempotent()
 	}
 }

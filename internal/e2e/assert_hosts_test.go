@@ -21,8 +21,8 @@ ls -d /var/lib/etcd* 2>/dev/null || :
 ` + processesScript)
 }
 
-// untouched fails if something changes a file or restarts a process on any host.
-func (c *cluster) untouched(during func()) {
+// changesNothing fails if something changes a file or restarts a process on any host.
+func (c *cluster) changesNothing(during func()) {
 	c.Helper()
 	before := c.hostState()
 	during()
@@ -37,10 +37,10 @@ func (c *cluster) restartsNothing(during func()) {
 	c.equal("processes", c.eachHost(processesScript), before)
 }
 
-// settled checks that one more apply has nothing to do, and does nothing.
-func (c *cluster) settled(flags ...string) {
+// isIdempotent checks that one more apply has nothing to do, and does nothing.
+func (c *cluster) isIdempotent(flags ...string) {
 	c.Helper()
-	c.untouched(func() { c.equal("changes", c.changes("apply "+strings.Join(flags, " ")), []change{}) })
+	c.changesNothing(func() { c.equal("changes", c.changes("apply "+strings.Join(flags, " ")), []change{}) })
 }
 
 // isCleared checks that a former member's host has no process, no definition, no data and no keys in their old places.

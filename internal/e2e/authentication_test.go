@@ -20,7 +20,7 @@ func workWithAuthentication(c *cluster) {
 	for _, login := range [][2]string{{`""`, `""`}, {"root", "mistyped"}} {
 		c.vars["etcdspray_etcd_user"] = login[0]
 		c.vars["etcdspray_etcd_password"] = login[1]
-		c.untouched(func() {
+		c.changesNothing(func() {
 			c.exits(3, "status", "etcdspray_etcd_user")
 			for _, command := range append(commands, "backup -o denied.db", "certs rotate-ca") {
 				c.exits(1, command, "etcdspray_etcd_user")
@@ -37,5 +37,5 @@ func workWithAuthentication(c *cluster) {
 	c.ok("backup -o by-certificate.db")
 	c.ok(commands[1])
 	c.equal("state", asRoot("get", "state", "--print-value-only"), "saved")
-	c.settled()
+	c.isIdempotent()
 }

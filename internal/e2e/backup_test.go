@@ -14,7 +14,7 @@ func takeScheduledBackups(c *cluster) {
 	c.ok("apply")
 	c.hasVoters(c.hosts...)
 	c.contains(c.on(h, "systemctl list-timers etcd-backup.timer"), "03:00:00")
-	c.settled()
+	c.isIdempotent()
 
 	c.on(h, "mkdir -p "+dir+"; cd "+dir+"; touch notes snapshot-20200101T000000Z.db snapshot-20200102T000000Z.db")
 	c.exits(3, "status", "newest scheduled snapshot is from 2020-01-02")
@@ -40,7 +40,7 @@ for f in /root/keep/*; do touch %[1]s/$(basename $f); done`, dir))
 	c.vars["etcd_backup_schedule"] = `""`
 	c.ok("apply")
 	c.equal("what is left", c.on(h, "ls /etc/systemd/system/etcd-backup* 2>/dev/null || ls -A "+dir), kept)
-	c.settled()
+	c.isIdempotent()
 
 	// This inventory has no ip, so the address of a host that is down is unknown.
 	c.check(h.Kill(c.Context()))

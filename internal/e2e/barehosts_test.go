@@ -30,7 +30,7 @@ func externalFromBundle(c *cluster) {
 	getNodes := c.lab.Command(c.Context(), c.lab.Tool("kubectl"), "--kubeconfig", c.path("admin.conf"), "get", "nodes")
 	c.contains(c.capture(getNodes).stdout, worker.Name)
 	c.hasNodes(servers[0], c.hosts[3:]...)
-	c.settled("--artifacts bundle")
+	c.isIdempotent("--artifacts bundle")
 
 	events := func(port int) string {
 		return c.etcdctl(port, etcd, "get", "--prefix", "/registry/events/", "--keys-only")
@@ -63,7 +63,7 @@ func externalFromBundle(c *cluster) {
 	c.hasObject(servers[1], "precious")
 	c.contains(c.tryKubectl(servers[1], "get configmap unsaved").stderr, "NotFound")
 	c.watchMustRelist(servers[2], seen)
-	c.settled("--artifacts bundle")
+	c.isIdempotent("--artifacts bundle")
 }
 
 // stackedOnBareHosts also checks that kubeadm's own join and upgrade still work, and takes a dead control plane out.
@@ -77,7 +77,7 @@ func stackedOnBareHosts(c *cluster) {
 	c.isWired(servers, servers...)
 	c.hasNodes(first, c.hosts[:4]...)
 	c.eventually("no join token is left", func() bool { return c.on(first, "kubeadm token list") == "" })
-	c.settled()
+	c.isIdempotent()
 
 	// A worker that the cluster has needs nothing, so it may as well be off.
 	c.check(worker.Kill(c.Context()))
@@ -99,7 +99,7 @@ func stackedOnBareHosts(c *cluster) {
 	c.contains(c.on(first, "cat /etc/kubernetes/manifests/etcd.yaml"), "--snapshot-count=7777")
 	c.hasVoters(servers...)
 	c.isWired(servers, servers...)
-	c.settled("--skip-tags node")
+	c.isIdempotent("--skip-tags node")
 }
 
 // rebuildOnNewMachine loses the only host of an older Kubernetes, whose kubeadm takes v1beta3, and resets its successor.
@@ -112,7 +112,7 @@ func rebuildOnNewMachine(c *cluster) {
 	c.ok("apply")
 	configuration := c.on(old, "cat /etc/kubernetes/kubeadm-config.yaml; pgrep -a -x kube-apiserver")
 	c.contains(configuration, "v1beta3", "--etcd-servers=https://127.0.0.1:2379 ")
-	c.settled()
+	c.isIdempotent()
 	c.putObject(old, "precious")
 	const keys = "cd /etc/kubernetes/pki; sha256sum ca.* sa.* etcd/ca.*"
 	before := c.on(old, keys)
@@ -122,11 +122,11 @@ func rebuildOnNewMachine(c *cluster) {
 	c.check(old.Kill(c.Context()))
 
 	c.groups["kube_control_plane"] = c.hosts[1:]
-	c.untouched(func() { c.exits(2, "restore all.db --yes", "--vault-password-file") })
+	c.changesNothing(func() { c.exits(2, "restore all.db --yes", "--vault-password-file") })
 	c.ok("restore all.db --yes --vault-password-file vault.txt")
 	c.hasObject(fresh, "precious")
 	c.equal("keys", c.on(fresh, keys), before)
-	c.settled()
+	c.isIdempotent()
 
 	c.ok("reset --yes")
 	left := c.on(fresh, "pgrep -x 'etcd|kube.*' || ls -d /var/lib/etcd.aside-*/member/wal /etc/kubernetes.aside-*/ssl/ca.key | wc -l")

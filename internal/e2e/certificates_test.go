@@ -22,7 +22,7 @@ func repairCertificates(c *cluster) {
 		return c.tryEtcdctl(mainPort, c.hosts, args...).code
 	}
 	c.equal("the old client's exit code", oldClient(), 0)
-	c.untouched(func() {
+	c.changesNothing(func() {
 		c.ok("certs rotate-ca --check")
 		c.ok("certs renew --check")
 	})
@@ -37,7 +37,7 @@ func repairCertificates(c *cluster) {
 	if listed := c.ok("certs").stdout; strings.Contains(listed, "not in use") {
 		c.Fatalf("the rotation left files behind:\n%s", listed)
 	}
-	c.settled()
+	c.isIdempotent()
 
 	c.etcdctl(mainPort, c.hosts, "put", "state", "kept")
 	c.expire(first, c.hosts...)
@@ -53,25 +53,25 @@ func repairCertificates(c *cluster) {
 	c.hasVoters(c.hosts...)
 	c.equal("state", c.value(mainPort, "state", first), "kept")
 	c.ok("certs")
-	c.settled()
+	c.isIdempotent()
 }
 
 func useOwnCertificates(c *cluster) {
 	h := c.hosts[0]
 	c.vars["cert_management"] = "none"
 	c.setEtcd(h)
-	c.untouched(func() { c.exits(1, "apply", "cert_management is none") })
+	c.changesNothing(func() { c.exits(1, "apply", "cert_management is none") })
 	ca := c.newAuthority()
 	delete(ca.files, "ca-key.pem")
 	ca.install(h)
 	c.on(h, "mv /etc/ssl/etcd/ssl/member-*-key.pem /root/")
-	c.untouched(func() { c.exits(1, "apply", "member-"+h.Name+".pem is missing") })
+	c.changesNothing(func() { c.exits(1, "apply", "member-"+h.Name+".pem is missing") })
 	c.on(h, "mv /root/*.pem /etc/ssl/etcd/ssl/")
 	before := c.on(h, "sha256sum /etc/ssl/etcd/ssl/*")
 	c.ok("apply")
 	c.hasVoters(h)
 	c.equal("certificates", c.on(h, "sha256sum /etc/ssl/etcd/ssl/*"), before)
-	c.settled()
+	c.isIdempotent()
 }
 
 func leaveKeysOnTheHost(c *cluster) {

@@ -23,7 +23,7 @@ func joinWithoutTouchingEtcd(c *cluster, version string) {
 	c.equal("etcd's manifests", c.eachHost(etcd), before)
 	c.isWired(c.hosts, c.hosts...)
 	c.hasNodes(c.hosts[0], c.hosts...)
-	c.settled()
+	c.isIdempotent()
 	c.ok("plan --detailed-exitcode")
 }
 
@@ -37,7 +37,7 @@ func reportStrayManifest(c *cluster) {
 	c.exits(3, "status", manifest+".bak")
 	c.lacks(c.exits(3, "plan --detailed-exitcode", manifest+".bak").stdout, "No changes")
 	c.setEtcd(c.hosts...)
-	c.untouched(func() { c.exits(1, "apply", manifest+".bak", "move it out") })
+	c.changesNothing(func() { c.exits(1, "apply", manifest+".bak", "move it out") })
 	c.on(server, "mv "+manifest+".bak /root/")
 	c.ok("apply")
 	c.isWired(c.hosts[:1], c.hosts...)
@@ -51,7 +51,7 @@ func reportStrayManifest(c *cluster) {
 	c.exits(3, "status", "runs with other etcd flags")
 	c.ok("apply")
 	c.isWired(c.hosts[:1], c.hosts...)
-	c.settled()
+	c.isIdempotent()
 }
 
 func reportUnappliedSettings(c *cluster) {
@@ -77,7 +77,7 @@ func reportUnappliedSettings(c *cluster) {
 	}
 	c.lacks(c.ok("plan -e kube_oidc_auth=true", "not applied: kube_oidc_auth").stdout, "No changes.")
 	c.hostVars[worker] = "kubelet_max_pods=50"
-	c.untouched(func() { c.ok("apply", "kubelet_max_pods is not applied", "differs on "+worker.Name) })
+	c.changesNothing(func() { c.ok("apply", "kubelet_max_pods is not applied", "differs on "+worker.Name) })
 	delete(c.hostVars, worker)
 
 	c.ok("status", "The first certificate expires on "+time.Now().UTC().AddDate(0, 0, 364).Format("2006-01"))
@@ -103,10 +103,10 @@ func refuseAndCleanUpJoins(c *cluster) {
 	c.useVersions("", "1.34.3")
 	c.groups["kube_control_plane"] = c.hosts
 	c.exits(3, "status", late.Name+" is in kube_control_plane, and has no API server")
-	c.untouched(func() { c.exits(1, "apply", "never newer than its API server", "1.33.4") })
+	c.changesNothing(func() { c.exits(1, "apply", "never newer than its API server", "1.33.4") })
 	c.groups["kube_control_plane"], c.groups["kube_node"] = c.hosts[:1], c.hosts[1:]
 	c.exits(3, "status", late.Name+" is in kube_node, and is not a node")
-	c.untouched(func() { c.exits(1, "apply", "never newer than its API server", "1.33.4") })
+	c.changesNothing(func() { c.exits(1, "apply", "never newer than its API server", "1.33.4") })
 
 	c.useVersions("", "1.33.4")
 	c.exits(1, `apply -e {"kubeadm_join_phases_skip":["no-such-phase"]}`, "no-such-phase")

@@ -16,7 +16,7 @@ func stayDownWithoutData(c *cluster) {
 		c.on(h, "mkdir /srv/disk /var/lib/etcd; echo 'none /var/lib/etcd nosuchfs nofail 0 0' >>/etc/fstab")
 	}
 	c.setEtcd(c.hosts...)
-	c.untouched(func() { c.exits(1, "apply", "is not mounted") })
+	c.changesNothing(func() { c.exits(1, "apply", "is not mounted") })
 	for _, h := range unmounted {
 		c.on(h, mount)
 	}
@@ -26,7 +26,7 @@ func stayDownWithoutData(c *cluster) {
 	c.on(unmounted[0], `systemctl stop 'etcd-data-check.*'
 find /etc/systemd/system /usr/local/bin -name 'etcd-data-check*' -delete -o -name etcdspray.conf -delete; systemctl daemon-reload`)
 	c.restartsNothing(func() { c.ok("apply", "without its data") })
-	c.settled()
+	c.isIdempotent()
 
 	c.check(lagging.Kill(c.Context()))
 	c.isHealthy(unmounted...)
@@ -49,14 +49,14 @@ find /etc/systemd/system /usr/local/bin -name 'etcd-data-check*' -delete -o -nam
 	}
 	c.isHealthy(c.hosts...)
 	c.equal("state", c.value(mainPort, "state", lagging), "acknowledged")
-	c.settled()
+	c.isIdempotent()
 
 	c.on(lagging, "journalctl --rotate --vacuum-time=1s 2>/dev/null; rm -r /var/lib/etcd/member; pkill -9 -x etcd || :")
 	c.refusesToStart(lagging)
 	c.equal("the data directory", c.on(lagging, "sleep 3; ls /var/lib/etcd"), "")
 	c.ok("member replace --yes " + lagging.Name)
 	c.hasVoters(c.hosts...)
-	c.settled()
+	c.isIdempotent()
 }
 
 func (c *cluster) refusesToStart(h *lab.Host) {
@@ -117,7 +117,7 @@ func surviveFullQuotaAndDisk(c *cluster) {
 	c.equal("the big value's size", len(c.value(mainPort, "big", c.hosts...)), len(big))
 	c.ok("status")
 	c.underWrites("defragment", c.hosts, func() { c.ok("defrag") })
-	c.untouched(func() { c.exits(1, "apply -e etcd_quota_backend_bytes=400000", "would stop all writes") })
+	c.changesNothing(func() { c.exits(1, "apply -e etcd_quota_backend_bytes=400000", "would stop all writes") })
 
 	// A snapshot by etcdctl has no metadata file.
 	c.etcdctl(mainPort, c.hosts[:1], "snapshot", "save", c.path("plain.db"))
@@ -133,7 +133,7 @@ func surviveFullQuotaAndDisk(c *cluster) {
 	c.ok("restore plain.db --yes")
 	c.equal("state", c.value(mainPort, "state", last), "saved")
 	c.equal("old data", c.on(last, "ls -d /var/lib/etcd/aside-*/member/wal | wc -l"), "1")
-	c.settled()
+	c.isIdempotent()
 }
 
 // checkSpaceOfActualDataDir keeps the data where the inventory no longer says, on a disk with no room for a copy.

@@ -13,13 +13,13 @@ func deployDockerFromBundle(c *cluster) {
 	image := "bundle/" + decode[struct{ Images []struct{ Path string } }](c, c.read("bundle/bundle.json")).Images[0].Path
 	whole := c.read(image)
 	c.write(image, whole[:len(whole)/2])
-	c.untouched(func() { c.exits(1, "apply --artifacts bundle", "is damaged") })
+	c.changesNothing(func() { c.exits(1, "apply --artifacts bundle", "is damaged") })
 	c.write(image, whole)
 	c.ok("apply --artifacts bundle")
 	c.hasVoters(h)
 	c.equal("requests from the host", c.lab.Registry.Count(h.IP, "")+c.lab.Mirror.Count(h.IP, ""), 0)
 	c.equal("limits", c.on(h, "docker inspect -f '{{.HostConfig.Memory}} {{.HostConfig.CpuShares}}' etcd1"), "3221225472 300")
-	c.settled("--artifacts bundle")
+	c.isIdempotent("--artifacts bundle")
 }
 
 func retryFailedPull(c *cluster) {

@@ -20,27 +20,27 @@ func noticeEditedDataDir(c *cluster) {
 	c.exits(3, "status", "another data-dir")
 	c.ok("apply")
 	c.equal("state", c.value(mainPort, "state", h), "kept")
-	c.settled()
+	c.isIdempotent()
 }
 
 func respectDropIns(c *cluster) {
 	h := c.hosts[0]
 	c.vars["etcd_cert_dir"] = `"/etc/ssl/it's here"`
 	c.deploy()
-	c.settled()
+	c.isIdempotent()
 
 	const dir = "/etc/systemd/system/etcd.service.d/"
 	c.put(h, dir+"limit.conf", "[Service]\nEnvironment=ETCD_MAX_TXN_OPS=256 'ETCD_LOG_LEVEL=debug'")
 	c.on(h, "systemctl daemon-reload; systemctl restart etcd")
-	c.settled()
+	c.isIdempotent()
 
 	c.put(h, "/etc/default/etcd", "ETCD_MAX_WALS=9")
 	c.put(h, dir+"more.conf", "[Service]\nEnvironmentFile=-/etc/default/etcd")
 	c.ok("apply --allow-downtime", dir+"more.conf")
 	c.runs("max-wals", "9", h)
 	c.runs("max-txn-ops", "256", h)
-	c.settled()
-	c.untouched(func() { c.exits(1, "apply --allow-downtime -e etcd_max_wals=7", "/etc/default/etcd sets max-wals") })
+	c.isIdempotent()
+	c.changesNothing(func() { c.exits(1, "apply --allow-downtime -e etcd_max_wals=7", "/etc/default/etcd sets max-wals") })
 
 	c.on(h, "systemctl set-environment ETCD_GRPC_KEEPALIVE_TIMEOUT=30s; systemctl restart etcd")
 	c.exits(1, "apply --allow-downtime", "grpc-keepalive-timeout", "DefaultEnvironment")
@@ -55,16 +55,16 @@ func repairModes(c *cluster) {
 	c.exits(3, "plan --detailed-exitcode --diff", "0666", "nobody")
 	c.restartsNothing(func() { c.ok("apply") })
 	c.equal("modes", c.on(h, "stat -c '%n %a %U %G' "+files), before)
-	c.settled()
+	c.isIdempotent()
 }
 
 func followNodeName(c *cluster) {
 	h := c.hosts[0]
 	c.deploy()
 	c.vars["kube_override_hostname"] = "renamed"
-	c.untouched(func() { c.exits(1, "apply", "--allow-downtime") })
+	c.changesNothing(func() { c.exits(1, "apply", "--allow-downtime") })
 	c.ok("apply --allow-downtime")
 	c.contains(c.on(h, "pgrep -a -x kubelet"), "--hostname-override=renamed")
 	c.hasVoters(h)
-	c.settled()
+	c.isIdempotent()
 }

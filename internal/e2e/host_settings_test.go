@@ -14,7 +14,7 @@ func keepOwners(c *cluster) {
 chown -R etcduser: /var/lib/etcd /etc/ssl/etcd/ssl; chmod 600 /etc/ssl/etcd/ssl/*; systemctl start etcd`)
 	}
 	const owners = "find /var/lib/etcd /etc/ssl/etcd/ssl ! -user etcduser; stat -c %a /etc/ssl/etcd/ssl/* | sort -u; ps -o user= -C etcd"
-	c.settled()
+	c.isIdempotent()
 	c.ok("backup -o saved.db")
 	for _, command := range []string{"restore saved.db --yes", "member replace --yes " + a.Name, "certs renew", "certs rotate-ca"} {
 		c.ok(command)
@@ -23,7 +23,7 @@ chown -R etcduser: /var/lib/etcd /etc/ssl/etcd/ssl; chmod 600 /etc/ssl/etcd/ssl/
 			c.equal("owners on "+name+" after "+command, found, "600\netcduser")
 		}
 	}
-	c.settled()
+	c.isIdempotent()
 }
 
 func ignoreHostEnvironment(c *cluster) {

@@ -58,5 +58,5 @@ func deployInstalled(c *cluster) {
 	c.useExample("standalone")
 	c.ok("apply")
 	c.hasVoters(c.hosts...)
-	c.settled()
+	c.isIdempotent()
 }

@@ -46,5 +46,5 @@ func finishInterruptedRuns(c *cluster) {
 		c.ok("apply")
 	})
 	c.runs("snapshot-count", "999", c.hosts...)
-	c.settled()
+	c.isIdempotent()
 }

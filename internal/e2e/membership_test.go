@@ -21,16 +21,16 @@ func changeMembership(c *cluster) {
 	ca := c.ca(a)
 
 	c.vars["etcd_snapshot_count"] = "4321"
-	c.untouched(func() { c.exits(1, "apply", "would cost quorum", "--allow-downtime") })
+	c.changesNothing(func() { c.exits(1, "apply", "would cost quorum", "--allow-downtime") })
 
 	c.setEtcd(three...)
 	c.underWrites("grow from 1 to 3, and reconfigure", three, func() { c.ok("apply") })
 	c.runs("snapshot-count", "4321", three...)
-	c.settled()
+	c.isIdempotent()
 
 	c.setEtcd(d, a, b)
-	c.settled()
-	c.untouched(func() {
+	c.isIdempotent()
+	c.changesNothing(func() {
 		c.ok("member remove --check "+b.Name, "remove the member")
 		c.ok("member replace --check "+b.Name, "as a learner")
 		c.ok("reset --check", "move its data aside")
@@ -42,7 +42,7 @@ func changeMembership(c *cluster) {
 
 	c.check(a.Wipe(c.Context()))
 	c.setEtcd(three...)
-	c.untouched(func() { c.exits(1, "apply", "its data is gone", "member replace "+a.Name) })
+	c.changesNothing(func() { c.exits(1, "apply", "its data is gone", "member replace "+a.Name) })
 	c.exits(3, "status", "has lost its data", "member replace")
 	c.underWrites("replace the wiped first host", []*lab.Host{b, d, a}, func() { c.ok("member replace --yes " + a.Name) })
 	c.equal("the CA", c.ca(a), ca)
@@ -56,7 +56,7 @@ func changeMembership(c *cluster) {
 	c.underWrites("add a new member ahead of the others", []*lab.Host{b, d, spare}, func() { c.ok("apply") })
 	c.setEtcd(spare, b)
 	c.groups[retiredGroup] = []*lab.Host{d}
-	c.untouched(func() { c.ok("apply", "the inventory does not list these members", "use an odd number") })
+	c.changesNothing(func() { c.ok("apply", "the inventory does not list these members", "use an odd number") })
 	c.underWrites("prune", []*lab.Host{b, spare}, func() {
 		// From here on, neither the groups nor the main cluster's member list lead to the host.
 		c.killAfter("apply --prune", "remove the member")
@@ -67,16 +67,16 @@ func changeMembership(c *cluster) {
 	c.isCleared(d, "/var/lib/etcd")
 	c.equal("what runs on the pruned host", c.on(d, "pgrep -x etcd || ls -d /var/lib/etcd*.aside-*/member/wal | wc -l"), "2")
 	c.equal("cluster ID", c.members(mainPort, b).Header.ClusterID, id)
-	c.settled()
+	c.isIdempotent()
 
 	c.vars["etcd_events_cluster_enabled"] = "false"
-	c.untouched(func() { c.ok("apply", "the events cluster stays") })
+	c.changesNothing(func() { c.ok("apply", "the events cluster stays") })
 	c.underWrites("remove the events cluster", []*lab.Host{b, spare}, func() { c.ok("apply --prune") })
 	for _, h := range []*lab.Host{b, spare} {
 		counts := c.on(h, "pgrep -c -x etcd; ls -d /var/lib/etcd-events.aside-*/member/wal | wc -l")
 		c.equal("processes and old data on "+h.Name, counts, "1\n1")
 	}
-	c.settled()
+	c.isIdempotent()
 
 	c.exits(2, "reset", "needs --yes")
 	c.ok("reset --yes")
@@ -94,7 +94,7 @@ func rollBackRejectedValue(c *cluster) {
 	delete(after, first)
 	c.equal("the other hosts", after, before)
 	delete(c.vars, "etcd_extra_vars")
-	c.settled()
+	c.isIdempotent()
 }
 
 // refuseMemberOfAnotherCluster meets a host that runs a cluster of its own, and one that comes back with another address.
@@ -105,10 +105,10 @@ func refuseMemberOfAnotherCluster(c *cluster) {
 	c.setEtcd(a, b)
 	c.ok("apply")
 	c.setEtcd(foreign, a, b)
-	c.untouched(func() { c.exits(1, "apply", foreign.Name+" runs another etcd cluster", "member replace") })
+	c.changesNothing(func() { c.exits(1, "apply", foreign.Name+" runs another etcd cluster", "member replace") })
 	c.exits(3, "status", "runs the cluster")
 	c.underWrites("replace the member of another cluster", c.hosts, func() { c.ok("member replace --yes " + foreign.Name) })
-	c.settled()
+	c.isIdempotent()
 
 	c.check(b.Wipe(c.Context()))
 	moved := &lab.Host{Name: b.Name, IP: secondAddress(b), Root: b.Root}
@@ -124,7 +124,7 @@ func refuseMemberOfAnotherCluster(c *cluster) {
 	}
 	c.equal("processes", c.eachHost(processesScript), running)
 	c.contains(c.on(a, "/usr/local/bin/etcd --version"), lab.DefaultEtcd)
-	c.settled()
+	c.isIdempotent()
 }
 
 // askBeforeLaterRestarts starts a stopped cluster under an inventory that also drops a member.

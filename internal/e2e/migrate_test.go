@@ -20,7 +20,7 @@ func migrateEveryWay(c *cluster) {
 	}
 	for i, kind := range []string{"docker", "kubeadm", "host", "kubeadm", "docker", "host"} {
 		c.setType(kind)
-		c.untouched(func() {
+		c.changesNothing(func() {
 			c.exits(2, "apply", "etcdspray migrate")
 			c.ok("migrate --check", "to "+kind)
 		})
@@ -39,6 +39,6 @@ docker ps -a --format container`)
 			c.equal("etcd processes on "+h.Name, c.on(h, "pgrep -c -x etcd"), "2")
 		}
 		c.equal("cluster ID", c.members(mainPort, c.hosts...).Header.ClusterID, id)
-		c.settled()
+		c.isIdempotent()
 	}
 }

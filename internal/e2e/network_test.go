@@ -29,7 +29,7 @@ func keepAddressesApart(c *cluster) {
 	c.equal("healthy members, by their advertised URLs", healthy, "3")
 	c.equal("listeners", c.on(a, "ss -ltnH '( sport = 2379 or sport = 2380 )' | awk '{print $4}' | sort | xargs"),
 		fmt.Sprintf("%s:2379 %[1]s:2380 127.0.0.1:2379", secondAddress(a)))
-	c.settled()
+	c.isIdempotent()
 
 	// More URLs on a live member reissue its certificate alone, under the same CA.
 	certificates := func() []string { return strings.Split(c.on(b, "cd /etc/ssl/etcd/ssl; sha256sum *"), "\n") }
@@ -45,7 +45,7 @@ func keepAddressesApart(c *cluster) {
 	c.contains(c.on(b, "etcdctl.sh member list"), peerURL, clientURL)
 	c.contains(c.on(b, "grep ^ETCD_INITIAL_CLUSTER= /etc/etcd.env"), "etcd1="+peerURL)
 	c.contains(c.on(b, "etcdctl.sh --endpoints '"+clientURL+"' endpoint health 2>&1"), "is healthy")
-	c.settled()
+	c.isIdempotent()
 }
 
 // ipv6ThroughBastion has no IPv4 between the members, no route from the controller, and no port forwarding on them.
@@ -75,7 +75,7 @@ ip -4 address flush dev eth0; ip -6 route add blackhole %s/128`, lab.ControllerI
 	c.runs("snapshot-count", "55", members...)
 	c.ok("status")
 	c.ok("backup -o through.db")
-	c.settled()
+	c.isIdempotent()
 }
 
 // refuseUnreachableAddress mistypes the address of every member, of a new member, and moves a listener behind a firewall.
@@ -111,7 +111,7 @@ func refuseUnreachableAddress(c *cluster) {
 	})
 	c.lacks(c.peerURLs(mainPort), secondAddress(last))
 	clear(c.hostVars)
-	c.settled()
+	c.isIdempotent()
 }
 
 // correctFailedFirstStart leaves every member with data, and with a member list under which none can ever lead.
@@ -124,7 +124,7 @@ func correctFailedFirstStart(c *cluster) {
 	clear(c.hostVars)
 	c.ok("apply")
 	c.hasVoters(c.hosts...)
-	c.settled()
+	c.isIdempotent()
 }
 
 // correctPortCollision has the main cluster hold the events cluster's port, as a run that failed half-way leaves it.
@@ -132,9 +132,9 @@ func correctPortCollision(c *cluster) {
 	c.vars["etcd_listen_metrics_urls"] = "http://0.0.0.0:2382"
 	c.deploy()
 	c.vars["etcd_events_cluster_enabled"] = "true"
-	c.untouched(func() { c.exits(2, "apply", "2382") })
+	c.changesNothing(func() { c.exits(2, "apply", "2382") })
 	c.vars["etcd_listen_metrics_urls"] = "http://0.0.0.0:2381"
 	c.ok("apply --allow-downtime")
 	c.hasVoters(c.hosts...)
-	c.settled()
+	c.isIdempotent()
 }

@@ -15,7 +15,7 @@ func refuseBeforeAnyChange(c *cluster) {
 	last := c.hosts[2]
 	refused := func(code int, args string, says ...string) {
 		c.Helper()
-		c.untouched(func() { c.equal("errors", strings.Count(c.exits(code, args, says...).stderr, "ERROR"), 1) })
+		c.changesNothing(func() { c.equal("errors", strings.Count(c.exits(code, args, says...).stderr, "ERROR"), 1) })
 	}
 	refused(2, "apply -e etcd_deployment_type=podman", "must be one of host, docker, kubeadm")
 	refused(1, "apply -e etcd_binary_checksum=sha256:"+strings.Repeat("0", 64), "its checksum is", "etcd_binary_checksum")
@@ -43,22 +43,22 @@ func refuseBeforeAnyChange(c *cluster) {
 	delete(c.vars, "etcd_extra_vars")
 	c.ok("apply")
 	c.hasVoters(c.hosts...)
-	c.settled()
+	c.isIdempotent()
 }
 
 // refuseUnsuitableHosts covers what only the hosts can tell about an inventory, and a probe that fails.
 func refuseUnsuitableHosts(c *cluster) {
 	a, b := c.hosts[0], c.hosts[1]
 	c.write("inventory/hosts.ini", fmt.Sprintf("[etcd]\none ansible_host=%s\ntwo ansible_host=%[1]s\n", a.IP))
-	c.untouched(func() { c.exits(2, "apply", "one and two are one machine") })
+	c.changesNothing(func() { c.exits(2, "apply", "one and two are one machine") })
 
 	c.setEtcd(a, b)
 	c.on(b, "mkdir -p /srv/shared/postgres")
-	c.untouched(func() { c.exits(1, "apply -e etcd_data_dir=/srv/shared", b.Name, "such as postgres") })
+	c.changesNothing(func() { c.exits(1, "apply -e etcd_data_dir=/srv/shared", b.Name, "such as postgres") })
 	c.equal("mode", c.on(b, "stat -c %a /srv/shared"), "755")
 
 	c.deploy()
-	c.untouched(func() {
+	c.changesNothing(func() {
 		c.exits(3, "plan --detailed-exitcode -e etcd_max_wals=7", "restart etcd1", "restart etcd2", "needs --allow-downtime")
 		c.ok("defrag --check", "defragment", "needs --allow-downtime")
 		c.ok("certs rotate-ca --check", "needs --allow-downtime")
@@ -73,7 +73,7 @@ func refuseUnsuitableHosts(c *cluster) {
 func refusePartialReset(c *cluster) {
 	c.deploy()
 	c.setEtcd(c.hosts[:2]...)
-	c.untouched(func() { c.exits(1, "reset --yes", "etcd3 is a member", c.hosts[2].IP) })
+	c.changesNothing(func() { c.exits(1, "reset --yes", "etcd3 is a member", c.hosts[2].IP) })
 	c.hasVoters(c.hosts...)
 }
 
@@ -91,7 +91,7 @@ func refuseAnotherCluster(c *cluster) {
 	c.ok("apply")
 	clusterID := func(h *lab.Host) string { return fmt.Sprintf("%x", c.members(mainPort, h).Header.ClusterID) }
 	ids := []string{clusterID(staging), clusterID(production)}
-	c.untouched(func() {
+	c.changesNothing(func() {
 		c.exits(1, "restore staging.db --yes", "labelled staging")
 		question, _, _ := strings.Cut(c.onTerminal("restore unlabelled.db", "n\n").stdout, "Go on?")
 		c.contains(question,

@@ -97,7 +97,7 @@ func manageReleasedCluster(c *cluster, releasedBinary string) {
 	if hasControlPlane {
 		c.isWired(servers, c.hosts...)
 	}
-	c.settled()
+	c.isIdempotent()
 }
 
 // applyWithoutRestart lets a newer etcdspray write files, but neither plan a restart nor cause one.
@@ -106,14 +106,14 @@ func applyWithoutRestart(c *cluster) {
 	for _, processes := range c.eachHost(processesScript) {
 		c.contains(processes, " etcd")
 	}
-	c.untouched(func() {
+	c.changesNothing(func() {
 		planned := c.changes("plan")
 		if slices.ContainsFunc(planned, func(ch change) bool { return ch.Disruptive }) {
 			c.Fatalf("a restart is planned on the released binary's cluster:\n%s", c.ok("plan --diff").stdout)
 		}
 	})
 	c.restartsNothing(func() { c.ok("apply") })
-	c.settled()
+	c.isIdempotent()
 	c.ok("status")
 }
 
@@ -126,5 +126,5 @@ func deployFromReleasedBundle(c *cluster, releasedBinary string) {
 	c.ok("apply --artifacts bundle")
 	c.hasVoters(h)
 	c.equal("requests from the host", c.lab.Registry.Count(h.IP, "")+c.lab.Mirror.Count(h.IP, ""), 0)
-	c.settled("--artifacts bundle")
+	c.isIdempotent("--artifacts bundle")
 }

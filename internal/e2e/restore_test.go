@@ -31,7 +31,7 @@ func recoverData(c *cluster) {
 	}
 
 	c.write("cut.db", c.read("main.db")[:8192])
-	c.untouched(func() {
+	c.changesNothing(func() {
 		c.exits(2, "restore cut.db --yes", "cut short")
 		c.exits(2, "restore events.db --yes", "--events")
 		c.exits(1, "restore --yes --from-member "+survivor.Name, "has quorum")
@@ -48,7 +48,7 @@ func recoverData(c *cluster) {
 	}
 	c.ok("restore events.db --events --yes")
 	c.equal("events", c.value(eventsPort, "state", survivor), "saved")
-	c.settled()
+	c.isIdempotent()
 
 	for _, port := range c.ports() {
 		c.etcdctl(port, c.hosts[2:], "put", "state", "last")
@@ -58,12 +58,12 @@ func recoverData(c *cluster) {
 	c.eventually("status sees the loss", func() bool { return strings.Contains(c.run("status").stdout, "quorum is lost") })
 	c.exits(3, "status", "on "+survivor.Name+" is furthest ahead", "restore --from-member")
 	c.check(c.hosts[1].Wipe(c.Context()))
-	c.untouched(func() { c.exits(1, "apply", "quorum is lost") })
+	c.changesNothing(func() { c.exits(1, "apply", "quorum is lost") })
 	c.ok("restore --yes --from-member " + survivor.Name)
 	c.hasVoters(c.hosts...)
 	c.equal("main and events", c.value(mainPort, "state", c.hosts[0])+c.value(eventsPort, "state", c.hosts[0]), "lastlast")
 	c.ok("status")
-	c.settled()
+	c.isIdempotent()
 }
 
 func restoreUnderWrites(c *cluster) {
@@ -88,7 +88,7 @@ func restoreUnderWrites(c *cluster) {
 	stop()
 	c.hasVoters(c.hosts...)
 	c.equal("state", c.value(mainPort, "state", c.hosts...), "saved")
-	c.settled()
+	c.isIdempotent()
 }
 
 func refuseSurvivorThatIsBehind(c *cluster) {
@@ -103,14 +103,14 @@ func refuseSurvivorThatIsBehind(c *cluster) {
 	}
 	start()
 	c.eventually("the survivor runs", func() bool { return c.on(behind, "pgrep -x etcd || :") != "" })
-	c.untouched(func() {
+	c.changesNothing(func() {
 		c.exits(1, "restore --yes --from-member "+behind.Name, "is ahead of "+behind.Name, "--discard-newer")
 		c.ok("restore --check --discard-newer --from-member "+behind.Name, "will be lost")
 	})
 	c.ok("restore --yes --discard-newer --from-member " + behind.Name)
 	c.hasVoters(c.hosts...)
 	c.equal("state", c.value(mainPort, "state", c.hosts...), "old")
-	c.settled()
+	c.isIdempotent()
 }
 
 // recoverLargeDatabase has more data than etcd's default quota allows.
@@ -149,7 +149,7 @@ func distinguishUnreachableFromDown(c *cluster) {
 	c.equal("partial", decode[struct{ Partial bool }](c, c.ok("plan --format json").stdout).Partial, true)
 
 	c.on(others[1], "systemctl stop ssh")
-	c.untouched(func() {
+	c.changesNothing(func() {
 		c.exits(1, "restore old.db --yes", "two clusters")
 		c.exits(1, "restore --yes --from-member "+a.Name, "has quorum")
 	})
@@ -172,7 +172,7 @@ func distinguishUnreachableFromDown(c *cluster) {
 	}
 	c.isHealthy(others...)
 	c.exits(1, "backup -o which.db", "unclear", "on "+a.Name+", at revision", others[0].Name+" and "+others[1].Name)
-	c.untouched(func() { c.exits(1, "member replace --yes "+a.Name, "unclear") })
+	c.changesNothing(func() { c.exits(1, "member replace --yes "+a.Name, "unclear") })
 	for _, h := range others {
 		c.on(h, "systemctl stop etcd")
 	}

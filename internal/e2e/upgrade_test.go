@@ -16,7 +16,7 @@ func upgradeAndDowngrade(c *cluster) {
 	c.useVersions("3.4.23", "")
 	c.ok("apply")
 	c.useVersions("3.7.4", "")
-	c.untouched(func() { c.exits(2, "apply", "one minor version at a time", "3.5.33, 3.6.14, 3.7.4") })
+	c.changesNothing(func() { c.exits(2, "apply", "one minor version at a time", "3.5.33, 3.6.14, 3.7.4") })
 
 	moveTo := func(version, flags string) {
 		c.useVersions(version, "")
@@ -27,7 +27,7 @@ func upgradeAndDowngrade(c *cluster) {
 			}
 		}
 		c.contains(c.on(c.hosts[0], "etcdctl.sh version"), version)
-		c.settled()
+		c.isIdempotent()
 	}
 	moveTo("3.5.36", "")
 	c.runs("experimental-initial-corrupt-check", "true", c.hosts...)
@@ -43,7 +43,7 @@ func upgradeAndDowngrade(c *cluster) {
 
 	// With no version in the inventory, the running one stays.
 	c.write("inventory/group_vars/all/lab.yml", strings.Replace(c.read("inventory/group_vars/all/lab.yml"), "etcd_version:", "was:", 1))
-	c.settled()
+	c.isIdempotent()
 }
 
 // goBackTo34 has no online way, so it restores the snapshot that the upgrade took.
@@ -56,10 +56,10 @@ func goBackTo34(c *cluster) {
 	c.useVersions("3.5.36", "")
 	c.ok("apply --allow-downtime")
 	c.useVersions("3.4.23", "")
-	c.untouched(func() { c.exits(2, "apply --allow-downtime --allow-downgrade", "etcdspray restore") })
+	c.changesNothing(func() { c.exits(2, "apply --allow-downtime --allow-downgrade", "etcdspray restore") })
 	c.ok("restore --yes --allow-downgrade "+h.Root+c.on(h, "ls /var/backups/etcd-*/snapshot.db"), "cannot bump the revision")
 	c.equal("version and state", c.statuses(mainPort, h)[0].Status.Version+" "+c.value(mainPort, "state", h), "3.4.23 old")
-	c.settled()
+	c.isIdempotent()
 }
 
 // refuseV2Data keeps a member on 3.5 while its v2 store has keys, and then drops the setting that 3.6 lacks.
@@ -80,5 +80,5 @@ func refuseV2Data(c *cluster) {
 	c.ok("apply --allow-downtime", "ETCD_ENABLE_V2")
 	c.equal("version", c.statuses(mainPort, h)[0].Status.Version, lab.DefaultEtcd)
 	c.on(h, "! grep V2 /etc/etcd.env")
-	c.settled()
+	c.isIdempotent()
 }

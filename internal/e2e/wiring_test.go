@@ -16,7 +16,7 @@ func handOverFromBootstrap(c *cluster) {
 	c.hasVoters(temporary)
 	c.isWired(servers, temporary)
 	c.putObject(servers[0], "early")
-	c.settled()
+	c.isIdempotent()
 
 	before := c.read("inventory/hosts.ini")
 	c.write("inventory/hosts.ini", strings.ReplaceAll(before, "#n", "n"))
@@ -33,11 +33,11 @@ func handOverFromBootstrap(c *cluster) {
 	c.isWired(servers, permanent...)
 	c.hasObject(servers[1], "early")
 	c.equal("the bootstrap host", c.on(temporary, "pgrep -x etcd || ls -d /var/lib/etcd.aside-*/member/wal | wc -l"), "1")
-	c.settled()
+	c.isIdempotent()
 
 	after := c.read("inventory/hosts.ini")
 	c.write("inventory/hosts.ini", "[etcd_bootstrap]\n"+temporary.Name+" ansible_user=deploy ansible_host="+temporary.IP+"\n")
-	c.untouched(func() { c.exits(1, "apply", "founds no second one") })
+	c.changesNothing(func() { c.exits(1, "apply", "founds no second one") })
 	c.write("inventory/hosts.ini", after)
 	guardAPIServers(c, servers, permanent)
 }
@@ -80,7 +80,7 @@ systemctl stop kubelet; kill -9 $(pgrep -x kube-apiserver)
 mkdir -p /run/etcdspray; touch /run/etcdspray/kube-apiserver.restart`)
 	c.ok("apply")
 	c.isWired(c.hosts, h)
-	c.settled()
+	c.isIdempotent()
 }
 
 // changeUnderAPIServer upgrades, replaces a dead host by a new one, and moves etcd onto the control plane and off again.
@@ -95,7 +95,7 @@ func changeUnderAPIServer(c *cluster) {
 		c.underWrites(args, voters, func() { c.ok(args) })
 		c.isWired(server, voters...)
 		c.hasObject(server[0], "proof")
-		c.settled()
+		c.isIdempotent()
 	}
 	c.useVersions(lab.DefaultEtcd, "")
 	change("apply", members...)
