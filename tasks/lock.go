@@ -10,29 +10,13 @@ import (
 	"time"
 
 	"github.com/etcdspray/etcdspray/internal/remote"
+	"github.com/etcdspray/etcdspray/internal/script"
 )
 
-const (
-	lockFile = "/run/etcdspray.lock"
-	// busyFile is held by every script that changes the host.
-	busyFile = "/run/etcdspray.busy"
-
-	heartbeat = 10 * time.Second
-)
-
-// The lock ends with its connection, or a minute after the last heartbeat if the network went away in silence.
-// A script of a killed run may live on, so the new holder waits for that.
-const lockScript = `exec 9>>` + lockFile + `
-flock -w 1 9 || { echo "held $(cat ` + lockFile + `)"; exit; }
-printf '%%s\n' %s >` + lockFile + `
-flock -w 300 ` + busyFile + ` true || { echo "held a command that an earlier run left behind"; exit; }
-echo locked
-while [ -n "$(timeout 60 head -c 1)" ]; do :; done`
+const heartbeat = 10 * time.Second
 
 // Guarded makes a script stop at its first failure, and keeps the next run waiting until it ends.
-func Guarded(script string) string {
-	return "set -e\nexec 8>>" + busyFile + "\nflock -s 8\n" + script
-}
+func Guarded(text string) string { return script.Guard().String() + text }
 
 // Lock keeps other runs off a host.
 type Lock struct {
@@ -43,7 +27,7 @@ type Lock struct {
 
 // Acquire takes a host's lock in the holder's name. It calls lost if the lock ends before Release.
 func Acquire(ctx context.Context, conn *remote.Conn, holder string, lost func()) (*Lock, error) {
-	process, err := conn.Start(ctx, fmt.Sprintf(lockScript, remote.Quote(holder)))
+	process, err := conn.Start(ctx, script.Lock(holder).String())
 	if err != nil {
 		return nil, err
 	}

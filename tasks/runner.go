@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 	"time"
 )
 
@@ -36,24 +35,30 @@ type Runner struct {
 	Notify func(Event)
 }
 
+// attempt is a task under way.
+type attempt struct {
+	Task
+	began time.Time
+	// refused tells that the guard failed, so there is nothing to undo.
+	refused bool
+	err     error
+}
+
 // Run prepares all tasks, then does them step by step until one fails.
-// When ctx ends, a disruptive step under way is seen through, so that nothing is left half stopped.
+// When ctx ends, a disruptive task under way is done to its end, so that nothing is left half stopped.
+// Its Verify gets a few more seconds.
 func (r Runner) Run(ctx context.Context, plan Plan) (err error) {
 	if err := r.prepare(ctx, plan.Tasks()); err != nil {
 		return err
 	}
 	var attempts []*attempt
-	defer func() { err = errors.Join(err, finally(context.WithoutCancel(ctx), attempts)) }()
+	defer func() { err = errors.Join(err, cleanUp(context.WithoutCancel(ctx), attempts)) }()
 	for _, step := range plan {
-		batches := [][]Task{step.Tasks}
-		if step.disruptive() && !step.Outage {
-			batches = slices.Collect(slices.Chunk(step.Tasks, 1))
-		}
-		for _, batch := range batches {
+		for _, batch := range step.batches() {
 			if err := context.Cause(ctx); err != nil {
 				return err
 			}
-			queues := byHost(batch)
+			queues := newQueues(batch)
 			attempts = append(attempts, slices.Concat(queues...)...)
 			if err := r.runBatch(ctx, batch, queues); err != nil {
 				return err
@@ -61,19 +66,6 @@ func (r Runner) Run(ctx context.Context, plan Plan) (err error) {
 		}
 	}
 	return nil
-}
-
-func finally(ctx context.Context, attempts []*attempt) error {
-	var errs []error
-	for _, a := range slices.Backward(attempts) {
-		if a.began.IsZero() || a.refused {
-			continue
-		}
-		if err := Sequence(a.Finally)(ctx); err != nil {
-			errs = append(errs, taskError{a.Task, fmt.Errorf("cleaning up failed: %w", err)})
-		}
-	}
-	return errors.Join(errs...)
 }
 
 func (r Runner) prepare(ctx context.Context, all []Task) error {
@@ -88,59 +80,63 @@ func (r Runner) prepare(ctx context.Context, all []Task) error {
 	return nil
 }
 
-// attempt is a task under way.
-type attempt struct {
-	Task
-	began time.Time
-	// refused tells that the guard failed, so there is nothing to undo.
-	refused bool
-	err     error
+// newQueues gives each host its tasks, in order.
+func newQueues(batch []Task) [][]*attempt {
+	var queues [][]*attempt
+	for _, group := range byHost(batch) {
+		queue := make([]*attempt, len(group))
+		for i, t := range group {
+			queue[i] = &attempt{Task: t}
+		}
+		queues = append(queues, queue)
+	}
+	return queues
 }
 
 // runBatch verifies only when every task is done, since one member's health may need the others' start.
-func (r Runner) runBatch(ctx context.Context, batch []Task, queues [][]*attempt) error {
-	interruptible := ctx
-	if (Step{Tasks: batch}).disruptive() {
-		ctx = context.WithoutCancel(ctx)
+func (r Runner) runBatch(run context.Context, batch []Task, queues [][]*attempt) error {
+	ctx := run
+	if anyDisruptive(batch) {
+		ctx = uninterrupted(run)
 	}
 	Each(r.Forks, queues, func(_ int, queue []*attempt) {
 		for _, a := range queue {
-			if ctx.Err() != nil {
-				return
-			}
-			if r.do(ctx, interruptible, a); a.err != nil {
+			if ctx.Err() != nil || !r.do(ctx, run, a) {
 				return
 			}
 		}
 	})
-	all := slices.DeleteFunc(slices.Concat(queues...), func(a *attempt) bool { return a.began.IsZero() })
-	allDone := len(all) == len(batch) && !slices.ContainsFunc(all, func(a *attempt) bool { return a.err != nil })
-	errs := make([]error, len(all))
-	Each(r.Forks, all, func(i int, a *attempt) {
+	begun := slices.DeleteFunc(slices.Concat(queues...), func(a *attempt) bool { return a.began.IsZero() })
+	allDone := len(begun) == len(batch) && !slices.ContainsFunc(begun, func(a *attempt) bool { return a.err != nil })
+	errs := make([]error, len(begun))
+	Each(r.Forks, begun, func(i int, a *attempt) {
 		if a.err == nil && a.Verify != nil {
 			if allDone {
-				a.err = a.Verify(ctx)
+				a.err = Interruptible(a.Verify)(ctx)
 			}
 			r.succeed(a)
 		}
-		errs[i] = r.fail(ctx, a)
+		errs[i] = r.fail(run, a)
 	})
 	if err := errors.Join(errs...); err != nil || !allDone {
-		return errors.Join(context.Cause(interruptible), err)
+		return errors.Join(context.Cause(run), err)
 	}
 	return nil
 }
 
-func (r Runner) do(ctx, interruptible context.Context, a *attempt) {
+// do reports whether the host may go on to its next task.
+func (r Runner) do(ctx, run context.Context, a *attempt) bool {
 	a.began = time.Now()
 	r.notify(a, Started)
-	if a.err = Sequence(a.Guard)(interruptible); a.err != nil {
+	if a.err = Sequence(a.Guard)(run); a.err != nil {
 		a.refused = true
-		return
+		return false
 	}
-	if a.err = a.Do(ctx); a.Verify == nil {
+	a.err = a.Do(ctx)
+	if a.Verify == nil {
 		r.succeed(a)
 	}
+	return a.err == nil
 }
 
 func (r Runner) succeed(a *attempt) {
@@ -149,22 +145,40 @@ func (r Runner) succeed(a *attempt) {
 	}
 }
 
-// fail rolls back a task that has failed, and returns its error.
-func (r Runner) fail(ctx context.Context, a *attempt) error {
+// fail rolls back a task that has failed, and returns its error. A wait that was cut short shows no fault to roll back.
+func (r Runner) fail(run context.Context, a *attempt) error {
 	if a.err == nil {
 		return nil
 	}
-	var err error = taskError{a.Task, a.err}
-	if a.Undo != nil && !a.refused {
-		r.notify(a, RollingBack)
-		if undoErr := a.Undo(context.WithoutCancel(ctx)); undoErr != nil {
-			err = fmt.Errorf("%w\nrolling back failed too: %w", err, undoErr)
-		} else {
-			err = fmt.Errorf("%w\nthe change on %s was rolled back, and the rollout stopped", err, a.Host)
+	defer r.notify(a, Failed)
+	err := taskError{a.Task, a.err}
+	if _, cutShort := errors.AsType[waitEndedError](a.err); cutShort || a.refused || a.Undo == nil {
+		return err
+	}
+	r.notify(a, RollingBack)
+	if undoErr := a.Undo(uninterrupted(run)); undoErr != nil {
+		return fmt.Errorf("%w\nrolling back failed too: %w", err, undoErr)
+	}
+	return fmt.Errorf("%w\nthe change on %s was rolled back, and the rollout stopped", err, a.Host)
+}
+
+func cleanUp(ctx context.Context, attempts []*attempt) error {
+	var errs []error
+	for _, a := range slices.Backward(attempts) {
+		if a.began.IsZero() || a.refused {
+			continue
+		}
+		if err := Sequence(a.Finally)(ctx); err != nil {
+			errs = append(errs, taskError{a.Task, fmt.Errorf("cleaning up failed: %w", err)})
 		}
 	}
-	r.notify(a, Failed)
-	return err
+	return errors.Join(errs...)
+}
+
+func (r Runner) notify(a *attempt, outcome Outcome) {
+	if r.Notify != nil {
+		r.Notify(Event{a.Task, outcome, time.Since(a.began)})
+	}
 }
 
 // taskError names the host once, although the errors of its connection begin with it too.
@@ -178,39 +192,3 @@ func (e taskError) Error() string {
 }
 
 func (e taskError) Unwrap() error { return e.cause }
-
-func (r Runner) notify(a *attempt, outcome Outcome) {
-	if r.Notify != nil {
-		r.Notify(Event{a.Task, outcome, time.Since(a.began)})
-	}
-}
-
-func byHost(batch []Task) [][]*attempt {
-	var queues [][]*attempt
-	index := map[string]int{}
-	for _, t := range batch {
-		i, seen := index[t.Host]
-		if !seen {
-			i, index[t.Host], queues = len(queues), len(queues), append(queues, nil)
-		}
-		queues[i] = append(queues[i], &attempt{Task: t})
-	}
-	return queues
-}
-
-// Each calls work for every item, at most limit at a time, and waits. A limit of zero means none.
-func Each[T any](limit int, items []T, work func(int, T)) {
-	if limit <= 0 {
-		limit = len(items)
-	}
-	slots := make(chan struct{}, limit)
-	var wg sync.WaitGroup
-	for i, item := range items {
-		slots <- struct{}{}
-		wg.Go(func() {
-			defer func() { <-slots }()
-			work(i, item)
-		})
-	}
-	wg.Wait()
-}

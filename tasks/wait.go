@@ -11,7 +11,7 @@ type hopelessError struct{ error }
 
 func (e hopelessError) Unwrap() error { return e.error }
 
-// Hopeless marks an error that more waiting will not mend.
+// Hopeless marks an error that more waiting will not fix.
 func Hopeless(err error) error {
 	if err == nil {
 		return nil
@@ -19,9 +19,9 @@ func Hopeless(err error) error {
 	return hopelessError{err}
 }
 
-// Until polls a condition until it holds, is hopeless, or has failed for as long as patience lasts.
-func Until(ctx context.Context, patience time.Duration, condition Action) error {
-	deadline := time.Now().Add(patience)
+// Until polls a condition until it holds, is hopeless, or has failed until the timeout.
+func Until(ctx context.Context, timeout time.Duration, condition Action) error {
+	deadline := time.Now().Add(timeout)
 	for pause := 20 * time.Millisecond; ; pause = min(pause*5/4, 400*time.Millisecond) {
 		err := condition(ctx)
 		if hopeless, ok := errors.AsType[hopelessError](err); ok {
@@ -31,7 +31,7 @@ func Until(ctx context.Context, patience time.Duration, condition Action) error 
 			return nil
 		}
 		if time.Now().After(deadline) {
-			return fmt.Errorf("gave up after %s: %w", patience, err)
+			return fmt.Errorf("gave up after %s: %w", timeout, err)
 		}
 		select {
 		case <-ctx.Done():
@@ -41,7 +41,7 @@ func Until(ctx context.Context, patience time.Duration, condition Action) error 
 	}
 }
 
-// Forever is the patience of a wait that only its context ends.
+// Forever is the timeout of a wait that only its context ends.
 const Forever = 100 * 365 * 24 * time.Hour
 
 // WhileProgressing runs work that takes as long as there is data. It gives up when progress has said the same for as long as stall.

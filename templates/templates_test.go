@@ -49,7 +49,7 @@ func cluster(t *testing.T, vars []byte) *spec.Cluster {
 func rendered(c *spec.Cluster) map[string][]byte {
 	all := map[string][]byte{}
 	for _, etcd := range c.Etcd {
-		m, start := etcd.Members[0], spec.Founding(etcd.Members)
+		m, start := etcd.Members[0], spec.NewCluster(etcd.Members)
 		if c.Type == spec.TypeKubeadm {
 			all[etcd.Name+".yaml"] = Manifest(m, start)
 		} else {

@@ -29,8 +29,9 @@ func (a *app) applyCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "apply",
 		Short: "Make the hosts match the inventory",
-		Long: `Deploys or changes etcd, wires every API server to it, and founds or grows the control plane.
-On a terminal it asks before it changes a live cluster. Any run can be stopped: the next one finishes the job.`,
+		Long: `Deploys or changes etcd, wires every API server to it, and creates or grows the control plane.
+On a terminal it shows the plan, and asks before it changes a live cluster.
+Any run can be stopped: the next one finishes the job.`,
 		Example: "  etcdspray apply -i inventory/mycluster\n  etcdspray apply -i inventory/mycluster --tags etcd --prune",
 		Args:    cobra.NoArgs,
 		RunE:    func(cmd *cobra.Command, _ []string) error { return a.apply(cmd, f) },
@@ -44,18 +45,19 @@ func (a *app) apply(cmd *cobra.Command, f *applyFlags) (err error) {
 	if f.Parts, err = f.parts(); err != nil {
 		return err
 	}
-	var grown bool
+	var addedNodes bool
 	err = a.change(cmd, &f.changeFlags, func(ctx context.Context, s *workflow.Session) (err error) {
 		if f.Remove == "" && f.Replace == "" {
-			f.unapplied, f.narrowed = a.source.Unapplied(), f.Parts != workflow.Parts{Etcd: true, ControlPlane: true, Nodes: true}
+			f.unapplied = a.source.Unapplied()
+			f.narrowed = f.Parts != workflow.Parts{Etcd: true, ControlPlane: true, Nodes: true}
 		}
 		if len(f.unapplied) > 0 {
 			a.console.Warn("these inventory settings are not applied: " + strings.Join(f.unapplied, ", "))
 		}
-		grown, err = s.Apply(ctx, f.Change)
+		addedNodes, err = s.Apply(ctx, f.Change)
 		return err
 	})
-	if err == nil && grown && !f.check {
+	if err == nil && addedNodes && !f.check {
 		a.printNextSteps()
 	}
 	return err

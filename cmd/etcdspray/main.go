@@ -30,7 +30,7 @@ var (
 	errInterrupted = errors.New("interrupted; run the command again to finish the job")
 )
 
-// inputError is the user's to mend: a wrong flag, argument or file.
+// inputError is the user's to fix: a wrong flag, argument or file.
 type inputError struct{ error }
 
 func (e inputError) Unwrap() error { return e.error }

@@ -19,13 +19,13 @@ func (a *app) memberCommand() *cobra.Command {
 		a.memberSubcommand(func(f *applyFlags, name string) { f.Remove = name }, &cobra.Command{
 			Use:   "remove NAME",
 			Short: "Take a member out of the cluster",
-			Long: `Rewires the API servers, removes the member, and moves its data aside if its host is in reach.
+			Long: `Rewires the API servers, removes the member, and moves its data aside if its host is reachable.
 NAME is the member's name, its ID or its host.`,
 			Example: "  etcdspray member remove etcd3 --yes -i inventory/mycluster",
 		}),
 		a.memberSubcommand(func(f *applyFlags, name string) { f.Replace = name }, &cobra.Command{
 			Use:   "replace NAME",
-			Short: "Mend a dead, wiped or readdressed member",
+			Short: "Repair a dead, wiped or readdressed member",
 			Long: `Removes the member, moves any old data aside, and lets its host join afresh.
 NAME is the member's name, its ID or its host.`,
 			Example: "  etcdspray member replace etcd2 --yes -i inventory/mycluster",
@@ -34,11 +34,11 @@ NAME is the member's name, its ID or its host.`,
 	return cmd
 }
 
-func (a *app) memberSubcommand(aim func(*applyFlags, string), cmd *cobra.Command) *cobra.Command {
+func (a *app) memberSubcommand(setName func(*applyFlags, string), cmd *cobra.Command) *cobra.Command {
 	f := &applyFlags{changeFlags: changeFlags{dangerous: true}, tagFlags: tagFlags{tags: []string{"etcd"}}}
 	cmd.Args = cobra.MatchAll(cobra.ExactArgs(1), noEmptyArgs)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		aim(f, args[0])
+		setName(f, args[0])
 		return a.apply(cmd, f)
 	}
 	a.addChangeFlags(cmd, &f.changeFlags)

@@ -2,7 +2,6 @@ package main
 
 import (
 	"bytes"
-	"encoding/json"
 	"flag"
 	"fmt"
 	"maps"
@@ -16,6 +15,7 @@ import (
 
 	"github.com/aymanbagabas/go-udiff"
 
+	"github.com/etcdspray/etcdspray/internal/recording"
 	"github.com/etcdspray/etcdspray/internal/ui"
 	"github.com/etcdspray/etcdspray/internal/workflow"
 )
@@ -64,28 +64,23 @@ func TestPlans(t *testing.T) {
 }
 
 func replayState(t *testing.T) (printed string) {
-	state := &recording{}
-	check(t, json.Unmarshal(orFail(os.ReadFile("hosts.json")), state))
+	state := orFail(recording.Load("hosts.json"))
 	// The clock stands where it stood, so no certificate ages and no timeout takes time.
 	synctest.Test(t, func(t *testing.T) {
 		time.Sleep(time.Until(state.Taken))
-		printed = runAll(t, state, state.replay)
+		printed = runAll(t, state, state.Replay)
 	})
-	if state.unanswered != nil {
-		t.Fatalf("the recording has no answer to %q; `make recordings` records anew", slices.Compact(slices.Sorted(slices.Values(state.unanswered))))
-	}
+	check(t, state.Check())
 	return printed
 }
 
 func recordState(t *testing.T) {
-	state := &recording{Taken: time.Now().UTC().Truncate(time.Second), Hosts: map[string]*recordedHost{}}
-	runAll(t, state, state.record)
-	text, err := json.MarshalIndent(state, "", " ")
-	check(t, err)
-	check(t, os.WriteFile("hosts.json", append(text, '\n'), 0o644))
+	state := recording.New()
+	runAll(t, state, state.Record)
+	check(t, state.Save("hosts.json"))
 }
 
-func runAll(t *testing.T, state *recording, connect workflow.Connector) string {
+func runAll(t *testing.T, state *recording.Recording, connect workflow.Connector) string {
 	var all bytes.Buffer
 	for _, command := range dryRuns {
 		if hosts := slices.Sorted(maps.Keys(state.Hosts)); len(hosts) > 0 {

@@ -18,7 +18,7 @@ func (a *app) restoreCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "restore {FILE | --from-member NAME}",
 		Short: "Bring back a backup, or recover lost quorum from a survivor",
-		Long: `With FILE, restores a snapshot on every member in reach, beside the old data, and then stops the API servers and swaps.
+		Long: `With FILE, restores a snapshot on every reachable member, beside the old data, and then stops the API servers and swaps.
 With --from-member, rebuilds the cluster from one member's own data. Either way the revision is bumped, so that
 every watch starts anew, and the inventory is applied afterwards. Writes since that point are lost.`,
 		Example: "  etcdspray restore before-upgrade.db --yes -i inventory/mycluster\n  etcdspray restore --from-member etcd3 --yes -i inventory/mycluster",

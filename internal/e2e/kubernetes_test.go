@@ -24,7 +24,7 @@ func TestTypes(t *testing.T) {
 func deployExample(c *cluster, kind string) {
 	a, b, last := c.hosts[0], c.hosts[1], c.hosts[2]
 	c.useExample(kind)
-	c.changesNothing(func() { c.exits(3, "plan --diff --detailed-exitcode", "found the control plane", "50000") })
+	c.changesNothing(func() { c.exits(3, "plan --diff --detailed-exitcode", "initialize the control plane", "50000") })
 	r := c.ok("apply", "PLAY RECAP", "your next step")
 	c.equal("warnings of the old variable", strings.Count(r.stderr, "WARN inventory/group_vars/all/etcd.yml:"), 1)
 	c.hasVoters(c.hosts...)

@@ -21,18 +21,18 @@ func TestMutants(t *testing.T) {
 		mutations                         []mutation
 	}{
 		{"quorum", "reconfigure", "cut-off-before", "the processes that keep quorum", []mutation{
-			{"tasks/etcd/solve.go", "s.healthyVoters()-1 < quorum(s.voters()) &&", "false &&"},
-			{"tasks/etcd/live.go", "if healthy < quorum(voters) {", "if false {"},
-			{"tasks/etcd/launch.go", "5 * time.Minute", "10 * time.Second"}, // so that it gives up sooner
+			{"tasks/etcd/internal/solver/solve.go", "s.healthyVoters()-1 < quorum(s.voters()) &&", "false &&"},
+			{"tasks/etcd/internal/client/cluster.go", "if healthy < Quorum(voters) {", "if false {"},
+			{"tasks/etcd/internal/prepare/start.go", "client.StartTimeout", "client.StartTimeout / 30"}, // so that it gives up sooner
 		}},
 		{"lock", "reconfigure", "two-runs", "both runs changed hosts at the same time", []mutation{
-			{"tasks/lock.go", "flock -w 1 9 ||", "true ||"},
+			{"internal/script/files/lock.sh", "flock -w 1 9 ||", "true ||"},
 		}},
 		{"data", "reconfigure", "kill-at-step", "an earlier write", []mutation{
-			{"tasks/etcd/restart.go", "		readdress,\n", "		readdress, s.host.Run(\"etcdctl.sh del --prefix before-\"),\n"},
+			{"tasks/etcd/internal/rollout/restart.go", "rollback.Save)", `rollback.Save, script.Command("etcdctl.sh", "del", "--prefix", "before-"))`},
 		}},
 		{"secret", "reconfigure", "kill-at-step", "a secret is in the process list", []mutation{
-			{"internal/remote/shell.go", `fmt.Sprintf(loader, len(script)))`, `fmt.Sprintf(loader, len(script)), become.Password)`},
+			{"internal/remote/shell.go", `strconv.Itoa(len(script)))`, `strconv.Itoa(len(script)), become.Password)`},
 		}},
 	} {
 		t.Run(m.name, func(t *testing.T) {

@@ -98,7 +98,7 @@ func sshPasswords(p sshProject) {
 		variables := fmt.Sprint("ansible_ssh_user=pwuser ansible_ssh_pass={{secret}} ansible_sudo_pass={{secret}} ansible_ssh_port=", port)
 		p.works(p.load(sshNode(host, variables)), "pwuser root")
 	}
-	p.fails(p.load(sshNode(host, "ansible_user=pwuser ansible_port=2202")), "the server takes password", "-k")
+	p.fails(p.load(sshNode(host, "ansible_user=pwuser ansible_port=2202")), "the server accepts password", "-k")
 	p.fails(p.load(sshNode(host, "ansible_user=pwuser ansible_port=2203 ansible_password=wrong")), "tried a password")
 }
 

@@ -37,7 +37,7 @@ func handOverFromBootstrap(c *cluster) {
 
 	after := c.read("inventory/hosts.ini")
 	c.write("inventory/hosts.ini", "[etcd_bootstrap]\n"+temporary.Name+" ansible_user=deploy ansible_host="+temporary.IP+"\n")
-	c.changesNothing(func() { c.exits(1, "apply", "founds no second one") })
+	c.changesNothing(func() { c.exits(1, "apply", "bootstraps no second one") })
 	c.write("inventory/hosts.ini", after)
 	guardAPIServers(c, servers, permanent)
 }

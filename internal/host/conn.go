@@ -47,5 +47,6 @@ func (c SSH) HTTP(config *tls.Config) http.RoundTripper {
 // GRPC connects at the first call.
 func (c SSH) GRPC(address string, config *tls.Config) (GRPCConn, error) {
 	dial := func(ctx context.Context, address string) (net.Conn, error) { return c.DialContext(ctx, "tcp", address) }
-	return grpc.NewClient("passthrough:///"+address, grpc.WithTransportCredentials(credentials.NewTLS(config)), grpc.WithContextDialer(dial))
+	secure := grpc.WithTransportCredentials(credentials.NewTLS(config))
+	return grpc.NewClient("passthrough:///"+address, secure, grpc.WithContextDialer(dial))
 }

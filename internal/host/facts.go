@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/etcdspray/etcdspray/internal/script"
 	"github.com/etcdspray/etcdspray/internal/spec"
 )
 
@@ -15,18 +16,17 @@ import (
 var factQuery = Query{
 	Files: []string{"/etc/os-release"},
 	Exist: []string{"/run/systemd/system"},
-	Probes: map[string]string{
-		"uname":  "uname -nrm",
-		"memory": "read -r _ kb _ </proc/meminfo && echo $((kb / 1024))",
+	Probes: Scripts{
+		"uname":  script.Command("uname", "-nrm"),
+		"memory": script.Memory(),
 	},
-	Scripts: map[string]string{
-		// Clones share a machine ID, and containers a kernel.
-		"machine":   `read -r boot </proc/sys/kernel/random/boot_id && echo "$boot $(readlink /proc/self/ns/net)"`,
-		"fqdn":      "timeout 1 hostname -f",
-		"cpus":      "nproc",
-		"addresses": "ip -o address show",
-		"route4":    "ip -4 route get 203.0.113.1",
-		"route6":    "ip -6 route get 2001:db8:ffff::1",
+	Scripts: Scripts{
+		"machine":   script.Machine(),
+		"fqdn":      script.Command("timeout", "1", "hostname", "-f"),
+		"cpus":      script.Command("nproc"),
+		"addresses": script.Command("ip", "-o", "address", "show"),
+		"route4":    script.Command("ip", "-4", "route", "get", "203.0.113.1"),
+		"route6":    script.Command("ip", "-6", "route", "get", "2001:db8:ffff::1"),
 	},
 }
 
@@ -39,7 +39,8 @@ func (h *Host) GatherFacts(ctx context.Context) error {
 	if !found.Exists("/run/systemd/system") {
 		return errors.New(h.Name + ": the host does not run systemd, which etcdspray needs")
 	}
-	h.Facts, h.Machine = parseFacts(found), found.Outputs["machine"]
+	h.Facts = parseFacts(found)
+	h.Machine = found.Outputs["machine"]
 	return nil
 }
 
@@ -79,29 +80,4 @@ func parseRoute(route string) spec.Address {
 		return spec.Address{}
 	}
 	return spec.Address{Interface: after("dev"), IP: ip}
-}
-
-// ParseEnvFile reads NAME=value lines as systemd does.
-func ParseEnvFile(content []byte) map[string]string {
-	vars := map[string]string{}
-	for line := range strings.Lines(string(content)) {
-		name, value, ok := strings.Cut(strings.TrimSpace(line), "=")
-		if ok && !strings.HasPrefix(name, "#") && !strings.HasPrefix(name, ";") {
-			vars[strings.TrimSpace(name)] = unquote(strings.TrimSpace(value))
-		}
-	}
-	return vars
-}
-
-func unquote(value string) string {
-	if len(value) < 2 || value[0] != value[len(value)-1] {
-		return value
-	}
-	switch inner := value[1 : len(value)-1]; value[0] {
-	case '\'':
-		return inner
-	case '"':
-		return strings.NewReplacer(`\\`, `\`, `\"`, `"`, "\\`", "`", `\$`, "$").Replace(inner)
-	}
-	return value
 }

@@ -7,13 +7,13 @@ import (
 	"fmt"
 	"io/fs"
 	"os"
-	"path"
 	"slices"
 	"strings"
 
 	"github.com/aymanbagabas/go-udiff"
 
 	"github.com/etcdspray/etcdspray/internal/remote"
+	"github.com/etcdspray/etcdspray/internal/script"
 	"github.com/etcdspray/etcdspray/tasks"
 )
 
@@ -33,24 +33,28 @@ func (s Snapshot) Changed(files ...File) []File {
 }
 
 // RepairModes gives files back their mode and their owner, where the host has others. It writes none, so nothing restarts.
-func (h *Host) RepairModes(files ...File) []tasks.Task {
-	var script, diff strings.Builder
+func (h *Host) RepairModes(id string, files ...File) []tasks.Task {
+	var repairs []script.Script
+	var diff strings.Builder
 	for _, f := range files {
 		have, exists := h.Modes[f.Path]
 		owner := cmp.Or(f.Owner, "root")
 		if !exists || have.Perm == f.Mode && have.Owner == owner {
 			continue
 		}
-		script.WriteString(Sh("chown %[1]s %[3]s; chmod %[2]s %[3]s\n", owner+":"+cmp.Or(f.Group, "0"), fmt.Sprintf("%04o", uint32(f.Mode)), f.Path))
-		fmt.Fprintf(&diff, "-%s %04o %s\n+%[1]s %04[4]o %s\n", f.Path, uint32(have.Perm), have.Owner, uint32(f.Mode), owner)
+		repairs = append(repairs, script.Command("chown", owner+":"+cmp.Or(f.Group, "0"), f.Path), script.Command("chmod", Octal(f.Mode), f.Path))
+		fmt.Fprintf(&diff, "-%s %s %s\n+%[1]s %[4]s %s\n", f.Path, Octal(have.Perm), have.Owner, Octal(f.Mode), owner)
 	}
-	if script.Len() == 0 {
+	if repairs == nil {
 		return nil
 	}
-	task := h.Task("repair the mode and the owner of files", h.Run(script.String()))
+	task := h.Task(id+".modes", "repair the mode and the owner of files", h.Run(repairs...))
 	task.Diff = diff.String()
 	return []tasks.Task{task}
 }
+
+// Octal spells a mode as chmod takes it.
+func Octal(mode fs.FileMode) string { return fmt.Sprintf("%04o", uint32(mode)) }
 
 // Diff shows how writing the files would change the host.
 func (s Snapshot) Diff(files ...File) string {
@@ -80,8 +84,8 @@ func (h *Host) Write(files ...File) tasks.Action {
 }
 
 // WriteTask is the task that writes files, with their diff, and then does more.
-func (h *Host) WriteTask(name string, files []File, then ...tasks.Action) tasks.Task {
-	task := h.Task(name, h.Write(files...), tasks.Sequence(then...))
+func (h *Host) WriteTask(id, name string, files []File, then ...tasks.Action) tasks.Task {
+	task := h.Task(id, name, h.Write(files...), tasks.Sequence(then...))
 	task.Diff = h.Diff(files...)
 	return task
 }
@@ -104,20 +108,7 @@ func (h *Host) Upload(ctx context.Context, mode fs.FileMode, uploads ...Upload) 
 }
 
 // Remove is the action that deletes files which hold no data.
-func (h *Host) Remove(paths ...string) tasks.Action {
-	if len(paths) == 0 {
-		return nil
-	}
-	return h.Run("rm -f " + Words(paths...))
-}
-
-// Touch is the script that sets a marker file.
-func Touch(marker string) string { return Sh("mkdir -p %s; : >%s\n", path.Dir(marker), marker) }
+func (h *Host) Remove(paths ...string) tasks.Action { return h.Run(script.Remove(paths...)) }
 
 // RestartMarker is there while a process runs with older files than those on disk. A reboot clears it, rightly.
 func RestartMarker(name string) string { return "/run/etcdspray/" + name + ".restart" }
-
-// MoveAside is the script that renames paths, so that nothing is ever deleted.
-func MoveAside(stamp string, paths ...string) string {
-	return "for f in " + Words(paths...) + Sh(`; do if [ -e "$f" ] || [ -L "$f" ]; then mv -T "$f" "$f".aside-%s; fi; done`+"\n", stamp)
-}

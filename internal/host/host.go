@@ -4,12 +4,13 @@ package host
 import (
 	"context"
 	"crypto/tls"
-	"fmt"
+	"io"
 	"net/http"
+	"os"
 	"strings"
 
-	"github.com/etcdspray/etcdspray/internal/artifact"
 	"github.com/etcdspray/etcdspray/internal/remote"
+	"github.com/etcdspray/etcdspray/internal/script"
 	"github.com/etcdspray/etcdspray/internal/spec"
 	"github.com/etcdspray/etcdspray/tasks"
 )
@@ -35,57 +36,38 @@ func (h *Host) Reachable() bool { return h != nil && h.Err == nil }
 // Usable reports whether this run may change the host.
 func (h *Host) Usable() bool { return h.Reachable() && h.InScope }
 
-// Sh formats a shell script, in which every argument becomes exactly one word.
-func Sh(format string, words ...string) string {
-	quoted := make([]any, len(words))
-	for i, word := range words {
-		quoted[i] = remote.Quote(word)
-	}
-	return fmt.Sprintf(format, quoted...)
-}
-
-// Words joins arguments for a shell.
-func Words(words ...string) string { return Sh(strings.Repeat("%s ", len(words)), words...) }
-
 // Ask runs a script that changes nothing, and returns its output.
-func (h *Host) Ask(ctx context.Context, script string) (string, error) {
-	out, err := h.Conn.Run(ctx, remote.Command{Script: preamble(h.Paths.Bin) + script})
+func (h *Host) Ask(ctx context.Context, s script.Script) (string, error) {
+	out, err := h.Conn.Run(ctx, remote.Command{Script: script.Join(script.Environment(h.Paths.Bin), s).String()})
 	return strings.TrimSpace(string(out)), err
 }
 
-// Run is the action of a script that changes the host. The script stops at its first failure.
-func (h *Host) Run(script string) tasks.Action {
-	return func(ctx context.Context) error { return h.Exec(ctx, remote.Command{Script: script}) }
+// Run is the action of scripts that change the host. They stop at the first failure.
+func (h *Host) Run(scripts ...script.Script) tasks.Action {
+	all := script.Join(scripts...)
+	return func(ctx context.Context) error {
+		if all.IsZero() {
+			return nil
+		}
+		return h.Feed(ctx, all, nil)
+	}
 }
 
-// Exec is Run for a script with input or output.
-func (h *Host) Exec(ctx context.Context, command remote.Command) error {
-	command.Script = tasks.Guarded(preamble(h.Paths.Bin) + command.Script)
-	_, err := h.Conn.Run(ctx, command)
+// Feed is Run for a script that reads standard input.
+func (h *Host) Feed(ctx context.Context, s script.Script, stdin io.Reader) error {
+	guarded := script.Join(script.Guard(), script.Environment(h.Paths.Bin), s)
+	_, err := h.Conn.Run(ctx, remote.Command{Script: guarded.String(), Stdin: stdin})
 	return err
 }
 
-// cleanEnvironment drops what the login brings along. etcdctl refuses a flag that a variable sets too,
-// and kubeadm copies proxy variables into the manifests.
-const cleanEnvironment = `for name in $(env); do
-  name=${name%%=*}
-  case $name in PATH | HOME | LC_ALL | OPTIND | '' | [0-9]* | *[!A-Za-z0-9_]*) ;; *) unset "$name" ;; esac
-done
-`
-
-func preamble(bin string) string {
-	if bin == "" {
-		return cleanEnvironment
+// FeedFile is Feed from a file on the controller.
+func (h *Host) FeedFile(ctx context.Context, s script.Script, name string) error {
+	f, err := os.Open(name)
+	if err != nil {
+		return err
 	}
-	return cleanEnvironment + Sh("PATH=%s:$PATH\n", bin)
-}
-
-// WithProxy is the script that gives the commands after it the inventory's proxy.
-func WithProxy(proxy artifact.Proxy) string {
-	if proxy.HTTP == "" && proxy.HTTPS == "" {
-		return ""
-	}
-	return Sh("export HTTP_PROXY=%s HTTPS_PROXY=%s NO_PROXY=%s\n", proxy.HTTP, proxy.HTTPS, proxy.Skip)
+	defer f.Close()
+	return h.Feed(ctx, s, f)
 }
 
 // HTTP dials from the host.
@@ -94,6 +76,6 @@ func (h *Host) HTTP(config *tls.Config) *http.Client {
 }
 
 // Task starts a task on this host.
-func (h *Host) Task(name string, do ...tasks.Action) tasks.Task {
-	return tasks.Task{Host: h.Name, Name: name, Do: tasks.Sequence(do...)}
+func (h *Host) Task(id, name string, do ...tasks.Action) tasks.Task {
+	return tasks.Task{ID: id, Host: h.Name, Name: name, Do: tasks.Sequence(do...)}
 }

@@ -6,17 +6,20 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/etcdspray/etcdspray/internal/script"
 )
 
-var tellingLine = regexp.MustCompile(`"level":"(warn|error|fatal|panic)"|^[EF]\d{4} |^(Error|panic|docker):| [EC] \| |flag provided|invalid value`)
+var errorLine = regexp.MustCompile(
+	`"level":"(warn|error|fatal|panic)"|^[EF]\d{4} |^(Error|panic|docker):| [EC] \| |flag provided|invalid value`)
 
 // WithLog adds the last lines that a script prints to an error.
 // Programs often print their usage after the cause, so earlier lines that tell of errors are kept too.
-func (h *Host) WithLog(ctx context.Context, err error, script string) error {
+func (h *Host) WithLog(ctx context.Context, err error, printLog script.Script) error {
 	if err == nil || ctx.Err() != nil {
 		return err
 	}
-	log, _ := h.Ask(ctx, script)
+	log, _ := h.Ask(ctx, printLog)
 	if log == "" {
 		return err
 	}
@@ -24,11 +27,11 @@ func (h *Host) WithLog(ctx context.Context, err error, script string) error {
 }
 
 func lastLines(log string) string {
-	const last, telling, width = 5, 5, 500
+	const last, errorLines, width = 5, 5, 500
 	lines := strings.Split(log, "\n")
 	cut := max(0, len(lines)-last)
-	earlier := slices.DeleteFunc(slices.Clone(lines[:cut]), func(line string) bool { return !tellingLine.MatchString(line) })
-	shown := slices.Concat(earlier[max(0, len(earlier)-telling):], lines[cut:])
+	earlier := slices.DeleteFunc(slices.Clone(lines[:cut]), func(line string) bool { return !errorLine.MatchString(line) })
+	shown := slices.Concat(earlier[max(0, len(earlier)-errorLines):], lines[cut:])
 	for i, line := range shown {
 		shown[i] = fmt.Sprintf("    %.*s", width, line)
 	}

@@ -12,8 +12,12 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
+	"github.com/etcdspray/etcdspray/internal/script"
 	"github.com/etcdspray/etcdspray/tasks"
 )
+
+// APIServer is the name of the API server's pod, container and process.
+const APIServer = "kube-apiserver"
 
 // Pod is a static pod.
 type Pod struct {
@@ -27,19 +31,23 @@ type Pod struct {
 // Manifest is the file that the kubelet runs.
 func (p Pod) Manifest() string { return p.Host.Paths.Manifest(p.Name) }
 
-// Parked is where a stopped pod's manifest waits: the kubelet passes over names that start with a dot.
-func (p Pod) Parked() string {
+// StoppedManifest is where a stopped pod's manifest waits: the kubelet passes over names that start with a dot.
+func (p Pod) StoppedManifest() string {
 	return path.Join(p.Host.Paths.KubeManifests, "."+p.Name+".yaml.stopped")
 }
 
-// Held is where the host itself puts the manifest while the pod's data is missing.
-func (p Pod) Held() string { return path.Join(p.Host.Paths.KubeManifests, "."+p.Name+".yaml.no-data") }
+// NoDataManifest is where the host itself puts the manifest while the pod's data is missing.
+func (p Pod) NoDataManifest() string {
+	return path.Join(p.Host.Paths.KubeManifests, "."+p.Name+".yaml.no-data")
+}
 
 // Places lists where the manifest may be, the one that counts first.
-func (p Pod) Places() []string { return []string{p.Manifest(), p.Parked(), p.Held()} }
+func (p Pod) Places() []string {
+	return []string{p.Manifest(), p.StoppedManifest(), p.NoDataManifest()}
+}
 
 // Definition is the manifest among a host's files, wherever it is, or nil.
-func (p Pod) Definition(files map[string][]byte) (content []byte, parked bool) {
+func (p Pod) Definition(files map[string][]byte) (content []byte, stopped bool) {
 	for i, place := range p.Places() {
 		if files[place] != nil {
 			return files[place], i > 0
@@ -72,43 +80,34 @@ func (p Pod) Running(ctx context.Context) ([]Process, error) {
 	return slices.DeleteFunc(all, func(process Process) bool { return p.Owns != nil && !p.Owns(process) }), err
 }
 
-// podStopPatience covers the kubelet's scan for manifests and a pod's grace period.
-const podStopPatience = 90 * time.Second
+// podStopTimeout covers the kubelet's scan for manifests and a pod's grace period.
+const podStopTimeout = 90 * time.Second
 
-// Stop parks the manifest, and waits until the process is gone.
+// Stop renames the manifest, and waits until the process is gone.
 func (p Pod) Stop(ctx context.Context) error {
-	park := Sh(`for f in %s %s; do if [ -e "$f" ]; then mv "$f" %s; fi; done`, p.Held(), p.Manifest(), p.Parked())
-	if err := p.Host.Run(park)(ctx); err != nil {
+	if err := p.Host.Run(script.StopPod(p.StoppedManifest(), p.NoDataManifest(), p.Manifest()))(ctx); err != nil {
 		return err
 	}
-	return tasks.Until(ctx, podStopPatience, func(ctx context.Context) error {
+	return tasks.Until(ctx, podStopTimeout, func(ctx context.Context) error {
 		running, err := p.Running(ctx)
 		if err != nil || len(running) == 0 {
 			return tasks.Hopeless(err)
 		}
-		// With no kubelet, nobody else will end the process.
-		stop := Sh("systemctl is-active -q kubelet || kill %s || :", running[0].PID)
-		return errors.Join(fmt.Errorf("the kubelet has not stopped %s", p.Name), p.Host.Run(stop)(ctx))
+		return errors.Join(fmt.Errorf("the kubelet has not stopped %s", p.Name), p.Host.Run(script.KillPod(running[0].PID))(ctx))
 	})
 }
 
-// Start runs the manifest that was written since Stop, or else the parked one.
+// Start runs the manifest that was written since Stop, or else the old one.
 func (p Pod) Start(ctx context.Context) error {
-	return p.Host.Run(Sh(`if [ -e %[1]s ]; then rm -f %[2]s; else mv %[2]s %[1]s; fi
-systemctl is-active -q kubelet || systemctl start kubelet`, p.Manifest(), p.Parked()))(ctx)
-}
-
-// logFiles is a pattern that may match a pod whose name is longer, such as etcd-events for etcd.
-func (p Pod) logFiles() string {
-	script := Sh(`ls -tr /var/log/pods/kube-system_%s-*/%s/*.log 2>/dev/null`, p.Name, p.Program)
-	return script + Sh(` | { grep -v -F %s || :; }`, "_"+p.Name+"-events-")
+	return p.Host.Run(script.StartPod(p.Manifest(), p.StoppedManifest()))(ctx)
 }
 
 // WatchCrashes returns a check that fails once the container has had to start twice from now on.
 func (p Pod) WatchCrashes(ctx context.Context) (tasks.Action, error) {
-	before, err := p.Host.Ask(ctx, p.logFiles())
+	logFiles := script.PodLogFiles(p.Name, p.Program)
+	before, err := p.Host.Ask(ctx, logFiles)
 	return func(ctx context.Context) error {
-		now, err := p.Host.Ask(ctx, p.logFiles())
+		now, err := p.Host.Ask(ctx, logFiles)
 		fresh := slices.DeleteFunc(strings.Fields(now), func(file string) bool { return strings.Contains(before, file) })
 		if len(fresh) > 1 {
 			return errors.New("the container keeps exiting")
@@ -117,8 +116,5 @@ func (p Pod) WatchCrashes(ctx context.Context) (tasks.Action, error) {
 	}, err
 }
 
-// LogScript prints the end of the container's log, or the kubelet's if there is none.
-func (p Pod) LogScript() string {
-	return "logs=$(" + p.logFiles() + ` | tail -n 2)
-if [ -n "$logs" ]; then tail -q -n 400 $logs | cut -d ' ' -f 4-; else journalctl -u kubelet -n 100 -o cat --no-pager; fi`
-}
+// Log prints the end of the container's log, or the kubelet's if there is none.
+func (p Pod) Log() script.Script { return script.PodLog(p.Name, p.Program) }

@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/etcdspray/etcdspray/internal/script"
 )
 
 // Process is a program that runs on the host's own network.
@@ -16,13 +18,7 @@ type Process struct {
 
 // ProcessQuery finds the processes of a program. Those in a pod with a network of its own are somebody else's.
 func ProcessQuery(program string) Query {
-	return Query{Probes: map[string]string{"processes " + program: Sh(`
-net=$(readlink /proc/$$/ns/net) && grep -q . /proc/1/comm || exit
-for comm in $(grep -lxs %s /proc/[0-9]*/comm); do
-  dir=${comm%%/comm}
-  [ "$(readlink "$dir/ns/net")" = "$net" ] || continue
-  printf '\002%%s\001' "${dir#/proc/}"; cat "$dir/cmdline"; printf '\001'; cat "$dir/environ" || :
-done`, program)}}
+	return Query{Probes: Scripts{"processes " + program: script.Processes(program)}}
 }
 
 // Processes reads the answer to ProcessQuery.
@@ -46,7 +42,7 @@ func (h *Host) CurrentProcesses(ctx context.Context, program string) ([]Process,
 
 // PortQuery finds the TCP ports in use.
 func PortQuery() Query {
-	return Query{Probes: map[string]string{"listeners": "grep -h ':0000 0A ' /proc/net/tcp* || [ $? = 1 ]"}}
+	return Query{Probes: Scripts{"listeners": script.Listeners()}}
 }
 
 // Listens reads the answer to PortQuery.

@@ -8,12 +8,14 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/etcdspray/etcdspray/internal/remote"
+	"github.com/etcdspray/etcdspray/internal/script"
 )
 
 // Query is what to find out about a host. However much it asks, it takes one round trip.
@@ -27,12 +29,15 @@ type Query struct {
 	// Exist holds paths of which only the presence and the mode matter.
 	Exist []string
 	// Scripts are run, and their output kept by name. One fails where the host lacks what it asks about.
-	Scripts map[string]string
+	Scripts Scripts
 	// Probes are like Scripts, but one that fails is an error: no answer would be taken for the answer "none".
-	Probes map[string]string
+	Probes Scripts
 	// Timeout is for a query that takes longer than most.
 	Timeout time.Duration
 }
+
+// Scripts are scripts by name.
+type Scripts = map[string]script.Script
 
 // queryTimeout ends a query that hangs, as on a dead network file system.
 const queryTimeout = 2 * time.Minute
@@ -43,7 +48,8 @@ func (h *Host) Query(ctx context.Context, queries ...Query) (Snapshot, error) {
 	for _, q := range queries {
 		timeout = max(timeout, q.Timeout)
 	}
-	ctx, cancel := context.WithTimeoutCause(ctx, timeout, fmt.Errorf("looking at the host took over %s; check for a mount that hangs", timeout))
+	tooSlow := fmt.Errorf("looking at the host took over %s; check for a mount that hangs", timeout)
+	ctx, cancel := context.WithTimeoutCause(ctx, timeout, tooSlow)
 	defer cancel()
 	found, err := h.Conn.Query(ctx, h.Paths.Bin, queries...)
 	if _, failed := errors.AsType[probeError](err); failed {
@@ -61,7 +67,7 @@ func (e probeError) Error() string {
 // Query puts all queries into one script.
 func (c SSH) Query(ctx context.Context, bin string, queries ...Query) (Snapshot, error) {
 	boundary := rand.Text()
-	out, err := c.Run(ctx, remote.Command{Script: preamble(bin) + script(boundary, queries)})
+	out, err := c.Run(ctx, remote.Command{Script: script.Join(script.Environment(bin), combine(boundary, queries)).String()})
 	found := NewSnapshot()
 	for _, record := range bytes.Split(out, []byte(boundary))[1:] {
 		head, body, _ := bytes.Cut(record, []byte("\n"))
@@ -99,51 +105,23 @@ func (s Snapshot) readModes(text string) {
 	}
 }
 
-// queryFunctions gets a key's public half from ssh-keygen, which every host with sshd has. It reads through a pipe,
-// since it refuses a file that the group may read. What it takes for no key is shown like any other file.
-const queryFunctions = `show() { for f; do if [ -f "$f" ]; then mark file "$f"; cat "$f" || exit; fi; done; }
-has() { for f; do if [ -e "$f" ]; then mark path "$f"; fi; done; }
-modes() { mark modes; stat -L -c %a:%U:%u:%G:%g:%n "$@" 2>/dev/null; }
-certs() {
-  keys=:$(grep -l -s 'PRIVATE KEY' "$@" </dev/null | tr '\n' :)
-  for f; do
-    case $keys in *":$f:"*) public=$(cat "$f" | ssh-keygen -y -P '' -f /dev/stdin 2>/dev/null) || public= ;; *) public= ;; esac
-    if [ -z "$public" ]; then show "$f"; continue; fi
-    mark key "$f"; echo "$public"
-    mark file "$f"; sed -n '/BEGIN CERTIFICATE/,/END CERTIFICATE/p' "$f"
-  done
-}
-`
-
-func script(boundary string, queries []Query) string {
-	var s strings.Builder
-	fmt.Fprintf(&s, "mark() { printf '%s%%s %%s\\n' \"$1\" \"$2\"; }\n%s", boundary, queryFunctions)
-	var certs, files, scripted, exist string
+func combine(boundary string, queries []Query) script.Script {
+	all := script.Query{Boundary: boundary, Outputs: Scripts{}, Probes: Scripts{}}
 	for _, q := range queries {
-		certs += Words(q.CertFiles...) + filesIn(q.CertDirs)
-		files += Words(q.Files...) + filesIn(q.Dirs)
-		scripted += Words(q.Scripted...)
-		exist += Words(slices.Concat(q.Exist, q.Dirs, q.CertDirs)...)
+		all.Certificates = slices.Concat(all.Certificates, q.CertFiles, filesIn(q.CertDirs))
+		all.Files = slices.Concat(all.Files, q.Files, filesIn(q.Dirs))
+		all.Scripts = append(all.Scripts, q.Scripted...)
+		all.Exist = slices.Concat(all.Exist, q.Exist, q.Dirs, q.CertDirs)
+		maps.Copy(all.Outputs, q.Scripts)
+		maps.Copy(all.Probes, q.Probes)
 	}
-	if certs != "" {
-		s.WriteString("certs " + certs + "\n")
-	}
-	// A key that is asked for by name comes later, and so is read whole.
-	s.WriteString("show " + files + "\nhas " + exist + "\n")
-	s.WriteString("for f in " + scripted + `; do [ ! -f "$f" ] || [ "$(head -c 2 "$f")" != '#!' ] || show "$f"; done` + "\n")
-	if all := certs + files + scripted + exist; all != "" {
-		s.WriteString("modes " + all + "\n")
-	}
-	for _, q := range queries {
-		for name, body := range q.Scripts {
-			s.WriteString(Sh("mark output %s\n", name) + "(\n" + body + "\n) 2>/dev/null </dev/null\n")
-		}
-		for name, body := range q.Probes {
-			s.WriteString(Sh("mark output %s\n", name) + "{ said=$( (\n" + body + "\n) 2>&1 >&3 </dev/null); } 3>&1")
-			s.WriteString(Sh(` || { mark failed %s; echo "$said"; }`+"\n", name))
-		}
-	}
-	return s.String() + "exit 0\n"
+	return all.Script()
 }
 
-func filesIn(dirs []string) string { return Sh(strings.Repeat("%s/* ", len(dirs)), dirs...) }
+func filesIn(dirs []string) []string {
+	patterns := make([]string, len(dirs))
+	for i, dir := range dirs {
+		patterns[i] = dir + "/*"
+	}
+	return patterns
+}

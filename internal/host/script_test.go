@@ -14,11 +14,14 @@ import (
 
 	"github.com/etcdspray/etcdspray/internal/pki"
 	"github.com/etcdspray/etcdspray/internal/remote"
+	"github.com/etcdspray/etcdspray/internal/script"
 	"github.com/etcdspray/etcdspray/internal/spec"
 )
 
 // awkward is a file name that a shell would make much of.
 const awkward = `it's a "$(name)" * %s`
+
+func shell(text string) script.Script { return script.Command("sh", "-c", text) }
 
 func check(t *testing.T, err error) {
 	t.Helper()
@@ -51,7 +54,7 @@ func TestQuery(t *testing.T) {
 	found, err := h.Query(t.Context(), Query{
 		Files: []string{in(awkward), in("empty"), in("missing")}, Dirs: []string{in("a dir"), in("no dir")},
 		Scripted: []string{in("script"), in("program"), in("missing")}, Exist: []string{in("program"), in("missing")},
-	}, Query{Scripts: map[string]string{"from bin": "script", "fails": "echo half; echo noise >&2; exit 3", "reads": "cat"}})
+	}, Query{Scripts: Scripts{"from bin": script.Command("script"), "fails": shell("echo half; echo noise >&2; exit 3"), "reads": shell("cat")}})
 	check(t, err)
 	expect(t, found.Modes[in(awkward)].Perm, 0o700)
 	expect(t, len(found.Modes), 7)
@@ -105,7 +108,7 @@ func TestProcessQueryFindsAProcess(t *testing.T) {
 
 func TestMoveAsideAndTouch(t *testing.T) {
 	h, in := localHost(t, map[string]string{awkward + "/data": "kept", "other": "stays"})
-	_, err := h.Ask(t.Context(), "set -e\n"+MoveAside("12:00", in(awkward), in("missing"))+Touch(in("new/"+awkward)))
+	_, err := h.Ask(t.Context(), script.Join(script.MoveAside("12:00", in(awkward), in("missing")), script.Touch(in("new/"+awkward))))
 	check(t, err)
 	found, err := h.Query(t.Context(), Query{Dirs: []string{in(awkward), in(awkward + ".aside-12:00"), in("new")}, Files: []string{in("other")}})
 	check(t, err)
@@ -114,10 +117,10 @@ func TestMoveAsideAndTouch(t *testing.T) {
 
 func TestAProbeThatFailsIsAnError(t *testing.T) {
 	h, _ := localHost(t, nil)
-	found, err := h.Query(t.Context(), Query{Probes: map[string]string{"size": "echo 7; echo noise >&2"}})
+	found, err := h.Query(t.Context(), Query{Probes: Scripts{"size": shell("echo 7; echo noise >&2")}})
 	check(t, err)
 	expect(t, found.Outputs["size"], "7")
-	_, err = h.Query(t.Context(), Query{Probes: map[string]string{"size": "echo no such disk >&2; exit 1"}})
+	_, err = h.Query(t.Context(), Query{Probes: Scripts{"size": shell("echo no such disk >&2; exit 1")}})
 	expect(t, fmt.Sprint(err), "here: cannot find out its size: no such disk")
 }
 
@@ -125,7 +128,7 @@ func TestScriptsSeeNothingOfTheLoginsEnvironment(t *testing.T) {
 	t.Setenv("ETCDCTL_CACERT", "two\nlines * $(x)")
 	t.Setenv("http_proxy", "http://127.0.0.1:1")
 	h, _ := localHost(t, nil)
-	out, err := h.Ask(t.Context(), `echo "${ETCDCTL_CACERT-unset} ${http_proxy-unset} $LC_ALL"`)
+	out, err := h.Ask(t.Context(), shell(`echo "${ETCDCTL_CACERT-unset} ${http_proxy-unset} $LC_ALL"`))
 	check(t, err)
 	expect(t, out, "unset unset C")
 }

@@ -44,7 +44,7 @@ func (s *Settings) askOrRead(ask, file, question string) (string, error) {
 		source = s.values[file]
 		password, err = readSecret(source.path())
 	}
-	if err != nil {
+	if err := cmp.Or(err, password.notText); err != nil {
 		return "", source.errorf("%w", err)
 	}
 	return password.text, nil
@@ -68,6 +68,8 @@ func (s *Settings) prompt(question string) (string, error) {
 type secret struct {
 	text string // decoded
 	raw  string // as Ansible reads it: with the byte order mark, if there is one
+	// notText is why the bytes could not be decoded. A vault password may be any bytes, so text is then the same as raw.
+	notText error
 }
 
 // readSecret reads a password from a file, from what an executable file prints, or from stdin for "-".
@@ -87,11 +89,11 @@ func readSecret(path string, args ...string) (secret, error) {
 	if err != nil {
 		return secret{}, err
 	}
-	decoded, err := decode(path, data)
-	if err != nil {
-		return secret{}, err
+	decoded, notText := decode(path, data)
+	if notText != nil {
+		decoded = string(data)
 	}
-	found := secret{text: strings.Trim(decoded, padding), raw: strings.Trim(string(data), padding)}
+	found := secret{text: strings.Trim(decoded, padding), raw: strings.Trim(string(data), padding), notText: notText}
 	if found.text == "" {
 		return secret{}, fmt.Errorf("%s gives an empty password; put the password on its first line", path)
 	}

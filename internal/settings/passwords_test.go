@@ -66,8 +66,9 @@ func TestPasswordFilesAsEditorsSaveThem(t *testing.T) {
 		equal(t, []any{got.text, err}, []any{"é", nil})
 	}
 	enter(t, files{"pass": "caf\xe9\n"})
-	_, err := readSecret("pass")
-	wantInputError(t, err, "pass:1: this line is not valid UTF-8; save the file as UTF-8")
+	got, err := readSecret("pass")
+	equal(t, []any{got.raw, err}, []any{"caf\xe9", nil})
+	wantInputError(t, got.notText, "pass:1: this line is not valid UTF-8; save the file as UTF-8")
 }
 
 func TestReadLineLeavesTheRest(t *testing.T) {

@@ -67,7 +67,7 @@ func (e *Etcd) Member(host string) *Member {
 }
 
 // Founders are the initial members of a new cluster: the permanent ones, if there are any.
-func (e *Etcd) Founders() []*Member {
+func (e *Etcd) InitialMembers() []*Member {
 	permanent := slices.DeleteFunc(slices.Clone(e.Members), func(m *Member) bool { return m.Bootstrap })
 	if len(permanent) == 0 {
 		return e.Members

@@ -25,6 +25,8 @@ type Member struct {
 	Environment map[string]string
 	// Defaulted names the settings that only a default of ours asks for.
 	Defaulted map[string]bool
+	// Inherited names the settings and the variables that are an adopted cluster's own. It is nil before WithInherited.
+	Inherited []string
 }
 
 // Asks reports whether the inventory itself, and not just a default, asks for a setting.
@@ -33,18 +35,12 @@ func (m *Member) Asks(setting string) bool {
 	return wanted && !m.Defaulted[setting]
 }
 
-// Keep puts an adopted cluster's own settings in the place of our defaults.
-func (m *Member) Keep(settings etcdflag.Settings) {
-	for name, value := range settings {
-		m.Settings[name] = value
-		m.Defaulted[name] = true
-	}
-}
-
 // WithInherited returns a copy of the member that has an adopted cluster's own settings and environment.
 // The settings take the place of ours and count as defaults. The member's own environment variables win.
 // The copy shares only its Host with m.
 func (m Member) WithInherited(settings etcdflag.Settings, environment map[string]string) Member {
+	m.Inherited = append([]string{}, slices.Sorted(maps.Keys(settings))...)
+	m.Inherited = append(m.Inherited, slices.Sorted(maps.Keys(environment))...)
 	m.PeerURLs = slices.Clone(m.PeerURLs)
 	m.ClientURLs = slices.Clone(m.ClientURLs)
 	m.Settings = merged(m.Settings, settings)

@@ -20,8 +20,8 @@ type Peer struct {
 	URLs []string
 }
 
-// Founding is the Start of a new cluster with these members.
-func Founding(members []*Member) Start {
+// NewCluster is the Start of a new cluster with these members.
+func NewCluster(members []*Member) Start {
 	var start Start
 	for _, m := range members {
 		start.Peers = append(start.Peers, Peer{m.Name, m.PeerURLs})

@@ -1,6 +1,8 @@
 package spec
 
-import "slices"
+import (
+	"slices"
+)
 
 // Storage is what the API servers should use: the voting members of each etcd cluster.
 type Storage struct {
@@ -25,7 +27,7 @@ type Endpoint struct {
 func (c *Cluster) Expected() Storage {
 	var lists [2][]Endpoint
 	for i, etcd := range c.Etcd {
-		for _, m := range etcd.Founders() {
+		for _, m := range etcd.InitialMembers() {
 			lists[i] = append(lists[i], Endpoint{Host: m.Host.Name, URL: m.ClientURLs[0], Healthy: true})
 		}
 	}

@@ -89,7 +89,8 @@ func (c *Console) Busy(key, text string) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	a, known := c.activity[key]
-	if a.text = text; !known {
+	a.text = text
+	if !known {
 		a.since = time.Now()
 	}
 	c.activity[key] = a
@@ -131,7 +132,8 @@ func (c *Console) draw() {
 	var lines []string
 	for _, key := range keys[:min(most, len(keys))] {
 		a := c.activity[key]
-		lines = append(lines, fmt.Sprintf("%.*s\n", width-1, fmt.Sprintf("%c %s  %s", frame, a.text, time.Since(a.since).Truncate(time.Second))))
+		line := fmt.Sprintf("%c %s  %s", frame, a.text, time.Since(a.since).Truncate(time.Second))
+		lines = append(lines, fmt.Sprintf("%.*s\n", width-1, line))
 	}
 	if len(keys) > most {
 		lines = append(lines, fmt.Sprintf("  and %d more\n", len(keys)-most))

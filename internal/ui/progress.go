@@ -54,8 +54,12 @@ func (p *Progress) Notify(e tasks.Event) {
 		}
 	case tasks.Changed:
 		p.console.Idle(label)
-		p.console.Info(label, "took", e.Elapsed.Round(10*time.Millisecond))
-		p.count(t.Host, func(n *tally) { n.ok, n.changed, p.changed = n.ok+1, n.changed+1, append(p.changed, t) })
+		p.console.Info(label, "took", e.Elapsed.Round(10*time.Millisecond), "id", t.ID)
+		p.count(t.Host, func(n *tally) {
+			n.ok++
+			n.changed++
+			p.changed = append(p.changed, t)
+		})
 	case tasks.RollingBack:
 		p.console.Warn(label + " failed, and is being rolled back")
 		p.count(t.Host, func(n *tally) { n.rescued++ })

@@ -8,8 +8,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/charmbracelet/lipgloss"
-
-	"github.com/etcdspray/etcdspray/tasks"
 )
 
 const (
@@ -54,7 +52,8 @@ func NewTable(header ...string) *Table { return &Table{[][]string{header}, []boo
 
 // Row adds a row, which stands out if it is bad.
 func (t *Table) Row(bad bool, cells ...string) {
-	t.rows, t.bad = append(t.rows, cells), append(t.bad, bad)
+	t.rows = append(t.rows, cells)
+	t.bad = append(t.bad, bad)
 }
 
 // Print writes the table. An empty cell shows as a dash.
@@ -82,40 +81,9 @@ func (t *Table) Print(w io.Writer) {
 	}
 }
 
-// Plan prints the tasks in order, with their diffs, and with ! before those that are disruptive.
-func Plan(w io.Writer, all []tasks.Task) {
-	style := lipgloss.NewRenderer(w).NewStyle()
-	hosts, width, disruptive := map[string]bool{}, 0, 0
-	for _, t := range all {
-		hosts[t.Host], width = true, max(width, len(t.Host))
-	}
-	for _, t := range all {
-		line := fmt.Sprintf("  %-*s  %s", width, t.Host, t.Name)
-		if t.Disruptive {
-			line, disruptive = style.Foreground(yellow).Render("!"+line[1:]), disruptive+1
-		}
-		fmt.Fprintln(w, line)
-		printDiff(w, style, t.Diff)
-	}
-	fmt.Fprintf(w, "\n%s on %s, %d disruptive (!).\n", Count(len(all), "change"), Count(len(hosts), "host"), disruptive)
-}
-
 // List prints items under a heading, or nothing if there are none.
 func List(w io.Writer, heading string, items []string) {
 	if len(items) > 0 {
 		fmt.Fprintf(w, "%s\n  - %s\n", heading, strings.Join(items, "\n  - "))
-	}
-}
-
-func printDiff(w io.Writer, style lipgloss.Style, diff string) {
-	style = style.TabWidth(lipgloss.NoTabConversion)
-	for line := range strings.Lines(diff) {
-		line = strings.TrimSuffix(line, "\n")
-		if strings.HasPrefix(line, "+") {
-			line = style.Foreground(green).Render(line)
-		} else if strings.HasPrefix(line, "-") {
-			line = style.Foreground(red).Render(line)
-		}
-		fmt.Fprintln(w, "      "+line)
 	}
 }

@@ -67,18 +67,34 @@ func TestTable(t *testing.T) {
 }
 
 func TestPlan(t *testing.T) {
-	all := []tasks.Task{{Host: "e1", Name: "write", Diff: "-\told\n+\tnew\n same"}, {Host: "e12", Name: "restart", Disruptive: true}}
-	for _, c := range []struct {
-		tasks []tasks.Task
-		want  string
-	}{
-		{all, "  e1   write\n      -\told\n      +\tnew\n       same\n! e12  restart\n\n2 changes on 2 hosts, 1 disruptive (!).\n"},
-		{all[:1], "  e1  write\n      -\told\n      +\tnew\n       same\n\n1 change on 1 host, 0 disruptive (!).\n"},
-	} {
-		var out strings.Builder
-		Plan(&out, c.tasks)
-		expect(t, out.String(), c.want)
+	on := func(host, id, name string) tasks.Task { return tasks.Task{Host: host, ID: id, Name: name} }
+	restart := func(host string) tasks.Task {
+		return tasks.Task{Host: host, ID: "r", Name: "restart", Disruptive: true}
 	}
+	var plan tasks.Plan
+	plan.Add(tasks.Task{Host: "e1", ID: "w", Name: "write", Diff: "-\told\n+\tnew\n same"}, on("e2", "w", "write"))
+	plan.Add(on("e1", "a", "add"), on("e1", "s", "start etcd1"), on("e2", "a", "add"), on("e2", "g", "get"), on("e2", "s", "start etcd2"))
+	plan.Add(restart("e2"), restart("e1"))
+	plan.AddOutage(restart("e1"), restart("e2"))
+	plan.Add(on("a-long-worker-name-1", "j", "join"), on("a-long-worker-name-2", "j", "join"))
+	var out strings.Builder
+	Plan(&out, plan)
+	expect(t, out.String(), `  e1       write  [w]
+      -	old
+      +	new
+       same
+  e2       write  [w]
+  e1, e2   add  [a]
+  e2       get  [g]
+  e1, e2   start etcd1, etcd2  [s]
+! e2       restart  [r]
+! e1       restart  [r]
+! e1, e2   restart  [r]
+  2 hosts  join  [j]
+      on a-long-worker-name-1, a-long-worker-name-2
+
+13 changes on 4 hosts, 4 disruptive (!).
+`)
 }
 
 func TestProgressInAPipe(t *testing.T) {
@@ -87,7 +103,7 @@ func TestProgressInAPipe(t *testing.T) {
 	progress.Observed("e2", true)
 	progress.Observed("e1", true)
 	progress.Observed("e3", false)
-	write, restart := tasks.Task{Host: "e1", Name: "write"}, tasks.Task{Host: "e2", Name: "restart", Disruptive: true}
+	write, restart := tasks.Task{Host: "e1", ID: "file", Name: "write"}, tasks.Task{Host: "e2", Name: "restart", Disruptive: true}
 	for _, e := range []tasks.Event{
 		{Task: write}, {Task: write, Outcome: tasks.Changed, Elapsed: 1234 * time.Millisecond},
 		{Task: restart}, {Task: restart, Outcome: tasks.RollingBack}, {Task: restart, Outcome: tasks.Failed},
@@ -98,7 +114,7 @@ func TestProgressInAPipe(t *testing.T) {
 	console.WarnOnce("mind this")
 	console.Downloading("etcd", 1024, 2048)
 	console.Downloading("etcd", 2048, 2048)
-	expect(t, written(t, console), `INFO e1: write took=1.23s
+	expect(t, written(t, console), `INFO e1: write took=1.23s id=file
 INFO e2: restart ...
 WARN e2: restart failed, and is being rolled back
 WARN mind this

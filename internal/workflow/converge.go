@@ -10,7 +10,6 @@ import (
 	"time"
 
 	"github.com/etcdspray/etcdspray/tasks"
-	"github.com/etcdspray/etcdspray/tasks/etcd"
 )
 
 // Proposal is a plan that has not run yet.
@@ -29,28 +28,31 @@ type Proposal struct {
 	// LeftOut says what could not be seen, or differs and is not changed. With any, the plan is partial.
 	LeftOut []string
 
-	// faults are wrong within the run's scope, and no task puts them right. They are in LeftOut too.
+	// faults are wrong within the run's scope, and no task fixes them. They are in LeftOut too.
 	faults []string
 	// slow tells that a fault may take minutes to pass.
 	slow bool
+	// addsNodes and newMembers tell what the plan sets out to do.
+	addsNodes  bool
+	newMembers []string
 }
 
-// round observes and plans once. first is false when an earlier plan has run.
-type round func(ctx context.Context, first bool) (Proposal, error)
+// proposer observes and plans once. first is false when an earlier plan has run.
+type proposer func(ctx context.Context, first bool) (Proposal, error)
 
 // maxRounds is twice what a rotation of the CA takes.
 const maxRounds = 16
 
 // converge runs plans until one leaves nothing for later, and then has leftover look at the hosts again.
-// Without a Holder, it only shows the first plan.
-func (s *Session) converge(ctx context.Context, next, leftover round) error {
+// A dry run only shows the first plan.
+func (s *Session) converge(ctx context.Context, next, leftover proposer) error {
 	for i := range maxRounds {
 		proposal, err := next(ctx, i == 0)
 		if err != nil {
 			// Once the run has been called off, every host would only repeat why.
 			return cmp.Or(context.Cause(ctx), err)
 		}
-		if err := s.Review(proposal); err != nil || s.Holder == "" {
+		if err := s.Review(proposal); err != nil || s.isDryRun() {
 			return err
 		}
 		if err := (tasks.Runner{Forks: s.Settings.Forks, Notify: s.Notify}).Run(ctx, proposal.Plan); err != nil {
@@ -61,7 +63,7 @@ func (s *Session) converge(ctx context.Context, next, leftover round) error {
 			return s.await(ctx, leftover, Proposal.unfinished)
 		case !idle:
 		case proposal.Then != "":
-			return errUnsettled
+			return errNotConverging
 		case proposal.faults == nil:
 			return nil
 		default:
@@ -72,10 +74,10 @@ func (s *Session) converge(ctx context.Context, next, leftover round) error {
 			next = leftover
 		}
 	}
-	return errUnsettled
+	return errNotConverging
 }
 
-var errUnsettled = errors.New("the cluster does not settle; see `etcdspray status`")
+var errNotConverging = errors.New("the cluster does not come to match the inventory; see `etcdspray status`")
 
 const (
 	// settleTimeout lets an API server notice that etcd is back.
@@ -85,7 +87,7 @@ const (
 )
 
 // await observes and plans until judge finds nothing wrong with the plan. Every run that changes hosts ends in it.
-func (s *Session) await(ctx context.Context, plan round, judge func(Proposal) error) error {
+func (s *Session) await(ctx context.Context, plan proposer, judge func(Proposal) error) error {
 	// What a passing state would warn of is no news.
 	warn := s.Warn
 	s.Warn = func(string) {}
@@ -94,7 +96,8 @@ func (s *Session) await(ctx context.Context, plan round, judge func(Proposal) er
 	began := time.Now()
 	err := tasks.Until(ctx, kubeletTimeout, func(ctx context.Context) error {
 		proposal, err := plan(ctx, false)
-		if left = cmp.Or(err, judge(proposal)); !proposal.slow && time.Since(began) > settleTimeout {
+		left = cmp.Or(err, judge(proposal))
+		if !proposal.slow && time.Since(began) > settleTimeout {
 			return tasks.Hopeless(left)
 		}
 		return left
@@ -117,50 +120,4 @@ func (p Proposal) unfinished() error {
 		return nil
 	}
 	return errors.New(strings.Join(left, "\n"))
-}
-
-// tolerance lets a dry run answer with hosts down, where a real one would stop.
-func (s *Session) tolerance(strict tolerance) tolerance {
-	if s.Holder == "" {
-		return max(strict, allowDown)
-	}
-	return strict
-}
-
-// withDowntime lets a dry run show a plan that needs --allow-downtime, and say so, where a real one would refuse.
-func (s *Session) withDowntime(allowed bool, plan func(allowed bool) (Proposal, error)) (Proposal, error) {
-	proposal, err := plan(allowed)
-	if s.Holder != "" || !errors.Is(err, etcd.ErrDowntime) {
-		return proposal, err
-	}
-	reason := err.Error()
-	proposal, err = plan(true)
-	proposal.Needs, proposal.Notes = append(proposal.Needs, "--allow-downtime"), append(proposal.Notes, reason)
-	return proposal, err
-}
-
-// propose completes a planner's result with what the session knows, and passes its error on.
-func (s *Session) propose(v *view, result etcd.Result, err error) (Proposal, error) {
-	result.Plan.Add(result.Last...)
-	for _, h := range s.hosts {
-		if !h.Reachable() && h.InScope {
-			result.Warnings = append(result.Warnings, h.Err.Error())
-		}
-	}
-	for _, stray := range s.strayManifests() {
-		if len(result.Plan) > 0 {
-			err = cmp.Or(err, errors.New(stray+"; "+fixStrayManifest))
-		}
-		result.Warnings = append(result.Warnings, stray+"; "+fixStrayManifest)
-	}
-	if err != nil {
-		return Proposal{}, err
-	}
-	for _, warning := range result.Warnings {
-		s.Warn(warning)
-	}
-	return Proposal{
-		Plan: result.Plan, Then: result.Then, Live: v.etcd.Exists() || v.controlPlane.Exists(),
-		Notes: result.Notes, LeftOut: slices.Concat(result.Faults, result.Warnings), faults: result.Faults, slow: v.controlPlane.AwaitsKubelet(),
-	}, nil
 }

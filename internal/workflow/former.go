@@ -13,7 +13,7 @@ import (
 
 // withFormerMembers looks again if members that the groups no longer list are on hosts that the inventory still has.
 func (s *Session) withFormerMembers(ctx context.Context, v *view) (*view, error) {
-	names := append(v.etcd.Leavers(), s.hostsOfHomeless(ctx, v)...)
+	names := append(v.etcd.UnfinishedRemovals(), s.hostsOfUnmatchedMembers(ctx, v)...)
 	names = slices.DeleteFunc(names, func(name string) bool {
 		return s.formerMembers[name] || !s.inScope(name) || !slices.Contains(s.Source.Inventory().Hosts(), name)
 	})
@@ -26,11 +26,11 @@ func (s *Session) withFormerMembers(ctx context.Context, v *view) (*view, error)
 	return s.observe(ctx, allowAnything, names...)
 }
 
-// hostsOfHomeless finds the hosts that have the addresses of members on no observed host. A host without ip
+// hostsOfUnmatchedMembers finds the hosts that have the addresses of members on no observed host. A host without ip
 // has its address among its facts alone, so those that may have had a member are asked for theirs, once.
-func (s *Session) hostsOfHomeless(ctx context.Context, v *view) []string {
-	var names, unplaced []string
-	for _, peerURL := range v.etcd.Homeless() {
+func (s *Session) hostsOfUnmatchedMembers(ctx context.Context, v *view) []string {
+	var names, unknown []string
+	for _, peerURL := range v.etcd.UnmatchedPeerURLs() {
 		u, err := url.Parse(peerURL)
 		if err != nil {
 			continue
@@ -39,16 +39,16 @@ func (s *Session) hostsOfHomeless(ctx context.Context, v *view) []string {
 		if name := v.source.HostAt(address); name != "" {
 			names = append(names, name)
 		} else {
-			unplaced = append(unplaced, address)
+			unknown = append(unknown, address)
 		}
 	}
-	if len(unplaced) == 0 {
+	if len(unknown) == 0 {
 		return names
 	}
 	source := s.withFactsOf(ctx, slices.DeleteFunc(slices.Clone(s.Source.Inventory().Hosts()), func(name string) bool {
-		return s.host(name) != nil || !s.inScope(name) || !s.mayHaveMemberAt(v, name, unplaced)
+		return s.host(name) != nil || !s.inScope(name) || !s.mayHaveMemberAt(v, name, unknown)
 	}))
-	for _, address := range unplaced {
+	for _, address := range unknown {
 		names = append(names, source.HostAt(address))
 	}
 	return names
@@ -56,7 +56,10 @@ func (s *Session) hostsOfHomeless(ctx context.Context, v *view) []string {
 
 func (s *Session) mayHaveMemberAt(v *view, name string, addresses []string) bool {
 	target, err := s.Settings.Target(s.Source.Inventory(), s.Source.Vars(), name)
-	return err == nil && (slices.Contains(addresses, strings.ToLower(cmp.Or(target.Host, name))) || v.etcd.Recalls(name, v.source.NodeName(name)))
+	if err != nil {
+		return false
+	}
+	return slices.Contains(addresses, strings.ToLower(cmp.Or(target.Host, name))) || v.etcd.MayHaveHadMember(name, v.source.NodeName(name))
 }
 
 // withFactsOf asks hosts for their facts without adding them to the session.

@@ -5,11 +5,9 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/etcdspray/etcdspray/deprecations"
 	"github.com/etcdspray/etcdspray/internal/host"
 	"github.com/etcdspray/etcdspray/internal/spec"
 	"github.com/etcdspray/etcdspray/internal/spec/resolve"
-	"github.com/etcdspray/etcdspray/internal/spec/rules"
 	"github.com/etcdspray/etcdspray/tasks"
 	"github.com/etcdspray/etcdspray/tasks/controlplane"
 	"github.com/etcdspray/etcdspray/tasks/etcd"
@@ -52,9 +50,13 @@ func (s *Session) observe(ctx context.Context, t tolerance, more ...string) (*vi
 	}
 	observed.Running = s.running(v)
 	v.source = s.Source.With(observed)
-	var found rules.Findings
-	if v.want, found = v.source.Build(s.others()...); found.Err() != nil || s.reportsOnly {
-		return v, found.Err()
+	want, found := v.source.Build(s.others()...)
+	if err := found.Err(); err != nil {
+		return nil, err
+	}
+	v.want = v.etcd.WithInherited(want)
+	if s.reportsOnly {
+		return v, nil
 	}
 	return v, v.etcd.CheckLabel(v.want)
 }
@@ -84,7 +86,8 @@ func (s *Session) look(ctx context.Context, source *resolve.Source) error {
 			h.Snapshot = host.Snapshot{}
 			errs[i] = h.Look(ctx, s.queries(h)...)
 			if errs[i] != nil && s.reportsOnly {
-				h.Snapshot, h.Err, errs[i] = host.Snapshot{}, errs[i], nil
+				h.Snapshot = host.Snapshot{}
+				h.Err, errs[i] = errs[i], nil
 			}
 		}
 	})
@@ -111,72 +114,4 @@ func (s *Session) running(v *view) spec.Running {
 		running.OnlyContainerd[h.Name] = node.Serves(h, spec.ContainerdSocket) && !node.Serves(h, spec.CRISockets()["docker"])
 	}
 	return running
-}
-
-// validate checks the inventory against the live cluster, and warns of what is not an error.
-func (s *Session) validate(v *view, transition rules.Transition) error {
-	checks := s.Checks
-	transition.Unlisted = v.etcd.Match(v.want)
-	checks.Transition = &transition
-	_, found := v.source.Validate(checks)
-	for _, f := range found.Of(deprecations.Warning) {
-		s.Warn(rules.Describe(f))
-	}
-	return found.Err()
-}
-
-// certificateHolders lists the workers that have etcd certificates.
-func (s *Session) certificateHolders() []string {
-	if !s.offline.PKI.Workers {
-		return nil
-	}
-	return s.workersInScope()
-}
-
-func (s *Session) workersInScope() []string {
-	return slices.DeleteFunc(slices.Clone(s.Source.Roles().Workers), func(name string) bool { return !s.inScope(name) })
-}
-
-// withWorkers also looks at the workers that the cluster does not have, and gives those. Most others need not be contacted.
-func (s *Session) withWorkers(ctx context.Context, v *view, t tolerance, willFound bool) (*view, []*host.Host, error) {
-	workers := s.workersInScope()
-	if len(workers) == 0 || !v.controlPlane.Exists() && !willFound {
-		return v, nil, nil
-	}
-	nodes, listed := v.nodes(ctx)
-	if !listed {
-		return v, nil, nil
-	}
-	isNode := func(name string) bool { return slices.Contains(nodes, v.source.NodeName(name)) }
-	absent := slices.DeleteFunc(slices.Clone(workers), isNode)
-	// Another tool's workers are that tool's to add, and the rest are only compared, so none of them has to be up.
-	needed, compared := absent, slices.DeleteFunc(s.distinctWorkers(workers), func(name string) bool { return !isNode(name) })
-	if v.controlPlane.IsForeign() {
-		needed, compared = nil, append(compared, absent...)
-	}
-	contacted := len(s.hosts)
-	err := s.connect(ctx, needed, t)
-	if err == nil {
-		err = s.connect(ctx, compared, allowAnything)
-	}
-	if err == nil && len(s.hosts) > contacted {
-		v, err = s.observe(ctx, t)
-	}
-	if err != nil {
-		return nil, nil, err
-	}
-	// A node that is named after its host's own name is known only now.
-	return v, slices.DeleteFunc(s.hostsOf(slices.DeleteFunc(absent, isNode)), func(h *host.Host) bool { return !h.Usable() }), nil
-}
-
-// nodes lists the cluster's nodes, or notes why it cannot.
-func (v *view) nodes(ctx context.Context) (names []string, listed bool) {
-	if !v.controlPlane.Exists() {
-		return nil, true
-	}
-	names, err := v.controlPlane.Nodes(ctx)
-	if err != nil {
-		v.unseen = append(v.unseen, "the workers are left as they are, since the cluster's nodes cannot be listed: "+err.Error())
-	}
-	return names, err == nil
 }

@@ -27,7 +27,8 @@ const maxStatusLogin = 15 * time.Second
 
 // Status looks at the cluster. Logins get half the timeout, so that the answer comes within it when hosts are down.
 func (s *Session) Status(ctx context.Context, warnBefore time.Duration) (*Status, error) {
-	s.loginTimeout, s.reportsOnly = min(s.Settings.Timeout/2, maxStatusLogin), true
+	s.loginTimeout = min(s.Settings.Timeout/2, maxStatusLogin)
+	s.reportsOnly = true
 	v, err := s.observe(ctx, allowAnything)
 	if err != nil {
 		return nil, err
@@ -47,13 +48,14 @@ func (s *Session) Status(ctx context.Context, warnBefore time.Duration) (*Status
 	}
 	for i, wanted := range v.want.Etcd {
 		report, problems := v.etcd.Report(v.want, wanted)
-		if status.Problems = append(status.Problems, problems...); i == 0 {
+		status.Problems = append(status.Problems, problems...)
+		if i == 0 {
 			status.Report = report
 		} else {
 			status.Events = &report
 		}
 	}
-	for _, name := range v.etcd.Leavers() {
+	for _, name := range v.etcd.UnfinishedRemovals() {
 		status.add("removal-unfinished", "etcdspray member remove "+name+" --yes", "the removal of %s has begun and not ended", name)
 	}
 	status.addAPIServers(v)
@@ -76,7 +78,7 @@ func (s *Status) addAPIServers(v *view) {
 	s.APIServers = append([]controlplane.Server{}, servers...)
 	for _, server := range servers {
 		if !server.Ready {
-			s.add("apiserver-down", "mend etcd first if it has problems; then: etcdspray apply", "the API server on %s is not ready", server.Host)
+			s.add("apiserver-down", "repair etcd first if it has problems; then: etcdspray apply", "the API server on %s is not ready", server.Host)
 		}
 	}
 	for _, message := range stale {
@@ -96,7 +98,7 @@ func (s *Status) addAbsentNodes(v *view, workers []*host.Host) {
 		s.add("node-absent", fix, "%s is in kube_node, and is not a node of the cluster", h.Name)
 	}
 	for _, unseen := range v.unseen {
-		s.add("nodes-unknown", "see to the API servers first", "%s", unseen)
+		s.add("nodes-unknown", "repair the API servers first", "%s", unseen)
 	}
 }
 
@@ -129,7 +131,7 @@ func (s *Status) addCertificates(v *view, warnBefore time.Duration) {
 	if v.etcd.IsRotating() {
 		s.add("rotation-unfinished", "etcdspray certs rotate-ca", "a rotation of the CA has begun and not ended")
 	}
-	certs := slices.DeleteFunc(v.etcd.Certificates(v.want, v.controlPlane.NewPlanner(v.want)), func(c etcd.Certificate) bool { return !c.InUse })
+	certs := slices.DeleteFunc(v.certificates(), func(c etcd.Certificate) bool { return !c.InUse })
 	if len(certs) == 0 {
 		return
 	}

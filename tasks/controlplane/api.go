@@ -31,8 +31,8 @@ const (
 	requestTimeout = 15 * time.Second
 )
 
-func newAPIClient(h *host.Host, m *manifest) *apiClient {
-	ca, admin := parseKubeconfig(h.Files[h.Paths.AdminConfig()])
+func newAPIClient(h *host.Host, m *manifest, kubeconfig []byte) *apiClient {
+	ca, admin := parseKubeconfig(kubeconfig)
 	cas := pki.Certificates(ca)
 	// An expired certificate is refused even where no certificate is needed.
 	if pki.Check(admin.Stored(), cas, nil) != nil {
@@ -42,7 +42,8 @@ func newAPIClient(h *host.Host, m *manifest) *apiClient {
 	if ip := net.ParseIP(address); ip == nil || ip.IsUnspecified() {
 		address = "127.0.0.1"
 	}
-	return &apiClient{"https://" + net.JoinHostPort(address, cmp.Or(m.flag("secure-port"), "6443")), h.HTTP(pki.TunnelConfig(admin, cas))}
+	port := cmp.Or(m.flag("secure-port"), "6443")
+	return &apiClient{"https://" + net.JoinHostPort(address, port), h.HTTP(pki.TunnelConfig(admin, cas))}
 }
 
 func parseKubeconfig(content []byte) (ca []byte, admin pki.Pair) {
@@ -55,9 +56,13 @@ func parseKubeconfig(content []byte) (ca []byte, admin pki.Pair) {
 	if len(config.Clusters) == 0 || len(config.Users) == 0 {
 		return nil, admin
 	}
-	decode := func(text string) []byte { data, _ := base64.StdEncoding.DecodeString(text); return data }
+	decode := func(text string) []byte {
+		data, _ := base64.StdEncoding.DecodeString(text)
+		return data
+	}
 	user := config.Users[0].User
-	return decode(config.Clusters[0].Cluster["certificate-authority-data"]), pki.Pair{Cert: decode(user["client-certificate-data"]), Key: decode(user["client-key-data"])}
+	admin = pki.Pair{Cert: decode(user["client-certificate-data"]), Key: decode(user["client-key-data"])}
+	return decode(config.Clusters[0].Cluster["certificate-authority-data"]), admin
 }
 
 func (c *apiClient) do(ctx context.Context, method, path string, header http.Header, body []byte) ([]byte, error) {
@@ -147,7 +152,8 @@ func (c *apiClient) nodes(ctx context.Context) ([]string, error) {
 	type list struct {
 		Items []struct{ Metadata struct{ Name string } }
 	}
-	nodes, err := get[list](ctx, c, "/api/v1/nodes", http.Header{"Accept": {"application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1"}})
+	metadataOnly := http.Header{"Accept": {"application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1"}}
+	nodes, err := get[list](ctx, c, "/api/v1/nodes", metadataOnly)
 	names := make([]string, len(nodes.Items))
 	for i, item := range nodes.Items {
 		names[i] = item.Metadata.Name

@@ -10,6 +10,7 @@ import (
 
 	"github.com/etcdspray/etcdspray/internal/host"
 	"github.com/etcdspray/etcdspray/internal/pki"
+	"github.com/etcdspray/etcdspray/internal/script"
 )
 
 var (
@@ -22,11 +23,11 @@ const kubeletClient = "/var/lib/kubelet/pki/kubelet-client-current.pem"
 
 // certificateQuery reads Kubernetes' own certificates, and leaves their keys where they are.
 func certificateQuery(h *host.Host, dir string) host.Query {
-	q := host.Query{CertFiles: []string{kubeletClient}, Scripts: map[string]string{}}
+	q := host.Query{CertFiles: []string{kubeletClient}, Scripts: host.Scripts{}}
 	for _, name := range certificateNames {
 		q.Files = append(q.Files, path.Join(dir, name))
 	}
-	q.Scripts["kubeconfig certificates"] = host.Sh("cd %s && grep -H client-certificate-data: ", h.Paths.KubeConfig) + host.Words(kubeconfigNames...)
+	q.Scripts["kubeconfig certificates"] = script.KubeconfigCertificates(h.Paths.KubeConfig, kubeconfigNames...)
 	return q
 }
 

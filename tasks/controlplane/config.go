@@ -2,7 +2,6 @@ package controlplane
 
 import (
 	"bytes"
-	"cmp"
 	"errors"
 	"maps"
 	"regexp"
@@ -53,7 +52,8 @@ func (c configEdit) apply(file []byte) ([]byte, error) {
 
 func (c configEdit) edit(root *yaml.Node) (changed bool) {
 	e := &editor{}
-	asList := !slices.Contains([]string{"v1beta1", "v1beta2", "v1beta3"}, strings.TrimPrefix(text(child(root, "apiVersion")), "kubeadm.k8s.io/"))
+	version := strings.TrimPrefix(text(child(root, "apiVersion")), "kubeadm.k8s.io/")
+	asList := !slices.Contains([]string{"v1beta1", "v1beta2", "v1beta3"}, version)
 	apiArgs := args{editor: e, root: root, owner: []string{"apiServer"}, asList: asList}
 	have := wiring{servers: splitList(apiArgs.all()[flagServers], ","), overrides: apiArgs.all()[flagOverrides]}
 	stacked := c.want.Type == spec.TypeKubeadm
@@ -110,7 +110,7 @@ func (c configEdit) editLocal(e *editor, root *yaml.Node, asList bool) {
 		e.setList(local(), "serverCertSANs", m.Host.AltNames)
 		e.setList(local(), "peerCertSANs", m.Host.AltNames)
 	}
-	etcdArgs, minor := args{editor: e, root: root, owner: []string{"etcd", "local"}, asList: asList}, m.Host.Version.Minor
+	etcdArgs := args{editor: e, root: root, owner: []string{"etcd", "local"}, asList: asList}
 	have, wanted := etcdflag.Settings{}, etcdflag.Settings{}
 	for name, value := range etcdArgs.all() {
 		have.Set(name, value)
@@ -124,7 +124,7 @@ func (c configEdit) editLocal(e *editor, root *yaml.Node, asList bool) {
 		}
 	}
 	maps.DeleteFunc(wanted, func(name, value string) bool { return kubeadmPasses[name] == value && have[name] != value })
-	etcdArgs.replace(wanted.Flags(minor))
+	etcdArgs.replace(wanted.Flags(m.Host.Version.Minor))
 }
 
 // kubeadmPasses holds what kubeadm passes by itself, in the spelling that it thinks fit. etcd refuses a setting in two spellings.
@@ -133,69 +133,6 @@ var kubeadmPasses = etcdflag.Settings{
 	"watch-progress-notify-interval":     "5s",
 	"client-cert-auth":                   "true",
 	"peer-client-cert-auth":              "true",
-}
-
-// args is an extraArgs: a mapping up to v1beta3, and a list of names and values after it.
-type args struct {
-	*editor
-	root   *yaml.Node
-	owner  []string
-	asList bool
-	// key is for reading flags under another name than extraArgs.
-	key string
-}
-
-func (a args) all() map[string]string {
-	all := map[string]string{}
-	n := child(child(a.root, a.owner...), cmp.Or(a.key, "extraArgs"))
-	for _, item := range items(n) {
-		all[text(child(item, "name"))] = text(child(item, "value"))
-	}
-	if n != nil && n.Kind == yaml.MappingNode {
-		for pair := range slices.Chunk(n.Content, 2) {
-			all[pair[0].Value] = pair[1].Value
-		}
-	}
-	return all
-}
-
-// set drops a flag whose value is empty.
-func (a args) set(name, value string) {
-	if a.all()[name] == value {
-		return
-	}
-	owner := a.root
-	for _, key := range a.owner {
-		owner = a.branch(owner, key, yaml.MappingNode)
-	}
-	if !a.asList {
-		if mapping := a.branch(owner, "extraArgs", yaml.MappingNode); value == "" {
-			a.drop(mapping, name)
-		} else {
-			a.editor.set(mapping, name, value)
-		}
-		return
-	}
-	list := a.branch(owner, "extraArgs", yaml.SequenceNode)
-	list.Content = slices.DeleteFunc(list.Content, func(item *yaml.Node) bool { return text(child(item, "name")) == name })
-	a.changed, list.Style = true, 0
-	if value != "" {
-		item := &yaml.Node{Kind: yaml.MappingNode}
-		a.editor.set(item, "name", name)
-		a.editor.set(item, "value", value)
-		list.Content = append(list.Content, item)
-	}
-}
-
-func (a args) replace(flags []etcdflag.Flag) {
-	for _, name := range slices.Sorted(maps.Keys(a.all())) {
-		if !slices.ContainsFunc(flags, func(f etcdflag.Flag) bool { return f.Name == name }) {
-			a.set(name, "")
-		}
-	}
-	for _, f := range flags {
-		a.set(f.Name, f.Value)
-	}
 }
 
 // saysStacked reports whether a ClusterConfiguration has kubeadm run etcd.

@@ -53,7 +53,7 @@ func (s *State) Keys(ctx context.Context, want *spec.Cluster) (map[string]string
 		return readKeys(ctx, server.host, want.Hosts[server.host.Name].Paths.KubeCerts)
 	}
 	if slices.ContainsFunc(s.servers, func(s *server) bool { return !s.host.Reachable() }) {
-		return nil, errors.New("no control plane is in reach to read its keys from")
+		return nil, errors.New("no control plane is reachable, so its keys cannot be read; bring one back, or back up without --keys")
 	}
 	return nil, nil
 }
@@ -63,7 +63,8 @@ func (s *State) RestoreKeys(want *spec.Cluster, keys map[string]string) []tasks.
 	var all []tasks.Task
 	for _, server := range s.servers {
 		if h := server.host; h.Usable() && len(keys) > 0 {
-			all = append(all, h.WriteTask("restore the control plane's keys", keyFiles(want.Hosts[h.Name].Paths.KubeCerts, keys)))
+			files := keyFiles(want.Hosts[h.Name].Paths.KubeCerts, keys)
+			all = append(all, h.WriteTask("control-plane.restore-keys", "restore the control plane's keys", files))
 		}
 	}
 	return all

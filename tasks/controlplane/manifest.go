@@ -9,6 +9,9 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
+
+	"github.com/etcdspray/etcdspray/internal/artifact"
+	"github.com/etcdspray/etcdspray/internal/spec"
 )
 
 // manifest is an API server's static pod. It is edited line by line, so that all but etcd's flags keeps every byte.
@@ -52,6 +55,12 @@ func (m *manifest) arg(name string) *yaml.Node {
 func (m *manifest) flag(name string) string {
 	_, value, _ := strings.Cut(text(m.arg(name)), "=")
 	return value
+}
+
+// version is zero for an image whose tag is none.
+func (m *manifest) version() spec.Version {
+	v, _ := spec.ParseVersion(artifact.ParseImage(m.image).Tag)
+	return v
 }
 
 func (m *manifest) wiring() wiring { return wiringIn(m.flag) }

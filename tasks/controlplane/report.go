@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/etcdspray/etcdspray/internal/spec"
@@ -20,28 +21,50 @@ type Server struct {
 
 // Report lists the API servers, and names each place that does not follow the storage.
 func (s *State) Report(want *spec.Cluster, storage spec.Storage) (servers []Server, stale []string) {
-	p := s.NewPlanner(want)
+	c := comparison{s, want}
 	for _, server := range s.established() {
 		h, have := server.host, server.manifest.wiring()
-		wanted := p.wiringOf(server, have, storage)
+		wanted := c.wiringOf(server, have, storage)
 		servers = append(servers, Server{h.Name, server.ready, have.servers, have.events(), !wanted.equal(have) || server.runsOtherWiring()})
 		if !wanted.equal(have) {
-			stale = append(stale, fmt.Sprintf("%s on %s is stale: %s", server.pod.Manifest(), h.Name, differences(have, wanted)))
+			stale = append(stale, fmt.Sprintf("%s on %s is stale: %s", server.pod.Manifest(), h.Name, describeChange(have, wanted)))
 		}
 		if server.runsOtherWiring() {
 			stale = append(stale, fmt.Sprintf("the API server on %s runs with other etcd flags than those in %s", h.Name, server.pod.Manifest()))
 		}
-		if file := h.Files[h.Paths.KubeadmConfig()]; len(storage.Main) > 0 && p.isStale(file, want.Hosts[h.Name], storage) {
+		if len(storage.Main) > 0 && c.isStale(server.config, want.Hosts[h.Name], storage) {
 			stale = append(stale, fmt.Sprintf("%s on %s is stale", h.Paths.KubeadmConfig(), h.Name))
 		}
 	}
-	if len(storage.Main) > 0 && s.clusterConfig != nil && p.isStale(s.clusterConfig, want.Kubernetes.ControlPlane[0], storage) {
+	if len(storage.Main) > 0 && s.clusterConfig != nil && c.isStale(s.clusterConfig, want.Kubernetes.ControlPlane[0], storage) {
 		stale = append(stale, "the kubeadm-config ConfigMap is stale")
 	}
-	if err := s.configMapErr; err != nil && !errors.Is(err, errNotFound) {
-		stale = append(stale, fmt.Sprintf("the kubeadm-config ConfigMap cannot be read, so it may be stale: %v", err))
+	return servers, append(stale, s.configMapFault()...)
+}
+
+// Faults lists the API servers within the run's scope that do not serve, and a ConfigMap that cannot be read.
+func (s *State) Faults() []string {
+	var faults []string
+	for _, server := range s.established() {
+		if server.host.InScope && !server.ready {
+			faults = append(faults, fmt.Sprintf("%s: the API server is not ready: %v", server.host.Name, server.unready))
+		}
 	}
-	return servers, stale
+	return append(faults, s.configMapFault()...)
+}
+
+func (s *State) configMapFault() []string {
+	if s.configMapErr == nil || errors.Is(s.configMapErr, errNotFound) {
+		return nil
+	}
+	return []string{fmt.Sprintf("the kubeadm-config ConfigMap cannot be read, so it may be stale: %v", s.configMapErr)}
+}
+
+// AwaitsKubelet reports an API server that is not ready, and that a running kubelet will start again by itself.
+func (s *State) AwaitsKubelet() bool {
+	return slices.ContainsFunc(s.established(), func(s *server) bool {
+		return !s.ready && !s.stopped && len(s.host.Processes("kubelet")) > 0
+	})
 }
 
 // Absent lists the reachable hosts of kube_control_plane that have no API server.
@@ -55,12 +78,12 @@ func (s *State) Absent() []string {
 	return names
 }
 
-func (p *Planner) isStale(config []byte, h *spec.Host, storage spec.Storage) bool {
-	edited, err := p.configEdit(h, storage).apply(config)
+func (c comparison) isStale(config []byte, h *spec.Host, storage spec.Storage) bool {
+	edited, err := c.configEdit(h, storage).apply(config)
 	return err != nil || !bytes.Equal(edited, config)
 }
 
-func differences(have, wanted wiring) string {
+func describeChange(have, wanted wiring) string {
 	var all []string
 	for i, f := range wanted.flags() {
 		if is := have.flags()[i].value; is != f.value {

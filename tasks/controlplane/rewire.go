@@ -2,11 +2,8 @@ package controlplane
 
 import (
 	"bytes"
-	"context"
-	"errors"
 	"fmt"
 	"slices"
-	"time"
 
 	"github.com/aymanbagabas/go-udiff"
 
@@ -15,61 +12,81 @@ import (
 	"github.com/etcdspray/etcdspray/tasks"
 )
 
-var restartMarker = host.RestartMarker(apiServer)
+var restartMarker = host.RestartMarker(host.APIServer)
 
-// Rewire makes the manifests, the kubeadm configuration files and the ConfigMap follow the storage, in that order.
-func (p *Planner) Rewire(storage spec.Storage) (tasks.Plan, error) {
-	var repairs, starts, rolls, configs []tasks.Task
-	for _, s := range p.rollOrder() {
-		at := p.planned[s]
-		have := at.manifest.wiring()
-		w := p.wiringOf(s, have, storage)
-		if !s.host.InScope {
-			if !have.isLocalOnly() && len(storage.Main) > 0 && !reachesAny(have.servers, storage.Main) {
-				return nil, fmt.Errorf("the API server on %s would be left with no etcd member, and is outside --limit; include it", s.host.Name)
-			}
-			if !w.equal(have) {
-				p.warnf("%s is outside --limit, so its API server keeps a stale list of etcd members", s.host.Name)
-			}
-			continue
-		}
-		if !w.equal(have) || at.stopped || at.stale {
-			next, err := at.manifest.wired(w)
-			if err != nil {
-				return nil, fmt.Errorf("%s: %s %w", s.host.Name, s.pod.Manifest(), err)
-			}
-			if r := (&roll{server: s, from: at.manifest, to: next, storage: storage}); at.stopped {
-				starts = append(starts, r.startTask())
-			} else {
-				rolls = append(rolls, r.task())
-			}
-			at.manifest, at.stopped, at.stale = next, false, false
-		}
-		config, err := p.configTasks(s, storage)
-		if err != nil {
-			return nil, err
-		}
-		configs = append(configs, config...)
-		if !p.state.IsForeign() && !at.repaired {
-			repairs, at.repaired = append(repairs, s.repairModes()...), true
+// PlanRewire makes the manifests, the kubeadm configuration files and the ConfigMap follow the storage, in that order.
+// It also returns the state that the plan leads to, from which a later part of the same plan can go on.
+func PlanRewire(want *spec.Cluster, observed *State, storage spec.Storage) (tasks.Result, *State, error) {
+	r := &rewiring{comparison: comparison{observed, want}, storage: storage, next: observed.clone()}
+	for _, s := range r.next.rollOrder() {
+		if err := r.planServer(s); err != nil {
+			return tasks.Result{}, nil, err
 		}
 	}
-	for _, s := range p.state.servers {
-		if !s.host.Reachable() && len(starts)+len(rolls) > 0 {
-			p.warnf("%s is out of reach, so its API server keeps a stale list of etcd members; apply again when it is back", s.host.Name)
+	for _, s := range observed.servers {
+		if !s.host.Reachable() && len(r.starts)+len(r.rolls) > 0 {
+			r.Warnf("%s is unreachable, so its API server keeps a stale list of etcd members; apply again when it is back", s.host.Name)
 		}
 	}
-	configMap, err := p.configMapTasks(storage, len(starts) > 0, len(rolls)+len(configs) > 0)
-	var plan tasks.Plan
-	plan.Add(repairs...)
-	plan.Add(starts...)
-	plan.Add(rolls...)
-	plan.Add(append(configs, configMap...)...)
-	return plan, err
+	if err := r.planConfigMap(); err != nil {
+		return tasks.Result{}, nil, fmt.Errorf("the kubeadm-config ConfigMap: %w", err)
+	}
+	for _, step := range [][]tasks.Task{r.repairs, r.starts, r.rolls, r.configs} {
+		r.Plan.Add(step...)
+	}
+	return r.Result, r.next, nil
 }
 
-func (s *server) repairModes() []tasks.Task {
-	return s.host.RepairModes(host.File{Path: s.pod.Manifest(), Mode: 0o600}, host.File{Path: s.host.Paths.KubeadmConfig(), Mode: 0o640})
+// rewiring gathers the tasks of one PlanRewire, and keeps next up to date with them.
+type rewiring struct {
+	comparison
+	tasks.Result
+	storage                         spec.Storage
+	next                            *State
+	repairs, starts, rolls, configs []tasks.Task
+}
+
+// rollOrder starts with the servers that serve nobody now, or that an earlier run left restarting.
+func (s *State) rollOrder() []*server {
+	var idle, serving []*server
+	for _, server := range s.established() {
+		if server.ready && !server.host.Exists(restartMarker) {
+			serving = append(serving, server)
+		} else {
+			idle = append(idle, server)
+		}
+	}
+	return append(idle, serving...)
+}
+
+func (r *rewiring) planServer(s *server) error {
+	have := s.manifest.wiring()
+	wanted := r.wiringOf(s, have, r.storage)
+	if !s.host.InScope {
+		return r.checkLeftOut(s, have, wanted)
+	}
+	if !wanted.equal(have) || s.stopped || s.needsRestart {
+		if err := r.planManifest(s, wanted); err != nil {
+			return fmt.Errorf("%s: %s %w", s.host.Name, s.pod.Manifest(), err)
+		}
+	}
+	if !r.IsForeign() && !s.modesChecked {
+		manifest := host.File{Path: s.pod.Manifest(), Mode: 0o600}
+		config := host.File{Path: s.host.Paths.KubeadmConfig(), Mode: 0o640}
+		r.repairs = append(r.repairs, s.host.RepairModes("control-plane", manifest, config)...)
+		s.modesChecked = true
+	}
+	return r.planConfigFile(s)
+}
+
+func (r *rewiring) checkLeftOut(s *server, have, wanted wiring) error {
+	if !have.isLocalOnly() && len(r.storage.Main) > 0 && !reachesAny(have.servers, r.storage.Main) {
+		return fmt.Errorf("the API server on %s would be left with no etcd member, and is outside --limit; include it", s.host.Name)
+	}
+	if !wanted.equal(have) {
+		r.Warnf("%s is outside --limit, so its API server keeps a stale list of etcd members", s.host.Name)
+	}
+	return nil
 }
 
 func reachesAny(urls []string, endpoints []spec.Endpoint) bool {
@@ -78,41 +95,36 @@ func reachesAny(urls []string, endpoints []spec.Endpoint) bool {
 	})
 }
 
-// rollOrder starts with the servers that serve nobody now, or that an earlier run left restarting.
-func (p *Planner) rollOrder() []*server {
-	servers := p.state.established()
-	serves := func(s *server) bool { return s.ready && !s.host.Exists(restartMarker) }
-	return slices.Concat(
-		slices.DeleteFunc(slices.Clone(servers), serves),
-		slices.DeleteFunc(servers, func(s *server) bool { return !serves(s) }))
-}
-
-// Stop halts every API server in reach, until a later Rewire starts it.
-func (p *Planner) Stop() tasks.Plan {
-	var stops []tasks.Task
-	for _, s := range p.state.established() {
-		if s.host.Usable() {
-			stops = append(stops, tasks.Task{Host: s.host.Name, Name: "stop the API server", Disruptive: true, Do: s.pod.Stop})
-			p.planned[s].stopped = true
-		}
-	}
-	var plan tasks.Plan
-	plan.AddOutage(stops...)
-	return plan
-}
-
-func (p *Planner) configTasks(s *server, storage spec.Storage) ([]tasks.Task, error) {
-	at, file := p.planned[s], s.host.Paths.KubeadmConfig()
-	edited, err := p.configEdit(p.want.Hosts[s.host.Name], storage).apply(at.config)
+func (r *rewiring) planManifest(s *server, wanted wiring) error {
+	edited, err := s.manifest.wired(wanted)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %s: %w", s.host.Name, file, err)
+		return err
 	}
-	if bytes.Equal(edited, at.config) {
-		return nil, nil
+	change := &roll{server: s, from: s.manifest, to: edited, storage: r.storage}
+	if s.stopped {
+		r.starts = append(r.starts, change.startTask())
+	} else {
+		r.rolls = append(r.rolls, change.task())
 	}
-	task := s.host.Task("update "+file, s.host.Write(host.File{Path: file, Mode: 0o640, Content: edited}))
-	task.Diff, at.config = configDiff(file, at.config, edited), edited
-	return []tasks.Task{task}, nil
+	s.manifest = edited
+	s.stopped, s.needsRestart = false, false
+	return nil
+}
+
+func (r *rewiring) planConfigFile(s *server) error {
+	file := s.host.Paths.KubeadmConfig()
+	edited, err := r.configEdit(r.want.Hosts[s.host.Name], r.storage).apply(s.config)
+	if err != nil {
+		return fmt.Errorf("%s: %s: %w", s.host.Name, file, err)
+	}
+	if bytes.Equal(edited, s.config) {
+		return nil
+	}
+	task := s.host.Task("kubeadm.config-file", "update "+file, s.host.Write(host.File{Path: file, Mode: 0o640, Content: edited}))
+	task.Diff = configDiff(file, s.config, edited)
+	r.configs = append(r.configs, task)
+	s.config = edited
+	return nil
 }
 
 // configDiff has no context lines, which could show a token or a key that another tool keeps in the file.
@@ -121,66 +133,19 @@ func configDiff(name string, before, after []byte) string {
 	return diff
 }
 
-func (p *Planner) configMapTasks(storage spec.Storage, started, changed bool) ([]tasks.Task, error) {
-	i := slices.IndexFunc(p.state.established(), func(s *server) bool { return s.host.InScope })
-	if i < 0 {
-		return nil, nil
+// PlanStop halts every reachable API server, until a later PlanRewire starts it. It also returns the state that this leads to.
+func PlanStop(observed *State) (tasks.Plan, *State) {
+	next := observed.clone()
+	var stops []tasks.Task
+	for _, s := range next.established() {
+		if s.host.Usable() {
+			stop := s.host.Task("apiserver.stop", "stop the API server", s.pod.Stop)
+			stop.Disruptive = true
+			stops = append(stops, stop)
+			s.stopped = true
+		}
 	}
-	s := p.state.established()[i]
-	edit := p.configEdit(p.want.Hosts[s.host.Name], storage)
-	task := s.host.Task("update the kubeadm-config ConfigMap", func(ctx context.Context) error { return p.editConfigMap(ctx, edit) })
-	if p.clusterConfig == nil {
-		if errors.Is(p.state.configMapErr, errNotFound) {
-			return nil, nil
-		}
-		if started {
-			return []tasks.Task{task}, nil
-		}
-		if p.state.readyAPI() == nil {
-			p.warnf("the kubeadm-config ConfigMap cannot be read, so it may stay stale; apply again once an API server is ready")
-		}
-		if !changed {
-			return nil, nil
-		}
-		// The API may be back by then. If it is not, etcd's repair goes on all the same, and the run fails when it checks its result.
-		return []tasks.Task{s.host.Task("try to "+task.Name, func(ctx context.Context) error {
-			if p.state.anyRunsNow(ctx) {
-				_ = task.Do(ctx)
-			}
-			return context.Cause(ctx)
-		})}, nil
-	}
-	edited, err := edit.apply(p.clusterConfig)
-	if err != nil {
-		return nil, fmt.Errorf("the kubeadm-config ConfigMap: %w", err)
-	}
-	if bytes.Equal(edited, p.clusterConfig) {
-		return nil, nil
-	}
-	task.Diff, p.clusterConfig = configDiff("kubeadm-config", p.clusterConfig, edited), edited
-	return []tasks.Task{task}, nil
-}
-
-// editConfigMap goes through whichever API server answers.
-func (p *Planner) editConfigMap(ctx context.Context, edit configEdit) error {
-	return tasks.Until(ctx, time.Minute, func(ctx context.Context) error {
-		var errs []error
-		for _, s := range p.state.established() {
-			m, err := s.api.configMap(ctx)
-			if errors.Is(err, errNotFound) {
-				return nil
-			}
-			if err != nil {
-				errs = append(errs, fmt.Errorf("%s: %w", s.host.Name, err))
-				continue
-			}
-			edited, err := edit.apply(m.clusterConfig())
-			if err != nil || bytes.Equal(edited, m.clusterConfig()) {
-				return tasks.Hopeless(err)
-			}
-			m.Data.ClusterConfiguration = string(edited)
-			return s.api.patchConfigMap(ctx, m)
-		}
-		return errors.Join(errs...)
-	})
+	var plan tasks.Plan
+	plan.AddOutage(stops...)
+	return plan, next
 }

@@ -1,26 +1,19 @@
-// Package controlplane observes the API servers, keeps them wired to etcd, and founds and grows a control plane with kubeadm.
+// Package controlplane observes the API servers, keeps them wired to etcd, and initializes and joins nodes with kubeadm.
 package controlplane
 
 import (
 	"context"
 	"errors"
-	"fmt"
 	"path"
 	"slices"
 
-	"github.com/etcdspray/etcdspray/internal/artifact"
 	"github.com/etcdspray/etcdspray/internal/host"
 	"github.com/etcdspray/etcdspray/internal/spec"
-	"github.com/etcdspray/etcdspray/tasks"
-	"github.com/etcdspray/etcdspray/tasks/node"
 	"github.com/etcdspray/etcdspray/templates"
 )
 
-const (
-	apiServer = "kube-apiserver"
-	// unfinishedMarker is there from kubeadm's first change to a host until its last.
-	unfinishedMarker = spec.StateDir + "/kubeadm.unfinished"
-)
+// unfinishedMarker is there from kubeadm's first change to a host until its last.
+const unfinishedMarker = spec.StateDir + "/kubeadm.unfinished"
 
 // State is the control plane as the hosts have it.
 type State struct {
@@ -36,9 +29,16 @@ type server struct {
 	host *host.Host
 	pod  host.Pod
 	// manifest is nil if there is none.
-	manifest      *manifest
-	parked, ready bool
-	api           *apiClient
+	manifest *manifest
+	// config is the host's kubeadm configuration.
+	config []byte
+	// stopped and needsRestart both ask for a start, even if the manifest is right.
+	stopped, needsRestart bool
+	// modesChecked tells that a plan has seen to the modes of the files.
+	modesChecked bool
+
+	api   *apiClient
+	ready bool
 	// unready is why a running API server is not ready.
 	unready error
 }
@@ -51,87 +51,7 @@ func (s *server) hasLostManifest() bool {
 	return s.manifest == nil && !s.unfinished() && s.host.Exists(s.host.Paths.AdminConfig())
 }
 
-// Query asks a control plane host for what Observe needs beyond NodeQuery.
-func Query(h *host.Host) []host.Query {
-	pod := host.Pod{Host: h, Name: apiServer}
-	return []host.Query{host.ProcessQuery(apiServer), {
-		Files: []string{pod.Manifest(), pod.Parked(), h.Paths.KubeadmConfig(), h.Paths.AdminConfig()},
-		Dirs:  []string{h.Paths.KubeManifests},
-		Exist: []string{host.RestartMarker(apiServer)},
-	}, certificateQuery(h, h.Paths.KubeCerts)}
-}
-
-// NodeQuery asks any host whether kubeadm has been cut short there, and how its kubelet runs.
-func NodeQuery() host.Query {
-	q := host.ProcessQuery("kubelet")
-	q.Exist, q.Files = []string{unfinishedMarker}, kubeletConfigs
-	return q
-}
-
-// Observe makes sense of the control plane hosts' answers to Query, and asks the API servers themselves.
-func Observe(ctx context.Context, hosts []*host.Host) (*State, error) {
-	s := &State{servers: make([]*server, len(hosts))}
-	errs := make([]error, len(hosts))
-	tasks.Each(0, hosts, func(i int, h *host.Host) {
-		s.servers[i] = &server{host: h, pod: host.Pod{Host: h, Name: apiServer, Program: apiServer}}
-		errs[i] = s.servers[i].observe(ctx)
-	})
-	s.readClusterConfig(ctx)
-	return s, errors.Join(errs...)
-}
-
-func (s *server) observe(ctx context.Context) (err error) {
-	var content []byte
-	if content, s.parked = s.pod.Definition(s.host.Files); content == nil {
-		return nil
-	}
-	if s.manifest, err = parseManifest(content); err != nil {
-		return fmt.Errorf("%s: %s: %w", s.host.Name, s.pod.Manifest(), err)
-	}
-	w := s.manifest.wiring()
-	files := slices.DeleteFunc([]string{w.ca, w.client.Cert, w.client.Key}, func(file string) bool { return file == "" || s.host.Exists(file) })
-	queries := []host.Query{{CertFiles: files}}
-	dir := path.Dir(s.manifest.flag("tls-cert-file"))
-	if dir != s.host.Paths.KubeCerts {
-		queries = append(queries, certificateQuery(s.host, dir))
-	}
-	if len(files) > 0 || len(queries) > 1 {
-		err = s.host.Look(ctx, queries...)
-	}
-	s.api, s.unready = newAPIClient(s.host, s.manifest), errors.New("it does not run")
-	if s.isRunning() {
-		s.unready = s.api.ready(ctx)
-	}
-	s.ready = s.unready == nil
-	return err
-}
-
-// runsOtherWiring finds a process that does not have its manifest's flags, as when the kubelet has stopped or runs another file.
-func (s *server) runsOtherWiring() bool {
-	return slices.ContainsFunc(s.host.Processes(apiServer), func(p host.Process) bool { return !wiringIn(p.Flag).equal(s.manifest.wiring()) })
-}
-
-// readClusterConfig tries a server that is not ready too, briefly: after a pause of etcd, it serves well before it says so.
-func (s *State) readClusterConfig(ctx context.Context) {
-	api := s.readyAPI()
-	if i := slices.IndexFunc(s.established(), (*server).isRunning); api == nil && i >= 0 {
-		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, lookTimeout/2)
-		defer cancel()
-		api = s.established()[i].api
-	}
-	if api == nil {
-		return
-	}
-	configMap, err := api.configMap(ctx)
-	if err == nil {
-		s.clusterConfig = configMap.clusterConfig()
-	} else if s.readyAPI() != nil {
-		s.configMapErr = err
-	}
-}
-
-func (s *server) isRunning() bool { return len(s.host.Processes(apiServer)) > 0 }
+func (s *server) isRunning() bool { return len(s.host.Processes(host.APIServer)) > 0 }
 
 // anyRunsNow asks the hosts anew, since they may have been observed between one API server's exit and the next one's start.
 func (s *State) anyRunsNow(ctx context.Context) bool {
@@ -152,6 +72,23 @@ func (s *State) established() []*server {
 	return slices.DeleteFunc(slices.Clone(s.servers), func(s *server) bool { return !s.established() })
 }
 
+func (s *State) serverOn(h *host.Host) *server {
+	if i := slices.IndexFunc(s.servers, func(s *server) bool { return s.host == h }); i >= 0 {
+		return s.servers[i]
+	}
+	return nil
+}
+
+// clone gives a state that a planner may change.
+func (s *State) clone() *State {
+	next := *s
+	next.servers = make([]*server, len(s.servers))
+	for i, server := range s.servers {
+		next.servers[i] = new(*server)
+	}
+	return &next
+}
+
 // Exists reports whether any host has an API server.
 func (s *State) Exists() bool { return len(s.established()) > 0 }
 
@@ -166,11 +103,11 @@ func (s *State) IsForeign() bool {
 func (s *State) Describe(running *spec.Running) {
 	for _, server := range s.servers {
 		if running.Kubernetes.IsZero() {
-			running.Kubernetes = node.KubeadmVersion(server.host)
+			running.Kubernetes = server.host.KubeadmVersion()
 		}
 	}
 	for _, server := range s.established() {
-		running.Kubernetes, _ = spec.ParseVersion(artifact.ParseImage(server.manifest.image).Tag)
+		running.Kubernetes = server.manifest.version()
 		if ca := server.manifest.flag("client-ca-file"); ca != "" {
 			running.KubeCerts = path.Dir(ca)
 		}
@@ -203,5 +140,5 @@ func (s *State) Kubeconfig() ([]byte, error) {
 			return content, nil
 		}
 	}
-	return nil, errors.New("no control plane in reach has an admin.conf; `etcdspray apply` founds one")
+	return nil, errors.New("no reachable control plane has an admin.conf; `etcdspray apply` creates one")
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/etcdspray/etcdspray/internal/host"
 	"github.com/etcdspray/etcdspray/internal/spec"
 )
 
@@ -46,6 +47,8 @@ func (w wiring) flags() []flag {
 
 func (w wiring) equal(other wiring) bool { return slices.Equal(w.flags(), other.flags()) }
 
+func (w wiring) differsFrom(p host.Process) bool { return !w.equal(wiringIn(p.Flag)) }
+
 // events lists the endpoints that events go to.
 func (w wiring) events() []string {
 	for _, override := range splitList(w.overrides, ",") {
@@ -78,7 +81,8 @@ func (w wiring) following(storage spec.Storage, foreign bool) wiring {
 	if storage.EventsUnknown || lists(w.events(), storage.Events, foreign) {
 		return w
 	}
-	overrides := slices.DeleteFunc(splitList(w.overrides, ","), func(override string) bool { return strings.HasPrefix(override, eventsOverride) })
+	isForEvents := func(override string) bool { return strings.HasPrefix(override, eventsOverride) }
+	overrides := slices.DeleteFunc(splitList(w.overrides, ","), isForEvents)
 	if len(storage.Events) > 0 {
 		overrides = append(overrides, eventsOverride+strings.Join(spec.URLs(storage.Events), ";"))
 	}

@@ -69,7 +69,8 @@ func scalarNode(value string) *yaml.Node {
 type editor struct{ changed bool }
 
 func (e *editor) put(parent *yaml.Node, key string, value *yaml.Node) *yaml.Node {
-	e.changed, parent.Style = true, 0
+	e.changed = true
+	parent.Style = 0
 	if i := keyIndex(parent, key); i >= 0 {
 		parent.Content[i+1] = value
 	} else {
@@ -104,6 +105,7 @@ func (e *editor) setList(parent *yaml.Node, key string, values []string) {
 
 func (e *editor) drop(parent *yaml.Node, key string) {
 	if i := keyIndex(parent, key); i >= 0 {
-		e.changed, parent.Content = true, slices.Delete(parent.Content, i, i+2)
+		e.changed = true
+		parent.Content = slices.Delete(parent.Content, i, i+2)
 	}
 }

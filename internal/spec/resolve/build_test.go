@@ -14,7 +14,7 @@ import (
 func TestKubespraysDefaults(t *testing.T) {
 	c := build(t, load(t, ""))
 	const certs = "/etc/ssl/etcd/ssl/"
-	spectest.Equal(t, "settings", c.Main().Member("b").SettingsFor(spec.Founding(c.Main().Founders())), etcdflag.Settings{
+	spectest.Equal(t, "settings", c.Main().Member("b").SettingsFor(spec.NewCluster(c.Main().InitialMembers())), etcdflag.Settings{
 		"name": "etcd2", "data-dir": "/var/lib/etcd",
 		"initial-cluster":       "etcd1=https://10.0.0.1:2380,etcd2=https://10.0.0.2:2380,etcd3=https://10.0.0.3:2380",
 		"initial-cluster-state": "new", "initial-cluster-token": "k8s_etcd",

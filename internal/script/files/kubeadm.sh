@@ -1,0 +1,6 @@
+# shellcheck shell=sh
+# Runs kubeadm for a limited time, and drops its output, which may hold a token.
+# Arguments: SECONDS ARGUMENT...
+seconds=$1
+shift
+timeout "$seconds" kubeadm "$@" >/dev/null

@@ -1,0 +1,7 @@
+# shellcheck shell=sh
+# Stops a timer, and deletes its files.
+# Arguments: TIMER FILE...
+systemctl disable -q --now "$1" || :
+shift
+rm -f "$@"
+systemctl daemon-reload

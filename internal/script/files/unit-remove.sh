@@ -1,0 +1,8 @@
+# shellcheck shell=sh
+# Deletes the files of a stopped unit.
+# Arguments: UNIT FILE...
+unit=$1
+shift
+rm -f "$@"
+systemctl daemon-reload
+systemctl reset-failed "$unit" 2>/dev/null || :

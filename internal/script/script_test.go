@@ -1,0 +1,89 @@
+package script
+
+import (
+	"errors"
+	"io/fs"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+)
+
+// awkward is a name that a shell would make much of.
+const awkward = `it's a "$(name)" * %s`
+
+func run(t *testing.T, s Script, stdin string) (string, error) {
+	t.Helper()
+	cmd := exec.CommandContext(t.Context(), "sh", "-ec", s.String())
+	cmd.Stdin = strings.NewReader(stdin)
+	out, err := cmd.CombinedOutput()
+	return string(out), err
+}
+
+func matches(t *testing.T, dir, pattern string) []string {
+	t.Helper()
+	found, err := fs.Glob(os.DirFS(dir), pattern)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return found
+}
+
+func TestEveryFileIsUsedAndEveryUseHasAFile(t *testing.T) {
+	var used []string
+	for _, name := range matches(t, ".", "*.go") {
+		code, err := os.ReadFile(name)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for _, match := range regexp.MustCompile(`(?:file|source)\("([a-z0-9-]+\.sh)"`).FindAllSubmatch(code, -1) {
+			used = append(used, string(match[1]))
+		}
+	}
+	slices.Sort(used)
+	if have := matches(t, "files", "*.sh"); !slices.Equal(slices.Compact(used), have) {
+		t.Errorf("the code uses\n%v\nand the files are\n%v", slices.Compact(used), have)
+	}
+}
+
+func TestArgumentsStayText(t *testing.T) {
+	out, err := run(t, UnlessExists("/no/such/file", "printf", "[%s]", awkward, "", "two\nlines"), "")
+	if want := "[" + awkward + "][][two\nlines]"; err != nil || out != want {
+		t.Errorf("got %q and %v, want %q", out, err, want)
+	}
+}
+
+func TestAFailureEndsWhatFollows(t *testing.T) {
+	if out, err := run(t, Join(UnlessExists("/no/such/file", "false"), Command("echo", "went on")), ""); err == nil || out != "" {
+		t.Errorf("got %q and %v", out, err)
+	}
+}
+
+func TestARestoreKeepsTheOldDataAndCleansUpAfterAFailure(t *testing.T) {
+	dir := t.TempDir()
+	data, tool := filepath.Join(dir, awkward), filepath.Join(dir, "etcdutl")
+	const restoreTool = "#!/bin/sh\ngrep -q good \"$5\" && mkdir -p \"$4/member/new\"\n"
+	if err := errors.Join(os.MkdirAll(data+"/member/old", 0o700), os.WriteFile(tool, []byte(restoreTool), 0o700)); err != nil {
+		t.Fatal(err)
+	}
+	restore := Restore{DataDir: data, Tool: tool}.FromSnapshot(4)
+	if _, err := run(t, restore, "bad"); err == nil || matches(t, dir, "*restore") != nil {
+		t.Fatalf("a bad snapshot gives %v, and leaves %v", err, matches(t, dir, "*"))
+	}
+	if out, err := run(t, Join(restore, SwapInRestoredData(data, "12:00")), "good"); err != nil {
+		t.Fatalf("%v: %s", err, out)
+	}
+	if got := matches(t, dir, "*/member/*"); len(got) != 2 || got[0] != awkward+"/member/new" || !strings.Contains(got[1], ".aside-12:00.") {
+		t.Errorf("the data is in %q", got)
+	}
+}
+
+func TestARestoreStopsWithoutRoom(t *testing.T) {
+	out, err := run(t, Restore{DataDir: t.TempDir()}.FromSnapshot(1<<60), "")
+	if err == nil || !strings.Contains(out, "KiB are needed") {
+		t.Errorf("got %q and %v", out, err)
+	}
+}

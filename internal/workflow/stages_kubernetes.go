@@ -1,0 +1,127 @@
+package workflow
+
+import (
+	"errors"
+	"slices"
+
+	"github.com/etcdspray/etcdspray/internal/spec"
+	"github.com/etcdspray/etcdspray/tasks"
+	"github.com/etcdspray/etcdspray/tasks/controlplane"
+	"github.com/etcdspray/etcdspray/tasks/node"
+)
+
+func findNewNodes(r *round) error {
+	hosts, remarks, err := controlplane.Newcomers(r.want, r.controlPlane, r.ControlPlane, r.workers)
+	r.newNodes = hosts
+	r.Merge(remarks)
+	return err
+}
+
+// prepareNodes comes before etcd's tasks, so that a missing image stops the run before anything is stopped.
+func prepareNodes(r *round) error {
+	var all []tasks.Task
+	var errs []error
+	for _, h := range r.hosts {
+		needs := node.Needs{StaticPods: slices.Contains(r.needKubelet, h), Kubernetes: slices.Contains(r.newNodes, h)}
+		if needs.StaticPods || needs.Kubernetes && r.Then == "" {
+			prepared, err := node.Prepare(h, r.want.Hosts[h.Name], needs, r.Store)
+			all = append(all, prepared...)
+			errs = append(errs, err)
+		}
+	}
+	r.Plan.Add(all...)
+	return errors.Join(errs...)
+}
+
+func rewireAPIServers(r *round) error {
+	if r.etcdChange.Storage == nil {
+		return nil
+	}
+	return r.rewire(*r.etcdChange.Storage)
+}
+
+func (r *round) rewire(storage spec.Storage) error {
+	result, next, err := controlplane.PlanRewire(r.want, r.controlPlane, storage)
+	r.Add(result)
+	r.controlPlane = next
+	return err
+}
+
+func joinNewNodes(r *round) error {
+	plan, err := controlplane.PlanJoin(r.want, r.controlPlane, r.newNodes, *r.etcdChange.Storage)
+	r.Plan.Append(plan)
+	return err
+}
+
+// stopIdleKubelets ends those that ran for a static pod which is gone.
+func stopIdleKubelets(r *round) error {
+	var all []tasks.Task
+	for _, h := range r.hosts {
+		isNeeded := slices.Contains(r.newNodes, h) || slices.Contains(r.needKubelet, h)
+		if h.Usable() && h.HasStandaloneKubelet() && !isNeeded && slices.Contains(r.etcdChange.Vacated, h.Name) {
+			all = append(all, node.StopStandalone(h))
+		}
+	}
+	r.Plan.Add(all...)
+	return nil
+}
+
+// reportKubernetes says what could not be seen, what differs and stays so, and what is wrong that no task fixes.
+func reportKubernetes(r *round) error {
+	r.Merge(tasks.Remarks{Warnings: r.unseen})
+	if r.ControlPlane || r.Nodes {
+		r.Merge(tasks.Remarks{Warnings: r.unappliedSettings(&r.view)})
+	}
+	if len(r.Plan) == 0 {
+		r.Merge(tasks.Remarks{Faults: r.controlPlane.Faults()})
+	}
+	return nil
+}
+
+func (v *view) lacksKubernetes() bool { return v.want.Kubernetes != nil && !v.controlPlane.Exists() }
+
+func restoreKubernetesKeys(r *round) error {
+	if r.restore.FromMember != "" || !r.lacksKubernetes() {
+		return nil
+	}
+	if r.keys.Kubernetes == nil {
+		r.Warn("no control plane is left, and the backup has no keys: " +
+			"a new one gets a new CA, so nodes must join anew and old tokens stop working")
+	}
+	r.Plan.Add(r.controlPlane.RestoreKeys(r.want, r.keys.Kubernetes)...)
+	return nil
+}
+
+func stopAPIServers(r *round) error {
+	plan, next := controlplane.PlanStop(r.controlPlane)
+	r.Plan.Append(plan)
+	r.controlPlane = next
+	return nil
+}
+
+// stopOwnAPIServers goes first in a reset: without its clients, etcd stops at once.
+func stopOwnAPIServers(r *round) error {
+	if r.controlPlane.IsForeign() {
+		r.Notef("another tool built the control plane, so it stays, and its API servers lose their storage")
+		return nil
+	}
+	return stopAPIServers(r)
+}
+
+func resetNodes(r *round) error {
+	if r.controlPlane.IsForeign() {
+		return nil
+	}
+	var all []tasks.Task
+	for _, h := range r.hosts {
+		switch leave := controlplane.Reset(h, r.want.Hosts[h.Name], r.stamp); {
+		case !h.Usable():
+		case leave != nil:
+			all = append(all, leave...)
+		case h.HasStandaloneKubelet():
+			all = append(all, node.StopStandalone(h))
+		}
+	}
+	r.Plan.AddOutage(all...)
+	return nil
+}

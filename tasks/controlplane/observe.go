@@ -1,0 +1,97 @@
+package controlplane
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+
+	"github.com/etcdspray/etcdspray/internal/host"
+	"github.com/etcdspray/etcdspray/tasks"
+)
+
+// Query asks a control plane host for what Observe needs beyond NodeQuery.
+func Query(h *host.Host) []host.Query {
+	pod := host.Pod{Host: h, Name: host.APIServer}
+	return []host.Query{host.ProcessQuery(host.APIServer), {
+		Files: []string{pod.Manifest(), pod.StoppedManifest(), h.Paths.KubeadmConfig(), h.Paths.AdminConfig()},
+		Dirs:  []string{h.Paths.KubeManifests},
+		Exist: []string{host.RestartMarker(host.APIServer)},
+	}, certificateQuery(h, h.Paths.KubeCerts)}
+}
+
+// NodeQuery asks any host whether kubeadm has been cut short there, and how its kubelet runs.
+func NodeQuery() host.Query {
+	q := host.ProcessQuery("kubelet")
+	q.Exist = []string{unfinishedMarker}
+	q.Files = kubeletConfigs
+	return q
+}
+
+// Observe makes sense of the control plane hosts' answers to Query, and asks the API servers themselves.
+func Observe(ctx context.Context, hosts []*host.Host) (*State, error) {
+	s := &State{servers: make([]*server, len(hosts))}
+	errs := make([]error, len(hosts))
+	tasks.Each(0, hosts, func(i int, h *host.Host) {
+		s.servers[i] = &server{host: h, pod: host.Pod{Host: h, Name: host.APIServer, Program: host.APIServer}}
+		errs[i] = s.servers[i].observe(ctx)
+	})
+	s.readClusterConfig(ctx)
+	return s, errors.Join(errs...)
+}
+
+func (s *server) observe(ctx context.Context) (err error) {
+	var content []byte
+	if content, s.stopped = s.pod.Definition(s.host.Files); content == nil {
+		return nil
+	}
+	if s.manifest, err = parseManifest(content); err != nil {
+		return fmt.Errorf("%s: %s: %w", s.host.Name, s.pod.Manifest(), err)
+	}
+	w := s.manifest.wiring()
+	isKnown := func(file string) bool { return file == "" || s.host.Exists(file) }
+	files := slices.DeleteFunc([]string{w.ca, w.client.Cert, w.client.Key}, isKnown)
+	queries := []host.Query{{CertFiles: files}}
+	dir := path.Dir(s.manifest.flag("tls-cert-file"))
+	if dir != s.host.Paths.KubeCerts {
+		queries = append(queries, certificateQuery(s.host, dir))
+	}
+	if len(files) > 0 || len(queries) > 1 {
+		err = s.host.Look(ctx, queries...)
+	}
+	s.config = s.host.Files[s.host.Paths.KubeadmConfig()]
+	s.needsRestart = s.host.Exists(restartMarker) || s.runsOtherWiring()
+	s.api = newAPIClient(s.host, s.manifest, s.host.Files[s.host.Paths.AdminConfig()])
+	s.unready = errors.New("it does not run")
+	if s.isRunning() {
+		s.unready = s.api.ready(ctx)
+	}
+	s.ready = s.unready == nil
+	return err
+}
+
+// runsOtherWiring finds a process that does not have its manifest's flags, as when the kubelet has stopped or runs another file.
+func (s *server) runsOtherWiring() bool {
+	return slices.ContainsFunc(s.host.Processes(host.APIServer), s.manifest.wiring().differsFrom)
+}
+
+// readClusterConfig tries a server that is not ready too, briefly: after a pause of etcd, it serves well before it says so.
+func (s *State) readClusterConfig(ctx context.Context) {
+	api := s.readyAPI()
+	if i := slices.IndexFunc(s.established(), (*server).isRunning); api == nil && i >= 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, lookTimeout/2)
+		defer cancel()
+		api = s.established()[i].api
+	}
+	if api == nil {
+		return
+	}
+	configMap, err := api.configMap(ctx)
+	if err == nil {
+		s.clusterConfig = configMap.clusterConfig()
+	} else if s.readyAPI() != nil {
+		s.configMapErr = err
+	}
+}
