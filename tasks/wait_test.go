@@ -13,10 +13,10 @@ func TestUntil(t *testing.T) {
 	for _, c := range []struct {
 		name string
 		// answers are given in turn, and the last for ever.
-		answers  []error
-		patience time.Duration
-		want     string
-		took     time.Duration
+		answers []error
+		timeout time.Duration
+		want    string
+		took    time.Duration
 	}{
 		{"holds at once", []error{nil}, time.Minute, "<nil>", 0},
 		{"holds later", []error{errBroken, errBroken, nil}, time.Minute, "<nil>", 0},
@@ -30,7 +30,7 @@ func TestUntil(t *testing.T) {
 				ctx, cancel := context.WithTimeoutCause(t.Context(), 2*time.Minute, errInterrupted)
 				defer cancel()
 				began, asked := time.Now(), 0
-				err := Until(ctx, c.patience, func(context.Context) error {
+				err := Until(ctx, c.timeout, func(context.Context) error {
 					asked++
 					return c.answers[min(asked, len(c.answers))-1]
 				})

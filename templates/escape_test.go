@@ -173,7 +173,9 @@ func stub(t *testing.T, path, script string) {
 func TestDockerWrapperPassesPathsAsTheyAre(t *testing.T) {
 	bin, data := t.TempDir()+"/my $bin", "/it's $(data) *"
 	stub(t, bin+"/docker", `printf '%s\n' "$@"`)
-	m := cluster(t, must(json.Marshal(map[string]string{"etcd_deployment_type": "docker", "docker_bin_dir": bin, "etcd_data_dir": data}))).Main().Members[0]
+	m := cluster(t, must(json.Marshal(map[string]string{
+		"etcd_deployment_type": "docker", "docker_bin_dir": bin, "etcd_data_dir": data,
+	}))).Main().Members[0]
 	if args := sh(t, string(DockerWrapper(m))); !slices.Contains(args, data+":"+data+":rw") {
 		t.Errorf("docker got %q", args)
 	}

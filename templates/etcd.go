@@ -47,7 +47,8 @@ func Manifest(m *spec.Member, start spec.Start) []byte {
 		Environment map[string]string
 		Probe       *url.URL
 		Live, Ready string
-	}{Member: m, Flags: settings.Flags(m.Host.Version.Minor), Environment: environment, Probe: probeURL(m), Live: "/livez", Ready: "/readyz"}
+	}{Member: m, Flags: settings.Flags(m.Host.Version.Minor), Environment: environment, Probe: probeURL(m), Live: "/livez",
+		Ready: "/readyz"}
 	if v := m.Host.Version; !v.AtLeast(3, 5, 11) && (v.Minor != 4 || v.Patch < 29) {
 		data.Live, data.Ready = "/health?exclude=NOSPACE&serializable=true", "/health?exclude=NOSPACE"
 	}

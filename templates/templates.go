@@ -1,5 +1,4 @@
 // Package templates renders the text files that etcdspray puts on hosts.
-// Its functions take internal types, so it serves this module only and is no library.
 package templates
 
 import (

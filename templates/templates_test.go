@@ -104,7 +104,8 @@ func TestGolden(t *testing.T) {
 				t.Fatal(err)
 			}
 		} else if !bytes.Equal(got, want) {
-			t.Errorf("%s differs; `go test ./templates -update` rewrites it:\n%s", path, udiff.Unified("want", "got", string(want), string(got)))
+			t.Errorf("%s differs; `go test ./templates -update` rewrites it:\n%s",
+				path, udiff.Unified("want", "got", string(want), string(got)))
 		}
 	}
 	for _, kind := range []string{"docker", "kubeadm"} {

@@ -16,9 +16,10 @@ import (
 func (a *app) artifactsCommand() *cobra.Command {
 	var arches []string
 	cmd := &cobra.Command{
-		Use:     "artifacts",
-		Short:   "List the files and images that the inventory needs",
-		Long:    "Lists the files and images that the inventory needs, as the mirror variables have remapped them,\nwhether or not the hosts have them already.",
+		Use:   "artifacts",
+		Short: "List the files and images that the inventory needs",
+		Long: "Lists the files and images that the inventory needs, as the mirror variables have remapped them,\n" +
+			"whether or not the hosts have them already.",
 		Example: "  etcdspray artifacts -i inventory/mycluster --arch amd64,arm64",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -92,9 +93,10 @@ func (a *app) printArtifacts(files []artifact.File, images []artifact.Image) err
 func (a *app) pullCommand(arches *[]string) *cobra.Command {
 	var dir string
 	cmd := &cobra.Command{
-		Use:     "pull -o FOLDER",
-		Short:   "Download the files and images into a verified bundle",
-		Long:    "Downloads the files and images into a verified bundle, from which `apply --artifacts FOLDER` deploys with no download.\nRegistries' logins come from ~/.docker/config.json.",
+		Use:   "pull -o FOLDER",
+		Short: "Download the files and images into a verified bundle",
+		Long: "Downloads the files and images into a verified bundle.\n" +
+			"`apply --artifacts FOLDER` deploys from it with no download. Registries' logins come from ~/.docker/config.json.",
 		Example: "  etcdspray artifacts pull -i inventory/mycluster -o bundle",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {

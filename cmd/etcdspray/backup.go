@@ -30,8 +30,9 @@ func (a *app) backupCommand() *cobra.Command {
 		Short: "Save a verified snapshot on this machine",
 		Long: `Streams a snapshot from a healthy member into FILE, with metadata in FILE.json.
 With --keys, FILE.keys holds the CAs and keys for a rebuild on new machines, encrypted with Ansible Vault.`,
-		Example: "  etcdspray backup -i inventory/mycluster -o before-upgrade.db\n  etcdspray backup -i inventory/mycluster --keys --vault-password-file vault.txt",
-		Args:    cobra.NoArgs,
+		Example: "  etcdspray backup -i inventory/mycluster -o before-upgrade.db\n" +
+			"  etcdspray backup -i inventory/mycluster --keys --vault-password-file vault.txt",
+		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return a.look(cmd, func(ctx context.Context, s *workflow.Session) error {
 				var encrypt func([]byte) ([]byte, error)
@@ -82,7 +83,8 @@ func (a *app) backupListCommand() *cobra.Command {
 			}
 			table := ui.NewTable("FILE", "TAKEN", "SIZE", "CLUSTER", "ID", "VERSION", "KEYS")
 			for _, b := range backups {
-				table.Row(false, b.File, b.Created.Format(time.RFC3339), ui.Size(b.Size), b.Cluster, b.ClusterID, b.EtcdVersion, map[bool]string{true: "yes"}[b.HasKeys])
+				table.Row(false, b.File, b.Created.Format(time.RFC3339), ui.Size(b.Size), b.Cluster, b.ClusterID,
+					b.EtcdVersion, map[bool]string{true: "yes"}[b.HasKeys])
 			}
 			table.Print(a.out)
 			return nil

@@ -16,9 +16,10 @@ import (
 func (a *app) certsCommand() *cobra.Command {
 	var warnDays uint
 	cmd := &cobra.Command{
-		Use:     "certs",
-		Short:   "List, renew or rotate etcd's certificates",
-		Long:    "Lists every copy of etcd's certificates on every host.\nExits with 3 if one that is in use expires soon, lacks a name, or is from another CA.",
+		Use:   "certs",
+		Short: "List, renew or rotate etcd's certificates",
+		Long: "Lists every copy of etcd's certificates on every host.\n" +
+			"Exits with 3 if one that is in use expires soon, lacks a name, or is from another CA.",
 		Example: "  etcdspray certs -i inventory/mycluster --warn-days 60",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -77,9 +78,10 @@ func faults(c etcd.Certificate, horizon time.Time) []string {
 func (a *app) renewCommand() *cobra.Command {
 	f := &changeFlags{}
 	cmd := &cobra.Command{
-		Use:     "renew",
-		Short:   "Reissue every certificate under the same CA",
-		Long:    "Reissues every certificate under the same CA, also after they have expired.\netcd and the API servers load new certificates without a restart.",
+		Use:   "renew",
+		Short: "Reissue every certificate under the same CA",
+		Long: "Reissues every certificate under the same CA, also after they have expired.\n" +
+			"etcd and the API servers load new certificates without a restart.",
 		Example: "  etcdspray certs renew -i inventory/mycluster",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {

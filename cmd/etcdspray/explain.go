@@ -42,7 +42,8 @@ on a host's facts, or a default that a running cluster overrules, takes --live, 
 				return err
 			}
 			// The explanation is what helps with such an error, so it comes first.
-			return errors.Join(a.explain(args[0], f, func([]string) (*resolve.Source, error) { return a.source, nil }), stale.About(args[0]).Err())
+			fromFiles := func([]string) (*resolve.Source, error) { return a.source, nil }
+			return errors.Join(a.explain(args[0], f, fromFiles), stale.About(args[0]).Err())
 		},
 	}
 	a.addFormatFlag(cmd)
@@ -119,7 +120,9 @@ func (a *app) hostsToExplain(host string) ([]string, error) {
 func origins(e resolve.Explanation) []origin {
 	all := []origin{}
 	for _, def := range slices.Backward(e.Origins) {
-		scope := map[inventory.Scope]string{inventory.ScopeGroup: "group ", inventory.ScopeHost: "host ", inventory.ScopeExtra: "extra variable"}[def.Scope]
+		scope := map[inventory.Scope]string{
+			inventory.ScopeGroup: "group ", inventory.ScopeHost: "host ", inventory.ScopeExtra: "extra variable",
+		}[def.Scope]
 		all = append(all, origin{def.Pos.File, def.Pos.Line, def == e.Winner, def.Name, scope + def.Owner})
 	}
 	return all

@@ -67,7 +67,7 @@ func (a *app) interruptible() context.Context {
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
 	go func() {
 		<-signals
-		a.console.Warn("stopping after any restart that is under way; press Ctrl-C again to stop at once")
+		a.console.Warn("stopping once any stop or start that is under way is done; press Ctrl-C again to stop at once")
 		cancel(errInterrupted)
 		<-signals
 		os.Exit(exitFailure)

@@ -120,7 +120,8 @@ func TestPullMakesABundle(t *testing.T) {
 	defer mirror.Close()
 	sum := fmt.Sprintf("sha256:%x", sha256.Sum256([]byte("archive")))
 	inFolder(t, map[string]string{"hosts": "[etcd]\na github_url=" + mirror.URL + " etcd_version=3.6.1 etcd_binary_checksum=" + sum})
-	if out, code := execute(t, "artifacts", "pull", "-i", "hosts", "-o", "bundle"); code != 0 || out != "bundle holds 1 file and 0 images.\n" {
+	out, code := execute(t, "artifacts", "pull", "-i", "hosts", "-o", "bundle")
+	if code != 0 || out != "bundle holds 1 file and 0 images.\n" {
 		t.Fatalf("got %q and exit code %d", out, code)
 	}
 	store := artifact.NewStore(artifact.Options{Bundle: orFail(artifact.OpenBundle("bundle"))})

@@ -21,8 +21,9 @@ func (a *app) restoreCommand() *cobra.Command {
 		Long: `With FILE, restores a snapshot on every reachable member, beside the old data, and then stops the API servers and swaps.
 With --from-member, rebuilds the cluster from one member's own data. Either way the revision is bumped, so that
 every watch starts anew, and the inventory is applied afterwards. Writes since that point are lost.`,
-		Example: "  etcdspray restore before-upgrade.db --yes -i inventory/mycluster\n  etcdspray restore --from-member etcd3 --yes -i inventory/mycluster",
-		Args:    cobra.MaximumNArgs(1),
+		Example: "  etcdspray restore before-upgrade.db --yes -i inventory/mycluster\n" +
+			"  etcdspray restore --from-member etcd3 --yes -i inventory/mycluster",
+		Args: cobra.MaximumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) (err error) {
 			if (len(args) == 0) == (r.FromMember == "") {
 				return badInput(errors.New("give either a snapshot file or --from-member"))

@@ -65,8 +65,13 @@ Exit codes: 0 success, 1 failure, 2 bad usage or input, 3 something differs or i
 		commands []*cobra.Command
 	}{
 		{"Deploy:", []*cobra.Command{a.planCommand(), a.applyCommand(), a.statusCommand(), a.kubeconfigCommand()}},
-		{"Operate:", []*cobra.Command{a.memberCommand(), a.migrateCommand(), a.backupCommand(), a.restoreCommand(), a.certsCommand(), a.defragCommand(), a.resetCommand()}},
-		{"Work offline:", []*cobra.Command{a.deprecationsCommand(), a.validateCommand(), a.inventoryCommand(), a.renderCommand(), a.artifactsCommand(), a.schemaCommand()}},
+		{"Operate:", []*cobra.Command{
+			a.memberCommand(), a.migrateCommand(), a.backupCommand(), a.restoreCommand(),
+			a.certsCommand(), a.defragCommand(), a.resetCommand(),
+		}},
+		{"Work offline:", []*cobra.Command{
+			a.deprecationsCommand(), a.validateCommand(), a.inventoryCommand(), a.renderCommand(), a.artifactsCommand(), a.schemaCommand(),
+		}},
 	} {
 		root.AddGroup(&cobra.Group{ID: group.title, Title: group.title})
 		for _, cmd := range group.commands {

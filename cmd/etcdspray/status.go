@@ -16,9 +16,10 @@ import (
 func (a *app) statusCommand() *cobra.Command {
 	var warnDays uint
 	cmd := &cobra.Command{
-		Use:     "status",
-		Short:   "Show the members, the API servers, and what to do about each problem",
-		Long:    "Shows the members, the API servers, and what to do about each problem.\nExits with 3 if there is any problem. It answers within the connect timeout, also when hosts are down.",
+		Use:   "status",
+		Short: "Show the members, the API servers, and what to do about each problem",
+		Long: "Shows the members, the API servers, and what to do about each problem.\n" +
+			"Exits with 3 if there is any problem. It answers within the connect timeout, also when hosts are down.",
 		Example: "  etcdspray status -i inventory/mycluster",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {

@@ -20,8 +20,9 @@ func (a *app) validateCommand() *cobra.Command {
 		Short: "Find what is wrong in the inventory",
 		Long: `Checks types, ranges, and the rules between variables and hosts. Exits with 2 on an error.
 plan and apply run it first, and add the rules that compare the inventory with the live cluster.`,
-		Example: "  etcdspray validate -i inventory/mycluster\n  etcdspray validate -i inventory/mycluster --rules policy.yaml --format sarif",
-		Args:    cobra.NoArgs,
+		Example: "  etcdspray validate -i inventory/mycluster\n" +
+			"  etcdspray validate -i inventory/mycluster --rules policy.yaml --format sarif",
+		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			found, err := a.validate(cmd, ruleFiles)
 			if err != nil {

@@ -29,7 +29,8 @@ func TestMutants(t *testing.T) {
 			{"internal/script/files/lock.sh", "flock -w 1 9 ||", "true ||"},
 		}},
 		{"data", "reconfigure", "kill-at-step", "an earlier write", []mutation{
-			{"tasks/etcd/internal/rollout/restart.go", "rollback.Save)", `rollback.Save, script.Command("etcdctl.sh", "del", "--prefix", "before-"))`},
+			{"tasks/etcd/internal/rollout/restart.go", "rollback.Save)",
+				`rollback.Save, script.Command("etcdctl.sh", "del", "--prefix", "before-"))`},
 		}},
 		{"secret", "reconfigure", "kill-at-step", "a secret is in the process list", []mutation{
 			{"internal/remote/shell.go", `strconv.Itoa(len(script)))`, `strconv.Itoa(len(script)), become.Password)`},

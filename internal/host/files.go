@@ -42,7 +42,8 @@ func (h *Host) RepairModes(id string, files ...File) []tasks.Task {
 		if !exists || have.Perm == f.Mode && have.Owner == owner {
 			continue
 		}
-		repairs = append(repairs, script.Command("chown", owner+":"+cmp.Or(f.Group, "0"), f.Path), script.Command("chmod", Octal(f.Mode), f.Path))
+		repairs = append(repairs, script.Command("chown", owner+":"+cmp.Or(f.Group, "0"), f.Path),
+			script.Command("chmod", Octal(f.Mode), f.Path))
 		fmt.Fprintf(&diff, "-%s %s %s\n+%[1]s %[4]s %s\n", f.Path, Octal(have.Perm), have.Owner, Octal(f.Mode), owner)
 	}
 	if repairs == nil {

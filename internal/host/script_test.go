@@ -48,13 +48,16 @@ func localHost(t *testing.T, files map[string]string) (h *Host, in func(string) 
 func TestQuery(t *testing.T) {
 	const binary = "\x00\xff\r\nno end of line"
 	h, in := localHost(t, map[string]string{
-		awkward: binary, "empty": "", "a dir/file": "1\n\n", "a dir/deeper/file": "2", "script": "#!/bin/sh\necho ran\n", "program": "\x7fELF",
+		awkward: binary, "empty": "", "a dir/file": "1\n\n", "a dir/deeper/file": "2",
+		"script": "#!/bin/sh\necho ran\n", "program": "\x7fELF",
 	})
 	h.Paths.Bin = in("")
 	found, err := h.Query(t.Context(), Query{
 		Files: []string{in(awkward), in("empty"), in("missing")}, Dirs: []string{in("a dir"), in("no dir")},
 		Scripted: []string{in("script"), in("program"), in("missing")}, Exist: []string{in("program"), in("missing")},
-	}, Query{Scripts: Scripts{"from bin": script.Command("script"), "fails": shell("echo half; echo noise >&2; exit 3"), "reads": shell("cat")}})
+	}, Query{Scripts: Scripts{
+		"from bin": script.Command("script"), "fails": shell("echo half; echo noise >&2; exit 3"), "reads": shell("cat"),
+	}})
 	check(t, err)
 	expect(t, found.Modes[in(awkward)].Perm, 0o700)
 	expect(t, len(found.Modes), 7)
@@ -110,9 +113,11 @@ func TestMoveAsideAndTouch(t *testing.T) {
 	h, in := localHost(t, map[string]string{awkward + "/data": "kept", "other": "stays"})
 	_, err := h.Ask(t.Context(), script.Join(script.MoveAside("12:00", in(awkward), in("missing")), script.Touch(in("new/"+awkward))))
 	check(t, err)
-	found, err := h.Query(t.Context(), Query{Dirs: []string{in(awkward), in(awkward + ".aside-12:00"), in("new")}, Files: []string{in("other")}})
+	found, err := h.Query(t.Context(),
+		Query{Dirs: []string{in(awkward), in(awkward + ".aside-12:00"), in("new")}, Files: []string{in("other")}})
 	check(t, err)
-	expect(t, found.Files, map[string][]byte{in(awkward + ".aside-12:00/data"): []byte("kept"), in("other"): []byte("stays"), in("new/" + awkward): {}})
+	expect(t, found.Files,
+		map[string][]byte{in(awkward + ".aside-12:00/data"): []byte("kept"), in("other"): []byte("stays"), in("new/" + awkward): {}})
 }
 
 func TestAProbeThatFailsIsAnError(t *testing.T) {
@@ -150,7 +155,8 @@ func TestPrivateKeysStayOnTheHost(t *testing.T) {
 	fault := func(cert, key string) string {
 		return fmt.Sprint(pki.Check(h.Stored(spec.Pair{Cert: in(cert), Key: in(key)}), pki.Certificates(ca.Cert), nil))
 	}
-	expect(t, []string{fault("leaf.pem", awkward), fault("both.pem", "both.pem"), fault("leaf.pem", "both.pem"), fault("leaf.pem", "junk.key")},
+	expect(t,
+		[]string{fault("leaf.pem", awkward), fault("both.pem", "both.pem"), fault("leaf.pem", "both.pem"), fault("leaf.pem", "junk.key")},
 		[]string{"<nil>", "<nil>", "does not fit its key", "does not fit its key"})
 	key, err := h.ReadKey(t.Context(), in("both.pem"))
 	check(t, err)

@@ -56,7 +56,8 @@ func (r *Recording) Check() error {
 	if r.unanswered == nil {
 		return nil
 	}
-	return fmt.Errorf("the recording has no answer to %q; `make recordings` records anew", slices.Compact(slices.Sorted(slices.Values(r.unanswered))))
+	return fmt.Errorf("the recording has no answer to %q; `make recordings` records anew",
+		slices.Compact(slices.Sorted(slices.Values(r.unanswered))))
 }
 
 type recordedHost struct {

@@ -76,7 +76,8 @@ func TestARestoreKeepsTheOldDataAndCleansUpAfterAFailure(t *testing.T) {
 	if out, err := run(t, Join(restore, SwapInRestoredData(data, "12:00")), "good"); err != nil {
 		t.Fatalf("%v: %s", err, out)
 	}
-	if got := matches(t, dir, "*/member/*"); len(got) != 2 || got[0] != awkward+"/member/new" || !strings.Contains(got[1], ".aside-12:00.") {
+	got := matches(t, dir, "*/member/*")
+	if len(got) != 2 || got[0] != awkward+"/member/new" || !strings.Contains(got[1], ".aside-12:00.") {
 		t.Errorf("the data is in %q", got)
 	}
 }

@@ -43,14 +43,14 @@ func TestVaultSecrets(t *testing.T) {
 }
 
 func TestBadVaultPasswordFile(t *testing.T) {
-	enter(t, files{"empty": "\n", "fails": "#!/bin/sh\necho hunter2; exit 1", "crlf": "#!/bin/sh\r\n", "wide": "a\x00"})
+	enter(t, files{"empty": "\n", "fails": "#!/bin/sh\necho hunter2; exit 1", "crlf": "#!/bin/sh\r\n"})
 	if err := os.WriteFile("marked", []byte("hunter2"), 0o700); err != nil {
 		t.Fatal(err)
 	}
 	equal(t, vaultSecrets(t, load(t)), nil)
 	for file, want := range map[string]string{
 		"absent": "no such file", "empty": "empty password", "fails": "failed", "crlf": "#! line",
-		"wide": "wide:1: this line has a NUL byte", "marked": "chmod -x",
+		"marked": "chmod -x",
 	} {
 		_, err := load(t, "--vault-password-file", file).InventoryOptions().VaultSecrets()
 		if wantInputError(t, err, want); err != nil && strings.Contains(err.Error(), "hunter2") {

@@ -66,7 +66,7 @@ func (e *Etcd) Member(host string) *Member {
 	return nil
 }
 
-// Founders are the initial members of a new cluster: the permanent ones, if there are any.
+// InitialMembers are those of a new cluster: the permanent ones, if there are any.
 func (e *Etcd) InitialMembers() []*Member {
 	permanent := slices.DeleteFunc(slices.Clone(e.Members), func(m *Member) bool { return m.Bootstrap })
 	if len(permanent) == 0 {

@@ -108,7 +108,8 @@ func (l planLine) name() (name string, ok bool) {
 		}
 	}
 	// Only a word that is each host's own says for certain which host it is about.
-	return strings.Join(words, " "), places == 0 || places == 1 && slices.ContainsFunc(variants, func(all []string) bool { return len(all) == len(l) })
+	isEachHostsOwn := slices.ContainsFunc(variants, func(all []string) bool { return len(all) == len(l) })
+	return strings.Join(words, " "), places == 0 || places == 1 && isEachHostsOwn
 }
 
 // widestColumn is the most that the hosts take of a line. More get a line of their own.

@@ -44,7 +44,9 @@ func written(t *testing.T, c *Console) string {
 }
 
 func TestSize(t *testing.T) {
-	for bytes, want := range map[int64]string{0: "0 B", 1023: "1023 B", 1024: "1 KiB", 1536: "1.5 KiB", 10 << 30: "10 GiB", 1 << 52: "4096 TiB"} {
+	for bytes, want := range map[int64]string{
+		0: "0 B", 1023: "1023 B", 1024: "1 KiB", 1536: "1.5 KiB", 10 << 30: "10 GiB", 1 << 52: "4096 TiB",
+	} {
 		expect(t, Size(bytes), want)
 	}
 }

@@ -9,8 +9,11 @@ import (
 	"github.com/etcdspray/etcdspray/internal/spec"
 )
 
+// Encrypter seals the keys of a backup.
+type Encrypter func(plain []byte) ([]byte, error)
+
 // Backup saves a snapshot on the controller. With encrypt, the keys go beside it.
-func (s *Session) Backup(ctx context.Context, service spec.Service, path string, encrypt func([]byte) ([]byte, error)) (backup.Backup, error) {
+func (s *Session) Backup(ctx context.Context, service spec.Service, path string, encrypt Encrypter) (backup.Backup, error) {
 	v, err := s.observe(ctx, allowDown)
 	if err != nil {
 		return backup.Backup{}, err
@@ -28,7 +31,7 @@ func (s *Session) Backup(ctx context.Context, service spec.Service, path string,
 	})
 }
 
-func sealKeys(ctx context.Context, v *view, encrypt func([]byte) ([]byte, error)) ([]byte, error) {
+func sealKeys(ctx context.Context, v *view, encrypt Encrypter) ([]byte, error) {
 	ca, err := v.etcd.ReadCA(ctx)
 	if err != nil {
 		return nil, err

@@ -15,7 +15,8 @@ import (
 func Render(want *spec.Cluster) (map[string][]host.File, error) {
 	for _, name := range slices.Sorted(maps.Keys(want.Hosts)) {
 		if m := want.Main().Member(name); want.Hosts[name].Address == "" || m != nil && m.PeerURLs == nil {
-			return nil, fmt.Errorf("the address of %s is not in the inventory, and %w; set ip for it, or use `etcdspray plan --diff`", name, spec.ErrNoFacts)
+			return nil, fmt.Errorf("the address of %s is not in the inventory, and %w; set ip for it, or use `etcdspray plan --diff`",
+				name, spec.ErrNoFacts)
 		}
 	}
 	files := map[string][]host.File{}

@@ -55,7 +55,8 @@ func (s *Session) strayManifests() []string {
 		}
 		for _, name := range []string{spec.MainService.Name, spec.EventsService.Name, host.APIServer} {
 			for _, file := range (host.Pod{Host: h, Name: name}).Duplicates() {
-				strays = append(strays, fmt.Sprintf("%s: %s defines the pod %s too, and the kubelet may run it whatever its name", h.Name, file, name))
+				strays = append(strays,
+					fmt.Sprintf("%s: %s defines the pod %s too, and the kubelet may run it whatever its name", h.Name, file, name))
 			}
 		}
 	}

@@ -78,7 +78,8 @@ func (s *Status) addAPIServers(v *view) {
 	s.APIServers = append([]controlplane.Server{}, servers...)
 	for _, server := range servers {
 		if !server.Ready {
-			s.add("apiserver-down", "repair etcd first if it has problems; then: etcdspray apply", "the API server on %s is not ready", server.Host)
+			s.add("apiserver-down", "repair etcd first if it has problems; then: etcdspray apply",
+				"the API server on %s is not ready", server.Host)
 		}
 	}
 	for _, message := range stale {
@@ -142,6 +143,7 @@ func (s *Status) addCertificates(v *view, warnBefore time.Duration) {
 	}
 	s.addExpiry(first.Expires, warnBefore, fix, first.File+" on "+first.Host)
 	if i := slices.IndexFunc(certs, func(c etcd.Certificate) bool { return c.OtherCA || len(c.MissingSANs) > 0 }); i >= 0 {
-		s.add("certificate-wrong", "etcdspray apply", "%s on %s lacks names or is from another CA; `etcdspray certs` lists them all", certs[i].File, certs[i].Host)
+		s.add("certificate-wrong", "etcdspray apply", "%s on %s lacks names or is from another CA; `etcdspray certs` lists them all",
+			certs[i].File, certs[i].Host)
 	}
 }

@@ -190,15 +190,18 @@ func TestConfigurationFollowsTheInventory(t *testing.T) {
 
 			file = applied(t, editFor(t, stacked, "etcd_version=3.5.33 etcd_snapshot_count=7"), file)
 			expect(t, file, map[string]string{
-				"endpoints": "", "api --etcd-servers": bothURLs, "api --etcd-servers-overrides": "", "imageTag": "v3.5.33", "dataDir": "/var/lib/etcd",
-				"etcd --snapshot-count": "7", "etcd --election-timeout": "5000", "etcd --name": "", "etcd --listen-peer-urls": "", "etcd --cert-file": "",
+				"endpoints": "", "api --etcd-servers": bothURLs, "api --etcd-servers-overrides": "",
+				"imageTag": "v3.5.33", "dataDir": "/var/lib/etcd",
+				"etcd --snapshot-count": "7", "etcd --election-timeout": "5000", "etcd --name": "",
+				"etcd --listen-peer-urls": "", "etcd --cert-file": "",
 			})
 
 			file = applied(t, localOnly(editFor(t, stacked, "etcd_version=3.6.14")), file)
 			expect(t, file, map[string]string{"api --etcd-servers": "", "imageTag": "v3.6.14", "etcd --snapshot-count": "7"})
 
 			expect(t, applied(t, editFor(t), file), map[string]string{
-				"endpoints": bothURLs, "certFile": "/etc/ssl/etcd/ssl/node-n1.pem", "dataDir": "", "api --etcd-servers": "", "api --etcd-compaction-interval": "5m0s",
+				"endpoints": bothURLs, "certFile": "/etc/ssl/etcd/ssl/node-n1.pem", "dataDir": "",
+				"api --etcd-servers": "", "api --etcd-compaction-interval": "5m0s",
 			})
 		})
 	}
@@ -221,7 +224,9 @@ func TestClientCertificateOfAHostThatIsGone(t *testing.T) {
 }
 
 func TestOurOwnConfigurationIsRightAndStaysOurs(t *testing.T) {
-	for _, vars := range []string{"kube_version=1.30.4", "kube_version=1.34.1", "kube_version=1.30.4 " + stacked, "kube_version=1.34.1 " + stacked} {
+	for _, vars := range []string{
+		"kube_version=1.30.4", "kube_version=1.34.1", "kube_version=1.30.4 " + stacked, "kube_version=1.34.1 " + stacked,
+	} {
 		t.Run(vars, func(t *testing.T) {
 			edit := editFor(t, vars, "etcd_version=3.5.33")
 			edit.foreign = false

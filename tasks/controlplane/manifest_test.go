@@ -65,7 +65,8 @@ func moveCertificates(dir string) func(*wiring) {
 
 func TestOnlyTheWiringOfAManifestChanges(t *testing.T) {
 	moved := func(dir string) []string {
-		return []string{"cafile=/etc/ssl/etcd/ssl", "cafile=" + dir, "certfile=/etc/ssl/etcd/ssl", "certfile=" + dir, "keyfile=/etc/ssl/etcd/ssl", "keyfile=" + dir}
+		return []string{"cafile=/etc/ssl/etcd/ssl", "cafile=" + dir, "certfile=/etc/ssl/etcd/ssl",
+			"certfile=" + dir, "keyfile=/etc/ssl/etcd/ssl", "keyfile=" + dir}
 	}
 	for _, c := range []struct {
 		name string
@@ -80,20 +81,25 @@ func TestOnlyTheWiringOfAManifestChanges(t *testing.T) {
 		{"a byte order mark", []string{"apiVersion", "\ufeffapiVersion"}, addServer, []string{oneServer, twoServers}},
 		{"comments", []string{item + oneServer, "    # was " + oneServer + "\n\n" + item + oneServer + "  # " + oneServer},
 			addServer, []string{item + oneServer, item + twoServers}},
-		{"args apart from the command", []string{"kube-apiserver\n    - --adv", "kube-apiserver\n    args:\n    - --adv"}, addServer, []string{oneServer, twoServers}},
-		{"a sidecar first", []string{"  - command:", "  - name: proxy\n    args: [--listen=:80]\n  - command:"}, addServer, []string{oneServer, twoServers}},
+		{"args apart from the command", []string{"kube-apiserver\n    - --adv", "kube-apiserver\n    args:\n    - --adv"},
+			addServer, []string{oneServer, twoServers}},
+		{"a sidecar first", []string{"  - command:", "  - name: proxy\n    args: [--listen=:80]\n  - command:"},
+			addServer, []string{oneServer, twoServers}},
 
 		{"overrides added", nil, addEvents, []string{item + oneServer, item + overrides + "\n" + item + oneServer}},
 		{"overrides take the quotes, and not the comment", []string{oneServer, "'" + oneServer + "' # mine"}, addEvents,
 			[]string{item + "'", item + "'" + overrides + "'\n" + item + "'"}},
-		{"empty overrides filled", []string{"--secure-port=6443", "--etcd-servers-overrides="}, addEvents, []string{"--etcd-servers-overrides=", overrides}},
+		{"empty overrides filled", []string{"--secure-port=6443", "--etcd-servers-overrides="},
+			addEvents, []string{"--etcd-servers-overrides=", overrides}},
 		{"overrides removed", []string{item + oneServer, item + overrides + "\n" + item + oneServer},
 			func(w *wiring) { w.overrides = "" }, []string{item + overrides + "\n", ""}},
 
 		{"certificates below a mount", nil, moveCertificates("/etc/kubernetes/ssl/etcd"), moved("/etc/kubernetes/ssl/etcd")},
 		{"certificates beside a mount get a volume", nil, moveCertificates("/etc/kubernetes/ssl2"), append(moved("/etc/kubernetes/ssl2"),
-			"    volumeMounts:\n", "    volumeMounts:\n    - mountPath: \"/etc/kubernetes/ssl2\"\n      name: etcd-certs-1\n      readOnly: true\n",
-			"  volumes:\n", "  volumes:\n  - hostPath:\n      path: \"/etc/kubernetes/ssl2\"\n      type: DirectoryOrCreate\n    name: etcd-certs-1\n")},
+			"    volumeMounts:\n",
+			"    volumeMounts:\n    - mountPath: \"/etc/kubernetes/ssl2\"\n      name: etcd-certs-1\n      readOnly: true\n",
+			"  volumes:\n", "  volumes:\n  - hostPath:\n      path: \"/etc/kubernetes/ssl2\"\n"+
+				"      type: DirectoryOrCreate\n    name: etcd-certs-1\n")},
 	} {
 		before := swap(t, fixture(t, "kube-apiserver.yaml"), c.shape...)
 		after := swap(t, before, c.want...)
@@ -115,12 +121,13 @@ func TestManifestThatCannotBeEditedByLineIsRefused(t *testing.T) {
 		content string
 		change  func(*wiring)
 	}{
-		"a flag added to one line":     {head + "command: [kube-apiserver, '" + oneServer + "']\n", addEvents},
-		"a flag removed from one line": {head + "command: ['" + oneServer + "',\n      '" + overrides + "', --v=2,\n      --profiling]\n", func(w *wiring) { w.overrides = "" }},
-		"escapes":                      {swap(t, plain, oneServer, `"--etcd-servers=https:\x2f/10.0.0.1:2379"`), addServer},
-		"no mounts to add to":          {head + "command:\n    - " + oneServer + "\n", moveCertificates("/certs")},
-		"lone CRs":                     {strings.ReplaceAll(plain, "\n", "\r"), addServer},
-		"a path that YAML would cut":   {plain, moveCertificates("/etc/kubernetes/ssl/a #b")},
+		"a flag added to one line": {head + "command: [kube-apiserver, '" + oneServer + "']\n", addEvents},
+		"a flag removed from one line": {head + "command: ['" + oneServer + "',\n      '" + overrides + "', --v=2,\n      --profiling]\n",
+			func(w *wiring) { w.overrides = "" }},
+		"escapes":                    {swap(t, plain, oneServer, `"--etcd-servers=https:\x2f/10.0.0.1:2379"`), addServer},
+		"no mounts to add to":        {head + "command:\n    - " + oneServer + "\n", moveCertificates("/certs")},
+		"lone CRs":                   {strings.ReplaceAll(plain, "\n", "\r"), addServer},
+		"a path that YAML would cut": {plain, moveCertificates("/etc/kubernetes/ssl/a #b")},
 	} {
 		t.Run(name, func(t *testing.T) {
 			if got, err := rewired(c.content, c.change); !errors.Is(err, errUnsafeEdit) {

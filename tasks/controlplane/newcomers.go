@@ -37,7 +37,8 @@ func Newcomers(want *spec.Cluster, observed *State, controlPlanes bool, workers 
 	hosts = slices.DeleteFunc(hosts, func(h *host.Host) bool {
 		joined := h.HasJoined() && !h.Exists(unfinishedMarker)
 		if joined {
-			remarks.Warnf("%s has joined a cluster, yet lacks its role in this one; `etcdspray reset --limit %[1]s` lets it join anew", h.Name)
+			remarks.Warnf("%s has joined a cluster, yet lacks its role in this one; `etcdspray reset --limit %[1]s` lets it join anew",
+				h.Name)
 		}
 		return joined
 	})
@@ -62,7 +63,8 @@ func (c comparison) checkNewcomers(hosts []*host.Host) error {
 		}
 		errs = append(errs, c.checkSkew(h))
 		if port := c.want.Hosts[h.Name].Node.APIPort; c.serverOn(h) != nil && h.Listens(port) && !h.Exists(unfinishedMarker) {
-			errs = append(errs, fmt.Errorf("%s: port %d, which the API server needs, is taken; `ss -ltnp` there shows by what", h.Name, port))
+			errs = append(errs,
+				fmt.Errorf("%s: port %d, which the API server needs, is taken; `ss -ltnp` there shows by what", h.Name, port))
 		}
 	}
 	for _, s := range c.servers {

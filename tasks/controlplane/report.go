@@ -25,12 +25,14 @@ func (s *State) Report(want *spec.Cluster, storage spec.Storage) (servers []Serv
 	for _, server := range s.established() {
 		h, have := server.host, server.manifest.wiring()
 		wanted := c.wiringOf(server, have, storage)
-		servers = append(servers, Server{h.Name, server.ready, have.servers, have.events(), !wanted.equal(have) || server.runsOtherWiring()})
+		servers = append(servers,
+			Server{h.Name, server.ready, have.servers, have.events(), !wanted.equal(have) || server.runsOtherWiring()})
 		if !wanted.equal(have) {
 			stale = append(stale, fmt.Sprintf("%s on %s is stale: %s", server.pod.Manifest(), h.Name, describeChange(have, wanted)))
 		}
 		if server.runsOtherWiring() {
-			stale = append(stale, fmt.Sprintf("the API server on %s runs with other etcd flags than those in %s", h.Name, server.pod.Manifest()))
+			stale = append(stale,
+				fmt.Sprintf("the API server on %s runs with other etcd flags than those in %s", h.Name, server.pod.Manifest()))
 		}
 		if len(storage.Main) > 0 && c.isStale(server.config, want.Hosts[h.Name], storage) {
 			stale = append(stale, fmt.Sprintf("%s on %s is stale", h.Paths.KubeadmConfig(), h.Name))

@@ -93,6 +93,8 @@ func (w wiring) following(storage spec.Storage, foreign bool) wiring {
 // lists reports whether the URLs name each endpoint exactly once, and nothing else.
 func lists(urls []string, endpoints []spec.Endpoint, foreign bool) bool {
 	return len(urls) == len(endpoints) && !slices.ContainsFunc(endpoints, func(e spec.Endpoint) bool {
-		return !slices.ContainsFunc(urls, func(u string) bool { return u == e.URL || (foreign || e.Loose) && slices.Contains(e.Aliases, u) })
+		return !slices.ContainsFunc(urls, func(u string) bool {
+			return u == e.URL || (foreign || e.Loose) && slices.Contains(e.Aliases, u)
+		})
 	})
 }

@@ -32,7 +32,8 @@ func TestServersFollowTheVotersAsASet(t *testing.T) {
 		{"IPv6", "a", endpoints(v6...), false, "https://[fd00::1]:2379,https://[fd00::2]:2379"},
 		{"an alias in our list", "alias-a,b", endpoints("a", "b"), false, "a,b"},
 		{"an alias in another tool's", "alias-a,b", endpoints("a", "b"), true, "alias-a,b"},
-		{"an alias of an unlisted member", "alias-a", []spec.Endpoint{{URL: "a", Aliases: []string{"alias-a"}, Loose: true}}, false, "alias-a"},
+		{"an alias of an unlisted member", "alias-a", []spec.Endpoint{{URL: "a", Aliases: []string{"alias-a"}, Loose: true}},
+			false, "alias-a"},
 		{"one member under two names", "a,alias-a", endpoints("a", "b"), true, "a,b"},
 	} {
 		t.Run(c.name, func(t *testing.T) {

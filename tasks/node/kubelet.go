@@ -21,7 +21,8 @@ func kubeletTask(h *host.Host, want *spec.Host, needs Needs) tasks.Task {
 		return h.WriteTask("node.enable-kubelet", "enable the kubelet", files, h.Run(enable))
 	}
 	files = h.Changed(append(files, host.StandaloneKubeletFiles(want)...)...)
-	return h.WriteTask("node.start-kubelet", "start the kubelet for static pods", files, h.Run(enable, script.Systemctl("restart", "kubelet")))
+	return h.WriteTask("node.start-kubelet", "start the kubelet for static pods", files,
+		h.Run(enable, script.Systemctl("restart", "kubelet")))
 }
 
 // StopStandalone ends a kubelet that ran for etcd alone.

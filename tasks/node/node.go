@@ -87,6 +87,8 @@ func check(h *host.Host, n *spec.Node) error {
 
 func kernelTask(h *host.Host, want *spec.Host) tasks.Task {
 	modules, sysctls := templates.Kernel(want)
-	files := h.Changed(host.File{Path: modulesFile, Mode: 0o644, Content: modules}, host.File{Path: sysctlFile, Mode: 0o644, Content: sysctls})
+	files := h.Changed(
+		host.File{Path: modulesFile, Mode: 0o644, Content: modules},
+		host.File{Path: sysctlFile, Mode: 0o644, Content: sysctls})
 	return h.WriteTask("node.kernel", "load kernel modules and set sysctls", files, h.Run(script.LoadKernelSettings(sysctlFile)))
 }

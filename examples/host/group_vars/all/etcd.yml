@@ -1,4 +1,4 @@
-# Left over from Kubespray v2.18. etcdspray warns of it; `etcdspray deprecations --fix` mends it.
+# Left over from Kubespray v2.18. etcdspray warns of it; `etcdspray deprecations --fix` fixes it.
 etcd_kubeadm_enabled: false
 
 etcd_deployment_type: host

@@ -72,7 +72,9 @@ func layOut(want *spec.Cluster, observed *state.Etcd, members []*spec.Member, cl
 
 // liveMembers lists the wanted members that exist.
 func liveMembers(want *spec.Cluster, observed *state.Etcd) []*spec.Member {
-	return slices.DeleteFunc(slices.Clone(want.Main().Members), func(m *spec.Member) bool { return !observed.Main().On(m.Host.Name).IsLive() })
+	return slices.DeleteFunc(slices.Clone(want.Main().Members), func(m *spec.Member) bool {
+		return !observed.Main().On(m.Host.Name).IsLive()
+	})
 }
 
 func shortName(name string) string {

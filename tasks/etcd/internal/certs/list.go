@@ -82,5 +82,6 @@ func Paths(h *host.Host, want *spec.Host) []string {
 
 // MoveAsideTask takes the certificates at some Paths out of use, and deletes markers.
 func MoveAsideTask(h *host.Host, stamp string, paths, markers []string) tasks.Task {
-	return h.Task("etcd.remove-certificates", "move etcd's certificates aside", h.Run(script.MoveAside(stamp, paths...), script.Remove(markers...)))
+	return h.Task("etcd.remove-certificates", "move etcd's certificates aside",
+		h.Run(script.MoveAside(stamp, paths...), script.Remove(markers...)))
 }

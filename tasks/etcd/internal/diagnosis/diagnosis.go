@@ -40,7 +40,8 @@ func (d *diagnosis) run() {
 	d.missingMounts()
 	d.editedFiles()
 	if err := d.Denial(); err != nil {
-		d.add("login-refused", state.FixLogin, "etcd's own authentication refuses etcdspray, so it can neither back up nor change the cluster: %v", err)
+		d.add("login-refused", state.FixLogin,
+			"etcd's own authentication refuses etcdspray, so it can neither back up nor change the cluster: %v", err)
 	}
 	switch {
 	case d.IsRestoring():
@@ -84,7 +85,8 @@ func (d *diagnosis) fullDisks() {
 func (d *diagnosis) missingMounts() {
 	for _, m := range d.wanted.Members {
 		if mount := d.On(m.Host.Name).MissingMount(m.DataDir); mount != "" {
-			d.add("not-mounted", "mount it; the member then starts by itself", "%s on %s is in /etc/fstab and is not mounted", mount, m.Host.Name)
+			d.add("not-mounted", "mount it; the member then starts by itself",
+				"%s on %s is in /etc/fstab and is not mounted", mount, m.Host.Name)
 		}
 	}
 }

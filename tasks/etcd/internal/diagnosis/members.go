@@ -22,7 +22,8 @@ func (d *diagnosis) noQuorum() {
 		size = max(size, len(d.wanted.InitialMembers()))
 	}
 	if len(survivors) >= client.Quorum(size) {
-		d.add("no-leader", fixApply, "there is no leader, although %d of %d members have their data; they are stopped, or cannot reach each other", len(survivors), size)
+		d.add("no-leader", fixApply, "there is no leader, although %d of %d members have their data; "+
+			"they are stopped, or cannot reach each other", len(survivors), size)
 		return
 	}
 	if len(survivors) == 0 {
@@ -36,7 +37,8 @@ func (d *diagnosis) noQuorum() {
 	}
 	name := cmp.Or(ahead.Settings()["name"], ahead.Host.Name)
 	d.add("no-leader", "bring the others back; only if they are lost for good: etcdspray restore --from-member "+name+" --yes",
-		"quorum is lost: it takes %d of %d members, and only %d are reachable and have data; %s on %s %s", client.Quorum(size), size, len(survivors), name, ahead.Host.Name, how)
+		"quorum is lost: it takes %d of %d members, and only %d are reachable and have data; %s on %s %s",
+		client.Quorum(size), size, len(survivors), name, ahead.Host.Name, how)
 }
 
 // memberProblems advises to remove or replace a member only where it is known not to be healthy, or else says on what condition.
@@ -71,7 +73,8 @@ func (d *diagnosis) downMember(m *client.Member, s *instance.State, condition st
 	case condition == "no data":
 		d.add("member-wiped", fixReplace(m.String()), "%s on %s has lost its data", m, s.Host.Name)
 	case s.IsDamaged():
-		d.add("member-down", fixReplace(m.String()), "%s on %s does not start, and its log says that its database is damaged", m, s.Host.Name)
+		d.add("member-down", fixReplace(m.String()),
+			"%s on %s does not start, and its log says that its database is damaged", m, s.Host.Name)
 	case s.Running == nil && s.Host.Reachable():
 		d.add("member-down", fixApply, "%s on %s is not running", m, s.Host.Name)
 	case m.Status != nil:
@@ -95,7 +98,8 @@ func (d *diagnosis) hostProblems() {
 		case s.Member == nil && !m.Bootstrap:
 			d.add("not-a-member", fixApply, "%s has not joined yet", name)
 		case s.Status != nil && s.Defined != nil && !s.Defined.Version.IsZero() && s.Defined.Version != s.Status.Version:
-			d.add("installed-version", fixApply, "%s runs etcd %s, and its next start would run %s", name, s.Status.Version, s.Defined.Version)
+			d.add("installed-version", fixApply, "%s runs etcd %s, and its next start would run %s",
+				name, s.Status.Version, s.Defined.Version)
 		}
 	}
 }

@@ -34,5 +34,7 @@ func (s *State) KubeletUpdate(m *spec.Member) KubeletUpdate {
 		old[i].Content = h.Files[f.Path]
 	}
 	restart := h.Run(script.Systemctl("restart", "kubelet"))
-	return KubeletUpdate{Diff: h.Diff(files...), Do: tasks.Sequence(h.Write(files...), restart), Undo: tasks.Sequence(h.Write(old...), restart)}
+	return KubeletUpdate{
+		Diff: h.Diff(files...), Do: tasks.Sequence(h.Write(files...), restart), Undo: tasks.Sequence(h.Write(old...), restart),
+	}
 }

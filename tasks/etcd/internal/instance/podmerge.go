@@ -71,7 +71,8 @@ func (p *podMerge) add(parent *yaml.Node, nodes ...*yaml.Node) {
 var (
 	// memberFields follow the member's settings, or mean nothing.
 	memberFields = []string{
-		"name", "image", "command", "args", "env", "ports", "status", "creationTimestamp", "kubeadm.kubernetes.io/etcd.advertise-client-urls",
+		"name", "image", "command", "args", "env", "ports", "status", "creationTimestamp",
+		"kubeadm.kubernetes.io/etcd.advertise-client-urls",
 	}
 	// probeFields are not kept, since they name a port that the settings may move.
 	probeFields = []string{"startupProbe", "livenessProbe", "readinessProbe"}
@@ -80,7 +81,9 @@ var (
 func (p *podMerge) volumes(theirs, mine *yaml.Node) {
 	for _, item := range theirs.Content {
 		name, mountPath := field(item, "name"), field(item, "mountPath")
-		isOwn := name == nil || slices.ContainsFunc(mine.Content, func(own *yaml.Node) bool { return field(own, "name").Value == name.Value })
+		isOwn := name == nil || slices.ContainsFunc(mine.Content, func(own *yaml.Node) bool {
+			return field(own, "name").Value == name.Value
+		})
 		if !isOwn && (mountPath == nil || !slices.Contains(p.ownDirs, path.Clean(mountPath.Value))) {
 			p.add(mine, item)
 		}

@@ -89,7 +89,9 @@ func (s staticPod) read(files map[string][]byte) *Definition {
 	for i := range args {
 		args[i] = unescape(args[i])
 	}
-	d := &Definition{Type: spec.TypeKubeadm, Image: artifact.ParseImage(c.Image), Ours: templates.IsOurs(content), Files: s.manifest(content)}
+	d := &Definition{
+		Type: spec.TypeKubeadm, Image: artifact.ParseImage(c.Image), Ours: templates.IsOurs(content), Files: s.manifest(content),
+	}
 	d.Version, _ = spec.ParseVersion(d.Image.Tag)
 	d.Settings, d.environment = splitEnvironment(vars)
 	maps.Copy(d.Settings, etcdflag.FromArgs(args))

@@ -60,7 +60,9 @@ func (s *State) ScheduleTasks(m *spec.Member, fresh bool) []tasks.Task {
 
 // removeSchedule is empty unless the host has our timer. The snapshots stay.
 func (s *State) removeSchedule() script.Script {
-	ours := slices.DeleteFunc(schedulePaths(s.Host.Paths, s.Service), func(path string) bool { return !templates.IsOurs(s.Host.Files[path]) })
+	ours := slices.DeleteFunc(schedulePaths(s.Host.Paths, s.Service), func(path string) bool {
+		return !templates.IsOurs(s.Host.Files[path])
+	})
 	if len(ours) == 0 {
 		return script.Script{}
 	}

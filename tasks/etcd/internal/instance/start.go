@@ -104,7 +104,8 @@ func (s *Start) until(condition tasks.Action) tasks.Action {
 			checked = time.Now()
 			return cmp.Or(tasks.Hopeless(s.crashed(ctx)), err)
 		}
-		err := tasks.WhileProgressing(ctx, s.Timeout, s.On.DatabaseSize(s.Definition.Settings["data-dir"]), func(ctx context.Context) error {
+		progress := s.On.DatabaseSize(s.Definition.Settings["data-dir"])
+		err := tasks.WhileProgressing(ctx, s.Timeout, progress, func(ctx context.Context) error {
 			return tasks.Until(ctx, tasks.Forever, unlessCrashed)
 		})
 		err = s.On.Host.WithLog(ctx, err, s.runtime().log())

@@ -11,10 +11,11 @@ func (s *State) WipeTask(stamp string) tasks.Task {
 	if s.Defined != nil {
 		undefine = tasks.Sequence(s.DefinedRuntime().Stop, s.DefinedRuntime().remove)
 	}
+	removeMarkers := script.Remove(s.Path(FirstStart), s.Path(Restoring), s.Path(Replaced), s.RestartMarker())
 	task := s.Task("wipe", "stop "+s.Service.Name+" and move its data aside",
 		s.Host.Run(s.removeSchedule()),
 		undefine,
-		s.Host.Run(script.MoveDataAside(s.DataDir, stamp), script.Remove(s.Path(FirstStart), s.Path(Restoring), s.Path(Replaced), s.RestartMarker())))
+		s.Host.Run(script.MoveDataAside(s.DataDir, stamp), removeMarkers))
 	task.Disruptive = s.Running != nil
 	return task
 }

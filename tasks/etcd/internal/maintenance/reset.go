@@ -50,8 +50,9 @@ func checkWhole(observed *state.Etcd) error {
 		for _, m := range c.Unmatched() {
 			// One that is dead, in a cluster that could not remove it, is no reason to refuse.
 			if (m.Status != nil || c.HasQuorum()) && c.FindInstance(isInside) != nil {
-				return fmt.Errorf("%s is a member of %s, at %s, and the inventory does not list it; a reset would leave it without quorum, "+
-					"so add its host to the inventory, or run `etcdspray member remove %[1]s --yes` first",
+				return fmt.Errorf("%s is a member of %s, at %s, and the inventory does not list it; "+
+					"a reset would leave it without quorum, so add its host to the inventory, "+
+					"or run `etcdspray member remove %[1]s --yes` first",
 					m, c.Service.Name, strings.Join(m.PeerURLs, ","))
 			}
 		}

@@ -22,10 +22,13 @@ func Snapshot(ctx context.Context, c *state.Cluster, w io.Writer) (backup.Origin
 		return backup.Origin{}, err
 	}
 	if len(intact) == 0 {
-		return backup.Origin{}, fmt.Errorf("no member of %s is healthy, so none is known to be up to date; see `etcdspray status`", c.Service.Name)
+		return backup.Origin{}, fmt.Errorf("no member of %s is healthy, so none is known to be up to date; see `etcdspray status`",
+			c.Service.Name)
 	}
 	m := intact[max(0, slices.IndexFunc(intact, func(m *client.Member) bool { return !m.IsLeader() }))]
-	origin := backup.Origin{Cluster: c.Service.Name, ClusterID: client.Hex(c.ClusterID), Member: m.String(), EtcdVersion: m.Status.Version.String()}
+	origin := backup.Origin{
+		Cluster: c.Service.Name, ClusterID: client.Hex(c.ClusterID), Member: m.String(), EtcdVersion: m.Status.Version.String(),
+	}
 	if err := m.Snapshot(ctx, w); err != nil {
 		return origin, fmt.Errorf("snapshot of %s: %w", m, err)
 	}

@@ -118,12 +118,14 @@ func (r *replacement) describeBackup(b Backup) {
 		return
 	}
 	live := client.Hex(r.old.ClusterID)
-	r.Notef("the live cluster: cluster %s, revision %d; all that was written after the snapshot will be lost", live, r.old.HighestRevision())
+	r.Notef("the live cluster: cluster %s, revision %d; all that was written after the snapshot will be lost",
+		live, r.old.HighestRevision())
 	switch b.ClusterID {
 	case live:
 	case "":
 		r.Notef("%s has no metadata, so nothing shows that it is of this cluster", b.File)
 	default:
-		r.Notef("the snapshot is of another cluster than the live one; that is right only if this cluster has been restored or rebuilt since")
+		r.Notef("the snapshot is of another cluster than the live one; " +
+			"that is right only if this cluster has been restored or rebuilt since")
 	}
 }

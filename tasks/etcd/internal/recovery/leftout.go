@@ -3,7 +3,6 @@ package recovery
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 	"strings"
@@ -62,8 +61,8 @@ func (r *replacement) planLeftOutCheck() {
 			return nil
 		}
 		slices.Sort(running)
-		return errors.New(strings.Join(running, " and ") + " still run, and are enough for quorum, so a restore would leave two clusters; " +
-			"stop them, or make their hosts reachable")
+		return fmt.Errorf("%s still run, and are enough for quorum, so a restore would leave two clusters; "+
+			"stop them, or make their hosts reachable", strings.Join(running, " and "))
 	}
 	r.Add(task)
 }

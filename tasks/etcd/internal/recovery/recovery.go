@@ -91,7 +91,9 @@ func (p *planner) newReplacement(service spec.Service) (*replacement, error) {
 
 // initialMembers lists those of the inventory that this run can change.
 func (r *replacement) initialMembers() []state.Member {
-	return slices.DeleteFunc(slices.Clone(r.usable), func(m state.Member) bool { return !slices.Contains(r.wanted.InitialMembers(), m.Want) })
+	return slices.DeleteFunc(slices.Clone(r.usable), func(m state.Member) bool {
+		return !slices.Contains(r.wanted.InitialMembers(), m.Want)
+	})
 }
 
 func wanted(members []state.Member) []*spec.Member {
@@ -173,7 +175,8 @@ func (r *replacement) restoreFor(m state.Member, revision int64) script.Restore 
 		bump := revisionBump + max(0, r.old.HighestRevision()-revision)
 		restore.Flags = append(restore.Flags, "--bump-revision", strconv.FormatInt(bump, 10), "--mark-compacted")
 	} else {
-		r.Notef("etcd %s cannot bump the revision of a restore; restart every kubelet and controller afterwards, or they keep stale objects", v)
+		r.Notef("etcd %s cannot bump the revision of a restore; "+
+			"restart every kubelet and controller afterwards, or they keep stale objects", v)
 	}
 	return restore
 }

@@ -80,7 +80,9 @@ func (r *replacement) planFromSurvivor(from *host.Host, discardNewer bool) error
 	if err != nil {
 		return err
 	}
-	source := script.Survivor{Name: m.Want.Name, DataDir: s.DataDir, Etcd: binary, Arch: m.Want.Host.Arch, Quota: state.QuotaFlag(m.Want.Settings)}
+	source := script.Survivor{
+		Name: m.Want.Name, DataDir: s.DataDir, Etcd: binary, Arch: m.Want.Host.Arch, Quota: state.QuotaFlag(m.Want.Settings),
+	}
 	r.Add(s.Task("check-room", "check the room for a copy of "+m.Want.Name, from.Run(source.CheckRoom())))
 
 	restore := r.restoreFor(m, r.old.HighestRevision())
@@ -96,7 +98,8 @@ func (r *replacement) planFromSurvivor(from *host.Host, discardNewer bool) error
 func (r *replacement) checkNewer(survivor *instance.State, discardNewer bool) error {
 	if survivor.WAL == nil {
 		if !r.old.HasQuorum() {
-			r.Notef("the log of %s on %s cannot be read, so it is not known whether another member is ahead", r.wanted.Name, survivor.Host.Name)
+			r.Notef("the log of %s on %s cannot be read, so it is not known whether another member is ahead",
+				r.wanted.Name, survivor.Host.Name)
 		}
 		return nil
 	}

@@ -35,7 +35,8 @@ func (r *rollout) planRemove(m *member) {
 }
 
 func (r *rollout) warnNotWiped(name string) {
-	r.change.Warnf("%s is unreachable or not in the inventory, so its host keeps the old data and keys; wipe it before it is used again", name)
+	r.change.Warnf("%s is unreachable or not in the inventory, so its host keeps the old data and keys; wipe it before it is used again",
+		name)
 }
 
 func (r *rollout) planWipe(m *member) {

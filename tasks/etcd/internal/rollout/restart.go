@@ -88,7 +88,11 @@ func (r *rollout) guardRestart(m *member, start *instance.Start) tasks.Action {
 func (r *rollout) undoRestart(m *member, failed *instance.Start, old *instance.Definition) tasks.Action {
 	s := m.Instance
 	back := &instance.Start{On: s, Definition: old, Endpoint: s.Endpoint, Timeout: client.StartTimeout, Before: failed.Kubelet.Undo}
-	undo := tasks.Sequence(back.StopOld(failed.Definition, nil), back.Run, r.setPeerURLs(m, m.Listed.PeerURLs), tasks.Interruptible(back.Await))
+	undo := tasks.Sequence(
+		back.StopOld(failed.Definition, nil),
+		back.Run,
+		r.setPeerURLs(m, m.Listed.PeerURLs),
+		tasks.Interruptible(back.Await))
 	if s.NeedsRestart {
 		return undo
 	}

@@ -187,8 +187,8 @@ func (r *rollout) joining() spec.Start {
 func (r *rollout) peerHosts(m *member) []*host.Host {
 	var hosts []*host.Host
 	for _, other := range r.members {
-		startsNow := other.planned != nil || other.Listed == nil
-		if other != m && other.peer != nil && other.Instance != nil && other.Instance.Host.Reachable() && (startsNow || other.Listed.Healthy()) {
+		isWell := other.planned != nil || other.Listed == nil || other.Listed.Healthy()
+		if other != m && other.peer != nil && isWell && other.Instance != nil && other.Instance.Host.Reachable() {
 			hosts = append(hosts, other.Instance.Host)
 		}
 	}

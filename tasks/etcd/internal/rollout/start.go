@@ -41,7 +41,8 @@ func (r *rollout) planCreate(members []*member) error {
 			start.Before = s.Host.Run(script.MoveDataAside(s.DataDir, r.Stamp))
 		}
 		// The marker is on every host before any member starts.
-		r.prepare.Add(s.Task("mark-first-start", "prepare the first start of "+s.Service.Name, s.Host.Run(script.Touch(s.Path(instance.FirstStart)))))
+		mark := s.Host.Run(script.Touch(s.Path(instance.FirstStart)))
+		r.prepare.Add(s.Task("mark-first-start", "prepare the first start of "+s.Service.Name, mark))
 		tools, err := r.prepare.Tools(s.Host, m.Want.Host, true)
 		if err != nil {
 			return err

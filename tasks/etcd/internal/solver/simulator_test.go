@@ -92,7 +92,9 @@ func (w *world) observe() *Cluster {
 	b := &Cluster{Listed: w.canList(), InUse: w.apiServers, AllRewirable: w.allRewirable, AllowDowntime: w.allowDowntime}
 	anyData := w.count(func(m machine) bool { return !m.sshDown && m.disk != blank }) > 0
 	for _, m := range w.machines {
-		s := &Member{Name: m.name, Role: m.role, Reachable: !m.sshDown, Usable: m.changeable(), MayRemove: m.mayRemove, MayReplace: m.mayReplace}
+		s := &Member{
+			Name: m.name, Role: m.role, Reachable: !m.sshDown, Usable: m.changeable(), MayRemove: m.mayRemove, MayReplace: m.mayReplace,
+		}
 		if s.Reachable {
 			s.HasData, s.Running, s.HasFiles = m.disk != blank, m.process, m.defined || m.disk != blank
 			s.OtherCluster, s.FirstStart, s.Retired = b.Listed && m.process && m.disk == foreignData, m.firstStartMarker, m.retiredMarker
@@ -302,7 +304,8 @@ func (w *world) wipe(m *machine) error {
 func (w *world) String() string {
 	var lines []string
 	for _, m := range w.machines {
-		lines = append(lines, fmt.Sprintf("%s: status %d, up %t, wired %t, disk %d, old settings %t", m.name, m.listedAs, m.up(), m.wired, m.disk, m.oldSettings))
+		lines = append(lines, fmt.Sprintf("%s: status %d, up %t, wired %t, disk %d, old settings %t",
+			m.name, m.listedAs, m.up(), m.wired, m.disk, m.oldSettings))
 	}
 	return strings.Join(lines, "\n")
 }

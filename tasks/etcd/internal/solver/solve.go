@@ -69,7 +69,8 @@ func (s *solver) checkData() error {
 		default:
 			return nil
 		}
-		return fmt.Errorf("%s %s; `etcdspray member replace %[1]s --yes` makes it a fresh member, and keeps any old data aside", m.Name, fault)
+		return fmt.Errorf("%s %s; `etcdspray member replace %[1]s --yes` makes it a fresh member, and keeps any old data aside",
+			m.Name, fault)
 	})
 }
 

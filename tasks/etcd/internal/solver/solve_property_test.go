@@ -78,11 +78,11 @@ func drawFirstStart(t *rapid.T, w *world) {
 
 // drawCommand stands for apply, apply --prune, member remove and member replace.
 func drawCommand(t *rapid.T, w *world) {
-	retune, upgrade := sometimes(t, 2, "retune"), sometimes(t, 3, "upgrade")
+	reconfigure, upgrade := sometimes(t, 2, "reconfigure"), sometimes(t, 3, "upgrade")
 	prune, targeted := sometimes(t, 2, "prune"), sometimes(t, 4, "targeted")
 	for i := range w.machines {
 		m := &w.machines[i]
-		m.oldSettings = retune && m.defined && !sometimes(t, 4, "retuned")
+		m.oldSettings = reconfigure && m.defined && !sometimes(t, 4, "changed")
 		m.oldMinor, m.oldURL = m.oldSettings && upgrade, m.oldSettings && sometimes(t, 6, "readdressed")
 		m.mayRemove = !targeted && prune && m.role == Unlisted && !m.outOfScope && m.disk != foreignData
 		m.outOfScope = m.outOfScope || targeted

@@ -109,7 +109,9 @@ func (c *Cluster) observe(ctx context.Context, t trust.Trust, opts Options) {
 	var asked []*instance.State
 	for _, s := range c.Instances {
 		if s.Settings() != nil {
-			s.Endpoint = &client.Endpoint{Via: s.Host, Address: spec.LocalAddress(s.Settings()), Credentials: t.CredentialsFor(s), Timeout: timeout}
+			s.Endpoint = &client.Endpoint{
+				Via: s.Host, Address: spec.LocalAddress(s.Settings()), Credentials: t.CredentialsFor(s), Timeout: timeout,
+			}
 			asked = append(asked, s)
 		}
 	}

@@ -105,7 +105,9 @@ func (f Files) instance(name string, paths spec.Paths) *instance.State {
 	}
 	id := uint64(name[1] - '0')
 	s.Running = s.Defined.Settings
-	s.Status = &client.Status{StatusResponse: &pb.StatusResponse{Header: &pb.ResponseHeader{MemberId: id}, Leader: 1}, Version: s.Defined.Version}
+	s.Status = &client.Status{
+		StatusResponse: &pb.StatusResponse{Header: &pb.ResponseHeader{MemberId: id}, Leader: 1}, Version: s.Defined.Version,
+	}
 	s.Member = &client.Member{Status: s.Status, Member: &pb.Member{
 		ID: id, Name: s.Running["name"],
 		PeerURLs: s.Running.List("initial-advertise-peer-urls"), ClientURLs: s.Running.List("advertise-client-urls"),

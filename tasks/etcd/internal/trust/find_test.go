@@ -21,7 +21,8 @@ func TestCAComesFromMostSurvivors(t *testing.T) {
 		}
 		_, observed := f.Observe(t, "n1 n2 n3")
 		observed.Main().On("n1").HasData = firstHasData
-		if got := trust.Find(observed.Main().Instances, spec.Login{}); got.Signer == nil || !got.Signer.Certificate.Equal(ours.Certificate) {
+		got := trust.Find(observed.Main().Instances, spec.Login{})
+		if got.Signer == nil || !got.Signer.Certificate.Equal(ours.Certificate) {
 			t.Errorf("the first host has data: %t; the CA is that of %s", firstHasData, got.Source)
 		}
 	}

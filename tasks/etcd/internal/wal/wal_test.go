@@ -36,8 +36,12 @@ func TestParse(t *testing.T) {
 	}{
 		"a new leader writes nothing": {first, [][]byte{metadata, write, newLeader}, &Position{7, Entry{3, 6}, Entry{2, 5}}},
 		"a torn record ends the log":  {first, [][]byte{metadata, write, newLeader[:10]}, &Position{7, Entry{2, 5}, Entry{2, 5}}},
-		"so do zeros":                 {first, [][]byte{metadata, write, make([]byte, 8), newLeader}, &Position{7, Entry{2, 5}, Entry{2, 5}}},
-		"a later file has no entry":   {later, [][]byte{metadata, record(stateRecord, number(1, 4))}, &Position{7, Entry{4, 15}, Entry{4, 15}}},
+		"so do zeros": {
+			first, [][]byte{metadata, write, make([]byte, 8), newLeader}, &Position{7, Entry{2, 5}, Entry{2, 5}},
+		},
+		"a later file has no entry": {
+			later, [][]byte{metadata, record(stateRecord, number(1, 4))}, &Position{7, Entry{4, 15}, Entry{4, 15}},
+		},
 		"the leader sent a snapshot": {
 			first, [][]byte{metadata, write, record(snapshotRecord, number(1, 90), number(2, 4))}, &Position{7, Entry{4, 90}, Entry{4, 90}},
 		},
