@@ -25,8 +25,8 @@ func build(t *testing.T, s *Source) *spec.Cluster {
 	return c
 }
 
-func validate(s *Source, rules ...*rules.Rule) rules.Findings {
-	_, found := s.Validate(Checks{Rules: rules, Workers: s.Roles().Workers})
+func validate(s *Source) rules.Findings {
+	_, found := s.Validate(Checks{Workers: s.Roles().Workers})
 	return found
 }
 

@@ -61,14 +61,14 @@ func Foreign(t spec.Type) Files {
 // Observe sees healthy members that run as their files say, led by n1, and matches them to an inventory with these hosts.
 func (f Files) Observe(t *testing.T, names string, vars ...string) (*spec.Cluster, *state.Etcd) {
 	t.Helper()
-	text := "[kube_control_plane:children]\netcd\n[etcd]\n"
+	text := []byte("[kube_control_plane:children]\netcd\n[etcd]\n")
 	facts := map[string]*spec.Facts{}
 	for name := range strings.FieldsSeq(names) {
-		text += name + " ip=" + Address(name) + "\n"
+		text = fmt.Appendf(text, "%s ip=%s\n", name, Address(name))
 		facts[name] = &spec.Facts{Machine: "x86_64", MemoryMB: 2048}
 	}
 	file := filepath.Join(t.TempDir(), "hosts")
-	if err := os.WriteFile(file, []byte(text), 0o600); err != nil {
+	if err := os.WriteFile(file, text, 0o600); err != nil {
 		t.Fatal(err)
 	}
 	source := resolve.New(Must(inventory.Load(inventory.Options{Sources: []string{file}, ExtraVars: vars})))
