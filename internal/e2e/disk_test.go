@@ -25,7 +25,7 @@ func stayDownWithoutData(c *cluster) {
 	// A member from before the check gets it without a restart.
 	c.on(unmounted[0], `systemctl stop 'etcd-data-check.*'
 find /etc/systemd/system /usr/local/bin -name 'etcd-data-check*' -delete -o -name etcdspray.conf -delete; systemctl daemon-reload`)
-	c.restartsNothing(func() { c.ok("apply", "without its data") })
+	c.restartsNothing(func() { c.ok("apply", "from starting without data") })
 	c.isIdempotent()
 
 	c.check(lagging.Kill(c.Context()))
