@@ -1,20 +1,14 @@
 package store
 
 import (
-	"archive/tar"
 	"compress/gzip"
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"io"
 	"maps"
 	"os"
-	"path"
 	"path/filepath"
 	"runtime"
-	"slices"
-	"strings"
-	"time"
 
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/google/go-containerregistry/pkg/v1/empty"
@@ -33,12 +27,20 @@ const ReferenceAnnotation = "org.opencontainers.image.ref.name"
 type packer struct {
 	Release
 	base string
-	err  error
+	// packages is the layer over base that images take installed files from.
+	packages string
+	err      error
 }
 
 type image struct {
-	references      []string
-	files           map[string]string
+	references []string
+	// files maps names in the image to programs.
+	files map[string]string
+	// installed has patterns of files from Debian's packages. They keep their names, and bring their libraries.
+	installed []string
+	// other has whatever is no program.
+	other           tree
+	user            string
 	entrypoint, cmd []string
 }
 
@@ -103,7 +105,13 @@ func (p *packer) image(spec image) {
 			return err
 		}
 		defer os.RemoveAll(scratch)
-		img, err := assemble(scratch, spec, libc)
+		content, err := installedFiles([]string{p.packages, p.base}, spec.installed, libc)
+		if err != nil {
+			return err
+		}
+		maps.Copy(content, programTree(spec.files))
+		maps.Copy(content, spec.other)
+		img, err := assemble(scratch, spec, programTree(libc), content)
 		if err != nil {
 			return err
 		}
@@ -132,7 +140,7 @@ func (p *packer) libc() map[string]string {
 	return files
 }
 
-func assemble(scratch string, spec image, libc map[string]string) (v1.Image, error) {
+func assemble(scratch string, spec image, layers ...tree) (v1.Image, error) {
 	img, err := mutate.ConfigFile(empty.Image, &v1.ConfigFile{
 		OS:           "linux",
 		Architecture: runtime.GOARCH,
@@ -141,15 +149,16 @@ func assemble(scratch string, spec image, libc map[string]string) (v1.Image, err
 			Env:        []string{"PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"},
 			Entrypoint: spec.entrypoint,
 			Cmd:        spec.cmd,
+			User:       spec.user,
 		},
 	})
 	if err != nil {
 		return nil, err
 	}
-	for i, files := range []map[string]string{libc, spec.files} {
+	for i, files := range layers {
 		// On the lab's bridge, inflating a layer costs more than sending it whole.
 		archive := filepath.Join(scratch, fmt.Sprint(i))
-		if err := writeArchive(archive, gzip.NoCompression, files); err != nil {
+		if err := writeTree(archive, gzip.NoCompression, files); err != nil {
 			return nil, err
 		}
 		layer, err := tarball.LayerFromFile(archive)
@@ -163,50 +172,15 @@ func assemble(scratch string, spec image, libc map[string]string) (v1.Image, err
 	return img, nil
 }
 
-// writeArchive writes programs, given as name to source, to a reproducible .tar.gz.
-func writeArchive(target string, level int, programs map[string]string) error {
-	file, err := os.Create(target)
-	if err != nil {
-		return err
+// images packs images whose installed files come from a layer of packages.
+func (p *packer) images(packages string, specs []image) {
+	p.packages = packages
+	for _, spec := range specs {
+		p.image(spec)
 	}
-	defer file.Close()
-	zipped, err := gzip.NewWriterLevel(file, level)
-	if err != nil {
-		return err
-	}
-	entries := maps.Clone(programs)
-	for name := range programs {
-		for dir := path.Dir(name); dir != "."; dir = path.Dir(dir) {
-			entries[dir+"/"] = ""
-		}
-	}
-	archive := tar.NewWriter(zipped)
-	for _, name := range slices.Sorted(maps.Keys(entries)) {
-		if err := addEntry(archive, name, entries[name]); err != nil {
-			return err
-		}
-	}
-	return errors.Join(archive.Close(), zipped.Close(), file.Close())
 }
 
-func addEntry(archive *tar.Writer, name, source string) error {
-	header := &tar.Header{Name: name, Mode: 0o755, ModTime: time.Date(2025, time.January, 1, 0, 0, 0, 0, time.UTC)}
-	if strings.HasSuffix(name, "/") {
-		return archive.WriteHeader(header)
-	}
-	file, err := os.Open(source)
-	if err != nil {
-		return err
-	}
-	defer file.Close()
-	info, err := file.Stat()
-	if err != nil {
-		return err
-	}
-	header.Size = info.Size()
-	if err := archive.WriteHeader(header); err != nil {
-		return err
-	}
-	_, err = io.Copy(archive, file)
-	return err
+// imageInputs is the recipe for [packer.images], so that a changed image is packed again.
+func imageInputs(packages string, specs []image) []string {
+	return []string{packages, fmt.Sprint(specs)}
 }
