@@ -21,19 +21,28 @@ func (s *Store) goPrograms(ctx context.Context, name, version, ldflags string, p
 		builds = append(builds, []string{"build", "-gcflags=all=-dwarf=false", "-ldflags=-s -w " + ldflags, "-o", file, pkg})
 	}
 	return s.ensure(ctx, s.path("go-"+name+"-"+version, ldflags, fmt.Sprint(programs)), func(dir string) error {
-		if _, err := exec.LookPath("go"); err != nil {
-			return fmt.Errorf("%w: add the folder of the program that scripts/ensure-go prints", err)
-		}
 		for _, args := range append([][]string{{"mod", "init", "programs"}, get}, builds...) {
-			cmd := exec.CommandContext(ctx, "go", args...)
-			cmd.Dir = dir
-			cmd.Env = append(cmd.Environ(), "CGO_ENABLED=0", "GOWORK=off", "GOFLAGS=-buildvcs=false")
-			if _, err := sys.Output(cmd); err != nil {
-				return fmt.Errorf("go %s: %w", strings.Join(args, " "), err)
+			if _, err := runGo(ctx, dir, "CGO_ENABLED=0", args...); err != nil {
+				return err
 			}
 		}
 		return nil
 	})
+}
+
+// runGo runs the go command in dir, with one more environment variable.
+func runGo(ctx context.Context, dir, variable string, args ...string) (string, error) {
+	if _, err := exec.LookPath("go"); err != nil {
+		return "", fmt.Errorf("%w: add the folder of the program that scripts/ensure-go prints", err)
+	}
+	cmd := exec.CommandContext(ctx, "go", args...)
+	cmd.Dir = dir
+	cmd.Env = append(cmd.Environ(), variable, "GOWORK=off", "GOFLAGS=-buildvcs=false")
+	out, err := sys.Output(cmd)
+	if err != nil {
+		return "", fmt.Errorf("go %s: %w", strings.Join(args, " "), err)
+	}
+	return out, nil
 }
 
 // etcdPrograms returns the paths of the programs of an etcd release.

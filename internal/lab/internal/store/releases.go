@@ -111,7 +111,7 @@ func (s *Store) Kubernetes(ctx context.Context, version string) (Release, error)
 				files:      under("usr/local/bin", filepath.Join(dir, program)),
 			})
 		}
-		// CoreDNS is never run in the lab, but kubeadm pulls it.
+		// kubeadm pulls CoreDNS even where there is no pod network to run it.
 		p.image(image{
 			references: []string{"pause:*", "coredns:*", "coredns/coredns:*"},
 			files:      map[string]string{"pause": filepath.Join(p.base, "usr/bin/sleep")},

@@ -71,15 +71,22 @@ func (s *Store) ensure(ctx context.Context, dir string, build func(dir string) e
 
 // InstallTools installs the Debian packages that this machine lacks to run a lab.
 func (s *Store) InstallTools(ctx context.Context) error {
-	var missing []string
-	for _, tool := range []struct{ program, packages string }{
+	return s.install(ctx, []tool{
 		{"mmdebstrap", "mmdebstrap debian-archive-keyring"},
 		{"systemd-nspawn", "systemd-container"},
 		{"ip", "iproute2"},
 		{"nsenter", "util-linux"},
 		{"mount", "mount"},
 		{"ssh", "openssh-client"},
-	} {
+	})
+}
+
+// tool is a program of this machine, and the Debian packages that provide it.
+type tool struct{ program, packages string }
+
+func (s *Store) install(ctx context.Context, tools []tool) error {
+	var missing []string
+	for _, tool := range tools {
 		if _, err := exec.LookPath(tool.program); err != nil {
 			missing = append(missing, strings.Fields(tool.packages)...)
 		}
