@@ -24,11 +24,12 @@ func buildCommand() *cobra.Command {
 				options.Hosts = append(options.Hosts, lab.Docker, lab.Kubernetes, lab.Docker|lab.Kubernetes, lab.Python)
 				options.Etcd = append(options.Etcd, lab.EtcdVersions()...)
 				options.Kubernetes = append(options.Kubernetes, lab.KubernetesVersions()...)
+				options.PodNetwork = true
 			}
 			return lab.Build(cmd.Context(), options)
 		},
 	}
 	f.addFlags(cmd)
-	cmd.Flags().BoolVar(&all, "all", false, "build every known release and the usual flavours too")
+	cmd.Flags().BoolVar(&all, "all", false, "build every known release, the pod network and the usual flavours too")
 	return cmd
 }

@@ -26,6 +26,7 @@ func (f *labFlags) addFlags(cmd *cobra.Command) {
 	flags.StringSliceVar(&f.Kubernetes, "kubernetes", nil,
 		"Kubernetes releases to serve, of "+strings.Join(lab.KubernetesVersions(), ", ")+" (default "+lab.DefaultKubernetes+")")
 	flags.BoolVar(&f.EtcdOnly, "etcd-only", false, "serve no Kubernetes, which shortens the first build")
+	flags.BoolVar(&f.PodNetwork, "pod-network", false, "serve flannel, CoreDNS, busybox and a kube-proxy that can run")
 }
 
 func (f *labFlags) options(cmd *cobra.Command) (lab.Options, error) {

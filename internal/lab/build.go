@@ -15,8 +15,10 @@ const pauseImage = RegistryAddress + "/pause:3.10.1"
 
 // parts is everything from the cache that one lab uses.
 type parts struct {
-	etcd, kubernetes []store.Release
-	runtime          store.Release
+	etcd, kubernetes   []store.Release
+	runtime, balancers store.Release
+	// podNetwork is empty in a lab without one.
+	podNetwork []store.Release
 	// layers has the read-only layers of each flavour's disk, the top one first.
 	layers map[Flavour][]string
 }
@@ -64,9 +66,26 @@ func (p *parts) buildReleases(ctx context.Context, s *store.Store, options Optio
 	if p.kubernetes, err = releases(ctx, options.Kubernetes, s.Kubernetes); err != nil {
 		return err
 	}
-	p.runtime, err = s.Runtime(ctx)
+	if p.runtime, err = s.Runtime(ctx); err != nil {
+		return err
+	}
+	if p.balancers, err = s.Balancers(ctx); err != nil || !options.PodNetwork {
+		return err
+	}
+	proxies, err := releases(ctx, options.Kubernetes, s.KubeProxy)
+	if err != nil {
+		return err
+	}
+	network, err := s.PodNetwork(ctx)
+	if err != nil {
+		return err
+	}
+	calico, err := s.Calico(ctx)
+	p.podNetwork = append(proxies, network, calico)
 	return err
 }
+
+func (p *parts) hasPodNetwork() bool { return len(p.podNetwork) > 0 }
 
 func releases(ctx context.Context, versions []string, get func(context.Context, string) (store.Release, error)) ([]store.Release, error) {
 	var all []store.Release
@@ -113,9 +132,11 @@ func (p *parts) addNodeLayers(ctx context.Context, s *store.Store) error {
 	return nil
 }
 
+// served lists the releases in the order in which they are searched.
+// The pod network's kube-proxy and CoreDNS hide those of a Kubernetes release, which cannot run.
 func (p *parts) served() []store.Release {
 	if len(p.kubernetes) == 0 {
 		return p.etcd
 	}
-	return slices.Concat(p.etcd, p.kubernetes, []store.Release{p.runtime})
+	return slices.Concat(p.etcd, p.podNetwork, p.kubernetes, []store.Release{p.runtime, p.balancers})
 }

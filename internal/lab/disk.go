@@ -62,7 +62,21 @@ func (h *Host) createDisk() error {
 	if err := unix.Mount("overlay", h.Root, "overlay", 0, options); err != nil {
 		return fmt.Errorf("mount an overlay on %s: %w (LAB_STATE_DIR must not itself be on an overlay)", h.Root, err)
 	}
-	return h.writeIdentity()
+	if err := h.writeIdentity(); err != nil || !h.podNetwork {
+		return err
+	}
+	return prepareForPods(h.Root)
+}
+
+// prepareForPods adds what the pods of a pod network expect of a host.
+func prepareForPods(root string) error {
+	// kube-proxy mounts this folder.
+	if err := os.MkdirAll(filepath.Join(root, "usr/lib/modules"), 0o755); err != nil {
+		return err
+	}
+	// CoreDNS does not start without a server to forward to. Other labs name
+	// none, so that lookups fail at once even on a host that is cut off.
+	return sys.WriteFile(filepath.Join(root, "etc/resolv.conf"), "nameserver "+ControllerIP+"\n", 0o644)
 }
 
 // writeIdentity gives a fresh disk the host's identity, and whom it trusts.

@@ -30,6 +30,8 @@ type Host struct {
 	layers   []string
 	keys     *keys
 	hostKeys []hostKey
+	// podNetwork prepares its disks for CoreDNS and kube-proxy.
+	podNetwork bool
 
 	power     sync.Mutex
 	container atomic.Pointer[container]

@@ -109,6 +109,11 @@ func (l *Lab) start(ctx context.Context, options Options, dir string) error {
 	if err := createNetwork(ctx, options.OwnNetwork); err != nil {
 		return err
 	}
+	if options.PodNetwork {
+		if err := refuseAtOnce(); err != nil {
+			return err
+		}
+	}
 	if err := l.populateHome(keys); err != nil {
 		return err
 	}
@@ -145,6 +150,7 @@ func (l *Lab) plan(flavours []Flavour, dir string, keys *keys) error {
 		}
 		host.layers = l.parts.layers[flavour]
 		host.keys = keys
+		host.podNetwork = l.parts.hasPodNetwork()
 		l.Hosts = append(l.Hosts, host)
 		r.Machines = append(r.Machines, host.machine)
 	}

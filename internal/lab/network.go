@@ -61,6 +61,15 @@ func createNetwork(ctx context.Context, own bool) error {
 		"link set br0 up")
 }
 
+// refuseAtOnce lifts the controller's limit on ICMP errors. The hosts ask it for names, and no server listens.
+// Under the limit, all but the first few lookups would wait for a timeout.
+func refuseAtOnce() error {
+	_, err := inController(func() (any, error) {
+		return nil, os.WriteFile("/proc/sys/net/ipv4/icmp_ratemask", []byte("0\n"), 0o644)
+	})
+	return err
+}
+
 // hardwareAddress is fixed, so that neighbours' caches stay right when a host comes back.
 func hardwareAddress(lastByte int) string { return fmt.Sprintf("02:77:00:00:00:%02x", lastByte) }
 

@@ -19,6 +19,12 @@ const (
 	DefaultKubernetes = "1.34.3"
 )
 
+// The releases whose manifests a lab with a pod network serves. Only flannel has images.
+const (
+	FlannelVersion = store.FlannelVersion
+	CalicoVersion  = store.CalicoVersion
+)
+
 // MaxHosts is the most hosts that a lab can have.
 const MaxHosts = 89
 
@@ -93,6 +99,8 @@ type Options struct {
 	Etcd, Kubernetes []string
 	// EtcdOnly leaves out Kubernetes and its runtime, which shortens the first build.
 	EtcdOnly bool
+	// PodNetwork also serves flannel, CoreDNS, busybox and a kube-proxy that can run, and turns them on in [Lab.Vars].
+	PodNetwork bool
 	// Off leaves the hosts without a disk until Wipe, for a large lab that is used part by part.
 	Off bool
 	// OwnNetwork makes this process's network namespace the controller's.
@@ -130,6 +138,9 @@ func (o Options) validate() error {
 	preinstalled := slices.ContainsFunc(o.Hosts, func(f Flavour) bool { return f.has(Kubernetes) })
 	if o.EtcdOnly && (preinstalled || len(o.Kubernetes) > 0) {
 		return errors.New("an etcd-only lab can have no Kubernetes hosts or releases")
+	}
+	if o.EtcdOnly && o.PodNetwork {
+		return errors.New("an etcd-only lab can have no pod network")
 	}
 	return nil
 }

@@ -51,6 +51,7 @@ func TestBadOptions(t *testing.T) {
 		`"v3.6.17" is not`: {Etcd: []string{"v3.6.17"}},
 		`"1.34" is not`:    {Kubernetes: []string{"1.34"}},
 		"etcd-only":        {Hosts: Hosts(1, Kubernetes), EtcdOnly: true},
+		"no pod network":   {PodNetwork: true, EtcdOnly: true},
 	} {
 		wantError(t, options.withDefaults().validate(), part)
 	}

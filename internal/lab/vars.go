@@ -14,6 +14,7 @@ github_url: ` + MirrorURL + `
 dl_k8s_io_url: ` + MirrorURL + `
 quay_image_repo: ` + RegistryAddress + `
 kube_image_repo: ` + RegistryAddress + `
+docker_image_repo: ` + RegistryAddress + `
 `
 
 const kubernetesVars = `
@@ -43,9 +44,22 @@ kubeadm_ignore_preflight_errors:
   - SystemVerification
   - Swap
   - NumCPU
+# The limit belongs to the whole machine, so a host must not change it.
+kube_proxy_conntrack_max_per_core: 0
+`
+
+const noPodNetworkVars = `
+# This lab has no pod network.
 kubeadm_init_phases_skip:
   - addon/coredns
   - addon/kube-proxy
+`
+
+const podNetworkVars = `
+# The lab's pod network. The machine's kernel may have no IPVS.
+kube_network_plugin: flannel
+flannel_version: ` + store.FlannelVersion + `
+kube_proxy_mode: iptables
 `
 
 // Vars returns a group_vars/all file with what the lab needs from an inventory,
@@ -67,6 +81,11 @@ func (l *Lab) VarsFor(etcdVersion, kubeVersion string) (string, error) {
 		return "", err
 	}
 	text += "kube_version: " + kubernetes.Version + "\n" + kubernetesVars
+	if l.parts.hasPodNetwork() {
+		text += podNetworkVars
+	} else {
+		text += noPodNetworkVars
+	}
 	return withChecksums(text, etcd, kubernetes, l.parts.runtime)
 }
 
