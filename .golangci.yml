@@ -83,7 +83,14 @@ linters:
             - github.com/etcdspray/etcdspray/internal/artifact
             - github.com/etcdspray/etcdspray/internal/etcdflag
             - github.com/etcdspray/etcdspray/internal/spec$
+            - github.com/etcdspray/etcdspray/internal/spec/resolve/internal/kubespray
             - github.com/etcdspray/etcdspray/internal/spec/rules
+        kubespray:
+          files: ["**/internal/spec/resolve/internal/kubespray/**", "!$test"]
+          list-mode: lax
+          deny: *ours
+          allow:
+            - github.com/etcdspray/etcdspray/inventory
         # Floor 3
         scripts:
           files: ["**/internal/script/**", "!$test"]
