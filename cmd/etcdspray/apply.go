@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -51,9 +50,7 @@ func (a *app) apply(cmd *cobra.Command, f *applyFlags) (err error) {
 			f.unapplied = a.source.Unapplied()
 			f.narrowed = f.Parts != workflow.Parts{Etcd: true, ControlPlane: true, Nodes: true}
 		}
-		if len(f.unapplied) > 0 {
-			a.console.Warn("these inventory settings are not applied: " + strings.Join(f.unapplied, ", "))
-		}
+		a.warnOfUnapplied(f.unapplied)
 		addedNodes, err = s.Apply(ctx, f.Change)
 		return err
 	})

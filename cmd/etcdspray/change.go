@@ -26,7 +26,7 @@ type changeFlags struct {
 	bundle           string
 	ruleFiles        []string
 	// unapplied lists the inventory's variables that etcdspray does not act on.
-	unapplied []string
+	unapplied resolve.Unapplied
 	// narrowed tells that --limit or the tags leave something out.
 	narrowed bool
 }

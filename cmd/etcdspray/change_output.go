@@ -7,6 +7,9 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/etcdspray/etcdspray/internal/report"
+	"github.com/etcdspray/etcdspray/internal/spec/resolve"
+	"github.com/etcdspray/etcdspray/internal/spec/rules"
 	"github.com/etcdspray/etcdspray/internal/ui"
 	"github.com/etcdspray/etcdspray/internal/workflow"
 	"github.com/etcdspray/etcdspray/tasks"
@@ -57,14 +60,24 @@ func (r *changeRun) printPlan(w io.Writer) {
 	}
 }
 
+// warnOfUnapplied puts first what leaves the cluster less secure.
+func (a *app) warnOfUnapplied(u resolve.Unapplied) {
+	for _, f := range u.Warnings {
+		a.console.Warn(rules.Describe(f))
+	}
+	if list := report.UnappliedText(u.Settings, a.verbosity > 0); list != "" {
+		a.console.Warn(list)
+	}
+}
+
 // caveat keeps "No changes" from claiming more than was compared.
 func (r *changeRun) caveat() string {
 	var text string
 	if r.narrowed || r.settings.Limit != "" {
 		text = " within --limit and the tags"
 	}
-	if len(r.unapplied) > 0 {
-		text += ", apart from " + ui.Count(len(r.unapplied), "variable") + " that etcdspray does not apply"
+	if names := r.unapplied.Names(); len(names) > 0 {
+		text += ", apart from " + ui.Count(len(names), "variable") + " that etcdspray does not apply"
 	}
 	return text
 }
@@ -123,5 +136,7 @@ func (r *changeRun) printChanges(all []tasks.Task, then string) error {
 		Notes     []string `json:"notes,omitempty"`
 		Needs     []string `json:"needs,omitempty"`
 		Unapplied []string `json:"unapplied_variables,omitempty"`
-	}{changes, then, len(p.LeftOut) > 0, r.redacted(p.LeftOut), r.redacted(p.Notes), p.Needs, r.unapplied})
+
+		UnappliedSettings []resolve.UnappliedSetting `json:"unapplied,omitempty"`
+	}{changes, then, len(p.LeftOut) > 0, r.redacted(p.LeftOut), r.redacted(p.Notes), p.Needs, r.unapplied.Names(), r.unapplied.Settings})
 }

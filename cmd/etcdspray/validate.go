@@ -19,6 +19,7 @@ func (a *app) validateCommand() *cobra.Command {
 		Use:   "validate",
 		Short: "Find what is wrong in the inventory",
 		Long: `Checks types, ranges, and the rules between variables and hosts. Exits with 2 on an error.
+Also lists the variables of Kubespray that are set and not applied.
 plan and apply run it first, and add the rules that compare the inventory with the live cluster.`,
 		Example: "  etcdspray validate -i inventory/mycluster\n" +
 			"  etcdspray validate -i inventory/mycluster --rules policy.yaml --format sarif",
@@ -28,7 +29,9 @@ plan and apply run it first, and add the rules that compare the inventory with t
 			if err != nil {
 				return err
 			}
-			return cmp.Or(a.printFindings(found), verdict(found, strict))
+			unapplied := a.source.Unapplied()
+			found = slices.Concat(unapplied.Warnings, found)
+			return cmp.Or(a.printFindings(found, report.Unapplied(unapplied.Settings)), verdict(found, strict))
 		},
 	}
 	a.addFindingsFlags(cmd, &strict)

@@ -8,7 +8,7 @@ import (
 
 func (r *report) writeMarkdown(w io.Writer) error {
 	var out strings.Builder
-	fmt.Fprintf(&out, "**%s**\n", r.tally())
+	fmt.Fprintf(&out, "**%s**\n", r.tally()+r.unappliedTally())
 	if r.fix != nil && r.fix.Diff != "" {
 		fence := backticks(r.fix.Diff, 3)
 		fmt.Fprintf(&out, "\n%sdiff\n%s%[1]s\n", fence, r.fix.Diff)
@@ -33,6 +33,7 @@ func (r *report) writeMarkdown(w io.Writer) error {
 	if len(notes) > 0 {
 		fmt.Fprintf(&out, "\nNotes: %s\n", prose(r.some(names(notes), mostNames)))
 	}
+	out.WriteString(r.unappliedMarkdown())
 	_, err := io.WriteString(w, out.String())
 	return err
 }

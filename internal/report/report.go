@@ -10,6 +10,7 @@ import (
 	"unicode"
 
 	"github.com/etcdspray/etcdspray/deprecations"
+	"github.com/etcdspray/etcdspray/internal/spec/resolve"
 )
 
 // Formats names the formats, for a flag's help.
@@ -17,9 +18,10 @@ const Formats = "text, json, markdown or sarif"
 
 // A report is what there is to print.
 type report struct {
-	findings []deprecations.Finding
-	verbose  bool
-	fix      *Fix
+	findings  []deprecations.Finding
+	verbose   bool
+	fix       *Fix
+	unapplied []resolve.UnappliedSetting
 }
 
 // A Fix is what a run with --fix did, or would do.
@@ -77,9 +79,10 @@ func (r *report) writeJSON(w io.Writer) error {
 		r.fix.Fixed, r.fix.Paths = orEmpty(r.fix.Fixed), orEmpty(r.fix.Paths)
 	}
 	return encode(w, struct {
-		Findings []deprecations.Finding `json:"findings"`
+		Findings  []deprecations.Finding     `json:"findings"`
+		Unapplied []resolve.UnappliedSetting `json:"unapplied,omitempty"`
 		*Fix
-	}{orEmpty(r.findings), r.fix})
+	}{orEmpty(r.findings), r.unapplied, r.fix})
 }
 
 // orEmpty keeps a list from being null in JSON.

@@ -57,7 +57,7 @@ func (r *report) writeSARIF(w io.Writer) error {
 	run := sarifRun{Results: []sarifResult{}}
 	run.Tool.Driver.Name = "etcdspray"
 	rules := []sarifRule{}
-	for _, f := range r.findings {
+	for _, f := range slices.Concat(r.findings, r.unappliedNotes()) {
 		index := slices.Index(rules, sarifRule{f.Rule})
 		if index < 0 {
 			index, rules = len(rules), append(rules, sarifRule{f.Rule})

@@ -33,7 +33,11 @@ func (r *report) writeText(w io.Writer) error {
 		t.paragraph(r.some(names(notes), mostNames))
 		t.line()
 	}
-	t.line(t.style().Bold(true).Render(r.tally()))
+	if list := r.unappliedText(); list != "" {
+		t.line(list)
+		t.line()
+	}
+	t.line(t.style().Bold(true).Render(r.tally() + r.unappliedTally()))
 	_, err := io.WriteString(w, t.out.String())
 	return err
 }

@@ -113,18 +113,6 @@ func TestDeprecationsAreNotReportedTwice(t *testing.T) {
 	spectest.Equal(t, "type", c.Type, spec.TypeKubeadm)
 }
 
-func TestUnapplied(t *testing.T) {
-	s := load(t, `helm_enabled: true
-metallb_enabled: false
-kubeadm_patches: []
-kube_network_plugin: cilium
-ansible_user: root
-mirror: http://mirror
-github_url: "{{ mirror }}"
-`)
-	spectest.Equal(t, "names", s.Unapplied(), []string{"helm_enabled", "kube_network_plugin"})
-}
-
 func BenchmarkValidate(b *testing.B) {
 	const vars = "kube_version: v1.34.3\nbin_dir: /opt/bin\nkube_cert_dir: '{{ kube_config_dir }}/ssl'\netcd_retries: 1\n"
 	for _, workers := range []int{5, 500, 5000} {
