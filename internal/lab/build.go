@@ -81,7 +81,7 @@ func (p *parts) buildReleases(ctx context.Context, s *store.Store, options Optio
 		return err
 	}
 	calico, err := s.Calico(ctx)
-	p.podNetwork = append(proxies, network, calico)
+	p.podNetwork = slices.Concat(proxies, []store.Release{network, calico})
 	return err
 }
 

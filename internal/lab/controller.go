@@ -126,7 +126,7 @@ func (l *Lab) populateHome(keys *keys) error {
 
 // linkTools takes each program from the first release that has it.
 func (l *Lab) linkTools() error {
-	for _, release := range l.parts.served() {
+	for _, release := range slices.Concat(l.parts.etcd, l.parts.kubernetes) {
 		programs, err := os.ReadDir(release.Programs())
 		if err != nil {
 			return err
