@@ -29,9 +29,10 @@ linters:
             - {pkg: github.com/etcdspray/etcdspray/internal/lab, desc: "it is for tests only"}
             - {pkg: github.com/etcdspray/etcdspray/internal/recording, desc: "it is for tests only"}
             - {pkg: github.com/etcdspray/etcdspray/tasks/etcd/internal/statetest, desc: "it is for tests only"}
+            - {pkg: github.com/etcdspray/etcdspray/tasks/internal/tasktest, desc: "it is for tests only"}
         # Floor 1
         basics:
-          files: ["**/internal/{artifact,atomicfile,backup,etcdflag,pki,remote,text}/**", "!$test"]
+          files: ["**/internal/{artifact,atomicfile,backup,etcdflag,pki,remote,text,yamltree}/**", "!$test"]
           list-mode: lax
           deny: &ours [{pkg: github.com/etcdspray/etcdspray/, desc: "it is further up, or beside this one"}]
           allow:
@@ -85,6 +86,7 @@ linters:
             - github.com/etcdspray/etcdspray/internal/spec$
             - github.com/etcdspray/etcdspray/internal/spec/resolve/internal/kubespray
             - github.com/etcdspray/etcdspray/internal/spec/rules
+            - github.com/etcdspray/etcdspray/internal/text
         kubespray:
           files: ["**/internal/spec/resolve/internal/kubespray/**", "!$test"]
           list-mode: lax
@@ -124,9 +126,18 @@ linters:
             - github.com/etcdspray/etcdspray/tasks$
             - github.com/etcdspray/etcdspray/templates
             - github.com/etcdspray/etcdspray/internal/remote
+        kubeapi:
+          files: ["**/internal/kubeapi/**", "!$test"]
+          list-mode: lax
+          deny: *ours
+          allow:
+            - github.com/etcdspray/etcdspray/internal/host
+            - github.com/etcdspray/etcdspray/internal/pki
+            - github.com/etcdspray/etcdspray/internal/spec$
+            - github.com/etcdspray/etcdspray/internal/yamltree
         # Floor 4. No component imports another, and Go keeps the others out of etcd's internal packages.
         components:
-          files: ["**/tasks/*/**", "!**/statetest/**", "!$test"]
+          files: ["**/tasks/*/**", "!**/statetest/**", "!**/tasktest/**", "!$test"]
           list-mode: lax
           deny: *ours
           allow:
@@ -139,6 +150,8 @@ linters:
             - github.com/etcdspray/etcdspray/internal/backup
             - github.com/etcdspray/etcdspray/internal/etcdflag
             - github.com/etcdspray/etcdspray/internal/host
+            - github.com/etcdspray/etcdspray/internal/kubeapi
+            - github.com/etcdspray/etcdspray/internal/yamltree
             - github.com/etcdspray/etcdspray/tasks/etcd/internal/
         etcd-client:
           files: ["**/tasks/etcd/internal/client/**", "!$test"]

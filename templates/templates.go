@@ -36,3 +36,6 @@ func render[T any](name string, data T) []byte {
 
 // IsOurs reports whether etcdspray, and not another tool, last wrote a file.
 func IsOurs(content []byte) bool { return bytes.Contains(content, []byte(header)) }
+
+// Marked gives a file in a format with # comments the line by which IsOurs knows it.
+func Marked(content []byte) []byte { return append([]byte(header+"\n"), content...) }

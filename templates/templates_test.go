@@ -79,6 +79,14 @@ func rendered(c *spec.Cluster) map[string][]byte {
 	all["kubelet.yaml"], all["kubeadm-flags.env"] = StandaloneKubelet(a, "/var/lib/kubelet/standalone.yaml")
 	all["containerd.toml"], all["containerd.service"] = Containerd(a)
 	all["modules.conf"], all["sysctl.conf"] = Kernel(a)
+	all["limits.conf"], all["crictl.yaml"], all["kubelet-patch.yaml"] = ContainerdLimits(a), Crictl(a), KubeletPatch(c.Kubernetes, w)
+	if l := c.Kubernetes.LocalLoadBalancer; l != nil {
+		all[l.ConfigFile()], all["load-balancer.yaml"] = LoadBalancer(l, w.Node.LoadBalancerImage)
+	}
+	if e := c.Kubernetes.Encryption; e != nil {
+		all["encryption.yaml"] = EncryptionConfig(e, []byte("key"))
+		all["Corefile"] = Marked(render("Corefile", c.Kubernetes.DNS))
+	}
 	return all
 }
 

@@ -28,7 +28,7 @@ func (a *app) applyCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "apply",
 		Short: "Make the hosts match the inventory",
-		Long: `Deploys or changes etcd, wires every API server to it, and creates or grows the control plane.
+		Long: `Deploys or changes etcd, wires every API server to it, and creates or grows the cluster, with its pod network and DNS.
 On a terminal it shows the plan, and asks before it changes a live cluster.
 Any run can be stopped: the next one finishes the job.`,
 		Example: "  etcdspray apply -i inventory/mycluster\n  etcdspray apply -i inventory/mycluster --tags etcd --prune",
@@ -44,23 +44,20 @@ func (a *app) apply(cmd *cobra.Command, f *applyFlags) (err error) {
 	if f.Parts, err = f.parts(); err != nil {
 		return err
 	}
-	var addedNodes bool
+	var next []string
 	err = a.change(cmd, &f.changeFlags, func(ctx context.Context, s *workflow.Session) (err error) {
 		if f.Remove == "" && f.Replace == "" {
 			f.unapplied = a.source.Unapplied()
-			f.narrowed = f.Parts != workflow.Parts{Etcd: true, ControlPlane: true, Nodes: true}
+			f.narrowed = f.Parts != workflow.AllParts()
 		}
 		a.warnOfUnapplied(f.unapplied)
-		addedNodes, err = s.Apply(ctx, f.Change)
+		next, err = s.Apply(ctx, f.Change)
 		return err
 	})
-	if err == nil && addedNodes && !f.check {
-		a.printNextSteps()
+	if err == nil && !f.check {
+		for _, line := range next {
+			a.console.Info(line)
+		}
 	}
 	return err
-}
-
-func (a *app) printNextSteps() {
-	a.console.Info("the Kubernetes API is serving; `etcdspray kubeconfig` prints the login. As with kubeadm, the network plugin, " +
-		"CoreDNS and other add-ons are your next step, and nodes stay NotReady until there is a network")
 }

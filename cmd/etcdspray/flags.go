@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -76,22 +77,28 @@ func requireOutputFolder(cmd *cobra.Command, dir *string, usage string) {
 	}
 }
 
+// tagNames are Kubespray's. It has CoreDNS among its apps.
+var tagNames = []string{"etcd", "control-plane", "node", "network", "coredns", "apps", "node-label", "node-taint", "client"}
+
 type tagFlags struct{ tags, skipTags []string }
 
 func (f *tagFlags) add(cmd *cobra.Command) {
-	cmd.Flags().StringSliceVarP(&f.tags, "tags", "t", nil, "do only these `parts`: etcd, control-plane, node")
+	cmd.Flags().StringSliceVarP(&f.tags, "tags", "t", nil, "do only these `parts`: "+strings.Join(tagNames, ", "))
 	cmd.Flags().StringSliceVar(&f.skipTags, "skip-tags", nil, "leave these `parts` out")
 }
 
 func (f *tagFlags) parts() (workflow.Parts, error) {
 	for _, tag := range slices.Concat(f.tags, f.skipTags) {
-		if !slices.Contains([]string{"all", "etcd", "control-plane", "node"}, tag) {
-			return workflow.Parts{}, badInput(fmt.Errorf("there is no tag %q; the tags are etcd, control-plane and node", tag))
+		if tag != "all" && !slices.Contains(tagNames, tag) {
+			return workflow.Parts{}, badInput(fmt.Errorf("there is no tag %q; the tags are %s", tag, strings.Join(tagNames, ", ")))
 		}
 	}
-	names := func(tags []string, tag string) bool {
-		return slices.Contains(tags, tag) || slices.Contains(tags, "all")
+	chosen := func(names ...string) bool {
+		isNamed := func(tag string) bool { return tag == "all" || slices.Contains(names, tag) }
+		return (len(f.tags) == 0 || slices.ContainsFunc(f.tags, isNamed)) && !slices.ContainsFunc(f.skipTags, isNamed)
 	}
-	chosen := func(tag string) bool { return (len(f.tags) == 0 || names(f.tags, tag)) && !names(f.skipTags, tag) }
-	return workflow.Parts{Etcd: chosen("etcd"), ControlPlane: chosen("control-plane"), Nodes: chosen("node")}, nil
+	parts := workflow.Parts{Etcd: chosen("etcd"), ControlPlane: chosen("control-plane"), Nodes: chosen("node"), Client: chosen("client")}
+	parts.Addons.Network, parts.Addons.DNS = chosen("network"), chosen("coredns", "apps")
+	parts.Addons.Labels, parts.Addons.Taints = chosen("node-label"), chosen("node-taint")
+	return parts, nil
 }

@@ -100,6 +100,19 @@ func (b *Bundle) image(image Image) (Entry, error) {
 	return Entry{}, b.lacks(fmt.Sprintf("the image %s (%s)", image, image.Arch))
 }
 
+// CheckImages fails if there is a bundle, and it lacks one of the images.
+func (s *Store) CheckImages(images ...Image) error {
+	for _, image := range images {
+		if s.Bundle == nil {
+			break
+		}
+		if _, err := s.Bundle.image(image); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // ImageArchive returns the path of a verified archive that docker and containerd can load.
 // It needs a bundle: without one, hosts pull for themselves.
 func (s *Store) ImageArchive(image Image) (string, error) {

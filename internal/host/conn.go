@@ -20,7 +20,8 @@ type Conn interface {
 	Run(context.Context, remote.Command) ([]byte, error)
 	WriteFiles(context.Context, ...remote.File) error
 	Lock(ctx context.Context, holder string, lost func()) (*tasks.Lock, error)
-	// HTTP and GRPC dial from the host.
+	// DialContext, HTTP and GRPC dial from the host.
+	DialContext(ctx context.Context, network, address string) (net.Conn, error)
 	HTTP(*tls.Config) http.RoundTripper
 	GRPC(address string, config *tls.Config) (GRPCConn, error)
 }

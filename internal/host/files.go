@@ -14,6 +14,7 @@ import (
 
 	"github.com/etcdspray/etcdspray/internal/remote"
 	"github.com/etcdspray/etcdspray/internal/script"
+	"github.com/etcdspray/etcdspray/internal/spec"
 	"github.com/etcdspray/etcdspray/tasks"
 )
 
@@ -25,6 +26,18 @@ type File struct {
 	Content      []byte
 	// Secret keeps the content out of diffs.
 	Secret bool
+}
+
+// ConfigFiles are for root alone if they hold a secret.
+func ConfigFiles(all ...spec.ConfigFile) []File {
+	files := make([]File, len(all))
+	for i, f := range all {
+		files[i] = File{Path: f.Path, Mode: 0o644, Content: f.Content, Secret: f.Secret}
+		if f.Secret {
+			files[i].Mode = 0o600
+		}
+	}
+	return files
 }
 
 // Changed keeps the files whose content is not on the host yet.

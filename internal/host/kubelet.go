@@ -11,8 +11,9 @@ import (
 // A host's kubelet matters to every component: it runs etcd's static pod, the control plane's, and all others.
 
 const (
-	kubeletLogin = "/etc/kubernetes/kubelet.conf"
-	kubeletLink  = "/etc/systemd/system/multi-user.target.wants/kubelet.service"
+	// KubeletKubeconfig is the kubelet's login.
+	KubeletKubeconfig = "/etc/kubernetes/kubelet.conf"
+	kubeletLink       = "/etc/systemd/system/multi-user.target.wants/kubelet.service"
 	// KubeletFlags is where kubeadm writes the kubelet's flags, and we those of a standalone kubelet.
 	KubeletFlags = "/var/lib/kubelet/kubeadm-flags.env"
 	// StandaloneKubeletConfig configures a kubelet that runs for etcd alone.
@@ -23,16 +24,16 @@ const (
 func KubeletQuery() Query {
 	return Query{
 		Files: []string{KubeletFlags, StandaloneKubeletConfig},
-		Exist: []string{kubeletLogin, kubeletLink},
+		Exist: []string{KubeletKubeconfig, kubeletLink},
 		Scripts: Scripts{
-			"kubelet": script.UnlessExists(kubeletLogin, "kubelet", "--version"),
-			"kubeadm": script.UnlessExists(kubeletLogin, "kubeadm", "version", "-o", "short"),
+			"kubelet": script.UnlessExists(KubeletKubeconfig, "kubelet", "--version"),
+			"kubeadm": script.UnlessExists(KubeletKubeconfig, "kubeadm", "version", "-o", "short"),
 		},
 	}
 }
 
 // HasJoined reports whether the kubelet has a kubeconfig for some cluster.
-func (s Snapshot) HasJoined() bool { return s.Exists(kubeletLogin) }
+func (s Snapshot) HasJoined() bool { return s.Exists(KubeletKubeconfig) }
 
 // HasStandaloneKubelet reports whether the kubelet runs for etcd alone.
 func (s Snapshot) HasStandaloneKubelet() bool { return templates.IsOurs(s.Files[KubeletFlags]) }

@@ -20,7 +20,7 @@ import (
 
 // Query is what to find out about a host. However much it asks, it takes one round trip.
 type Query struct {
-	// Files are read, and so are the files directly in Dirs.
+	// Files are read, and so are the files directly in Dirs. A directory DIR/* stands for each one in DIR.
 	Files, Dirs []string
 	// CertFiles and CertDirs are read likewise, but of a private key only the public half leaves the host.
 	CertFiles, CertDirs []string

@@ -30,3 +30,17 @@ func LinkPKI(dir, link string) Script { return file("link-pki.sh", dir, link) }
 func KubeconfigCertificates(dir string, names ...string) Script {
 	return file("kubeconfig-certificates.sh", prepend(names, dir)...)
 }
+
+// KubeconfigServers prints the server of each of the kubeconfigs that are there, after its name and a colon.
+func KubeconfigServers(files ...string) Script { return file("kubeconfig-servers.sh", files...) }
+
+// SetKubeconfigServer changes the server in each of the kubeconfigs that are there.
+func SetKubeconfigServer(url string, files ...string) Script {
+	return file("kubeconfig-set-server.sh", prepend(files, url)...)
+}
+
+// LinkKubeconfig lets root's kubectl work without flags, unless root has a kubeconfig.
+func LinkKubeconfig(kubeconfig string) Script { return file("link-kubeconfig.sh", kubeconfig) }
+
+// RemovePodNetwork takes away what flannel and Calico leave on a node, and the next cluster would stumble over.
+func RemovePodNetwork(stamp string) Script { return file("remove-pod-network.sh", stamp) }

@@ -36,8 +36,14 @@ func (c *Cluster) appendArtifacts(files []File, images []Image) ([]File, []Image
 				files = append(files, f)
 			}
 			images = append(images, h.Node.Pause)
-			images = append(images, h.Node.Images...)
+			images = append(images, slices.Concat(h.Node.Images, h.Node.NetworkImages, h.Node.DNSImages)...)
+			if h.Node.LoadBalancerImage != (Image{}) {
+				images = append(images, h.Node.LoadBalancerImage)
+			}
 		}
+	}
+	if k := c.Kubernetes; k != nil && k.Network != nil && k.Network.Plugin != CustomCNI {
+		files = append(files, k.Network.Manifest)
 	}
 	return files, images
 }

@@ -7,4 +7,6 @@ type Difference struct {
 	Variables []string
 	// What names the setting, and never its value, which may be a secret.
 	What string
+	// Why is empty for a setting that is applied only to a new node.
+	Why string
 }

@@ -15,16 +15,27 @@ type Node struct {
 	Schedulable bool
 	APIAddress  string
 	APIPort     int
+	// AccessEndpoint is the host and port at which others reach the node's API server.
+	AccessEndpoint string
 
 	Runtime, CRISocket string
 	Containerd         Containerd
 	Kubelet            Kubelet
 	IgnoredChecks      []string
+	// Sysctls are lines for sysctl.conf, beside those that every node gets.
+	Sysctls []string
+	// Patches are kubeadm's, and all are in PatchesDir.
+	Patches    []ConfigFile
+	PatchesDir string
 
 	// Files maps the names of programs to their downloads.
 	Files  map[string]File
 	Pause  Image
 	Images []Image
+	// LoadBalancerImage is zero unless the node runs the local load balancer.
+	LoadBalancerImage Image
+	// NetworkImages and DNSImages are for the node's architecture.
+	NetworkImages, DNSImages []Image
 }
 
 // APIEndpoint is the host and port of the node's own API server.
@@ -37,7 +48,15 @@ type Containerd struct {
 	SystemdCgroup bool
 	Extra         *inventory.Map
 	Proxy         artifact.Proxy
+	// Mirrors holds a hosts.toml for each registry.
+	Mirrors []ConfigFile
+	Logins  []RegistryLogin
+	// Limits maps directives of the unit, such as LimitNOFILE, to their values.
+	Limits map[string]string
 }
+
+// RegistryLogin has a user and a password, or both as Auth in base64.
+type RegistryLogin struct{ Registry, Username, Password, Auth string }
 
 // Kubelet is the kubelet's configuration.
 type Kubelet struct {
@@ -46,12 +65,17 @@ type Kubelet struct {
 	MaxPods      int
 	FeatureGates map[string]bool
 	Extra        *inventory.Map
+	// Settings are the other fields, which only a kubelet in a cluster gets.
+	Settings Settings
 	// Flags are in the inventory's order, and a name may repeat.
 	Flags []Flag
 }
 
 // ContainerdSocket is where containerd serves the kubelet.
 const ContainerdSocket = "unix:///var/run/containerd/containerd.sock"
+
+// ContainerdHostsDir has a directory for each registry with mirrors.
+const ContainerdHostsDir = "/etc/containerd/certs.d"
 
 // CRISockets maps each container_manager to its usual socket.
 func CRISockets() map[string]string {

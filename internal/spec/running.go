@@ -16,6 +16,15 @@ type Running struct {
 	Kubernetes Version
 	// KubeCerts is the certificate directory of the API servers.
 	KubeCerts string
+	// ClusterDNS is the name server that the kubelets give their pods.
+	ClusterDNS string
+	// PodSubnets and DNSDomain are from kubeadm's configuration.
+	PodSubnets, DNSDomain string
+	// IsForeign tells that another tool has built the control plane.
+	HasControlPlane, IsForeign bool
+	// HasKubesprayDefaults and LocalLoadBalancerPort tell what etcdspray has created the control plane with. Zero is for none.
+	HasKubesprayDefaults  bool
+	LocalLoadBalancerPort int
 	// OnlyContainerd holds the hosts on which containerd runs and cri-dockerd does not.
 	OnlyContainerd map[string]bool
 }

@@ -4,10 +4,23 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+
+	"github.com/etcdspray/etcdspray/internal/spec"
+	"github.com/etcdspray/etcdspray/tasks/addons"
 )
 
 // Parts are the things that --tags can choose from.
-type Parts struct{ Etcd, ControlPlane, Nodes bool }
+type Parts struct {
+	Etcd, ControlPlane, Nodes bool
+	// Client is the copy of the kubeconfig on the controller.
+	Client bool
+	Addons addons.Parts
+}
+
+// AllParts is what a run without tags does.
+func AllParts() Parts {
+	return Parts{true, true, true, true, addons.Parts{Network: true, DNS: true, Labels: true, Taints: true}}
+}
 
 // Change says what a run is to do, and which dangers the user has accepted.
 type Change struct {
@@ -19,22 +32,22 @@ type Change struct {
 
 func (c Change) isTargeted() bool { return c.Remove != "" || c.Replace != "" }
 
-// Apply makes the hosts match the inventory. It reports whether kubeadm has run on any.
-func (s *Session) Apply(ctx context.Context, change Change) (addedNodes bool, err error) {
+// Apply makes the hosts match the inventory. If kubeadm has run on any, it says what the user may do next.
+func (s *Session) Apply(ctx context.Context, change Change) (next []string, err error) {
 	if change.Prune && s.Limit != nil {
-		return false, fmt.Errorf("--prune removes members that are on no host of the inventory, so %w; "+
+		return nil, fmt.Errorf("--prune removes members that are on no host of the inventory, so %w; "+
 			"`etcdspray member remove` takes out one", ErrLimited)
 	}
 	a := &application{Session: s, request: request{Change: change}}
 	err = s.converge(ctx, a.next, a.leftover)
-	return a.addedNodes, err
+	return a.advice, err
 }
 
 // application is the rounds of one apply, and what they have set out to do.
 type application struct {
 	*Session
 	request    request
-	addedNodes bool
+	advice     []string
 	newMembers []string
 	// skippedWorkers tells that the last plan had to leave the workers to the next run.
 	skippedWorkers bool
@@ -47,7 +60,7 @@ func (a *application) next(ctx context.Context, _ bool) (Proposal, error) {
 	}
 	proposal, err := a.plan(v, req, applyStages)
 	a.skippedWorkers = v.unseen != nil
-	a.addedNodes = a.addedNodes || proposal.addsNodes
+	a.advice = spec.Unique(a.advice, proposal.advice)
 	a.newMembers = append(a.newMembers, proposal.newMembers...)
 	return proposal, err
 }
@@ -91,6 +104,9 @@ func (s *Session) observeForApply(ctx context.Context, req request) (*view, requ
 	}
 	if err == nil && req.Nodes {
 		v, req.workers, err = s.withWorkers(ctx, v, t, req.ControlPlane)
+	}
+	if err == nil && !req.isTargeted() {
+		err = s.observeKubernetes(ctx, v, req.Parts)
 	}
 	return v, req, err
 }

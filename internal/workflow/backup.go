@@ -23,6 +23,8 @@ func (s *Session) Backup(ctx context.Context, service spec.Service, path string,
 		if sealed, err = sealKeys(ctx, v, encrypt); err != nil {
 			return backup.Backup{}, err
 		}
+	} else if k := v.want.Kubernetes; k != nil && k.Encryption != nil && k.Encryption.Token == "" && service == spec.MainService {
+		s.Warn("the Secrets in this backup cannot be read without a key that only the control planes have; --keys saves it")
 	}
 	return backup.Save(path, sealed, func(w io.Writer) (backup.Origin, error) {
 		origin, err := v.etcd.Snapshot(ctx, service, w)

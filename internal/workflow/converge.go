@@ -32,8 +32,9 @@ type Proposal struct {
 	faults []string
 	// slow tells that a fault may take minutes to pass.
 	slow bool
-	// addsNodes and newMembers tell what the plan sets out to do.
-	addsNodes  bool
+	// advice is for the end of a run that has added nodes.
+	advice []string
+	// newMembers are those that the plan sets out to add.
 	newMembers []string
 }
 

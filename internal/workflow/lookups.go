@@ -12,7 +12,7 @@ func (s *Session) Kubeconfig(ctx context.Context) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	return v.controlPlane.Kubeconfig()
+	return v.controlPlane.WithAccessEndpoints(v.want).Kubeconfig()
 }
 
 // Resolved is the inventory in the light of the hosts' facts and the running cluster, as apply sees it.

@@ -9,8 +9,10 @@ import (
 	"github.com/etcdspray/etcdspray/internal/spec"
 	"github.com/etcdspray/etcdspray/internal/spec/resolve"
 	"github.com/etcdspray/etcdspray/tasks"
+	"github.com/etcdspray/etcdspray/tasks/addons"
 	"github.com/etcdspray/etcdspray/tasks/controlplane"
 	"github.com/etcdspray/etcdspray/tasks/etcd"
+	"github.com/etcdspray/etcdspray/tasks/loadbalancer"
 	"github.com/etcdspray/etcdspray/tasks/node"
 )
 
@@ -20,6 +22,12 @@ type view struct {
 	want         *spec.Cluster
 	etcd         *etcd.State
 	controlPlane *controlplane.State
+	// The fields below are nil until observeKubernetes has looked, and where it has had no reason or no means to.
+	balancers       *loadbalancer.State
+	addons          *addons.State
+	localKubeconfig []byte
+	// addonsErr is why they could not be seen.
+	addonsErr error
 	// unseen says what could not be looked at, beside hosts.
 	unseen []string
 }
@@ -48,7 +56,9 @@ func (s *Session) observe(ctx context.Context, t tolerance, more ...string) (*vi
 	if v.etcd, err = etcd.ObserveWith(ctx, s.hosts, options); err != nil {
 		return nil, err
 	}
-	observed.Running = s.running(v)
+	if observed.Running, err = s.running(ctx, v); err != nil {
+		return nil, err
+	}
 	v.source = s.Source.With(observed)
 	want, found := v.source.Build(s.others()...)
 	if err := found.Err(); err != nil {
@@ -106,12 +116,21 @@ func (s *Session) queries(h *host.Host) []host.Query {
 	return queries
 }
 
-func (s *Session) running(v *view) spec.Running {
+func (s *Session) running(ctx context.Context, v *view) (spec.Running, error) {
 	running := v.etcd.Running()
 	v.controlPlane.Describe(&running)
 	running.OnlyContainerd = map[string]bool{}
 	for _, h := range s.hosts {
 		running.OnlyContainerd[h.Name] = node.Serves(h, spec.ContainerdSocket) && !node.Serves(h, spec.CRISockets()["docker"])
 	}
-	return running
+	if running.HasControlPlane || len(s.Source.Roles().ControlPlane) == 0 {
+		return running, nil
+	}
+	// After a restore onto new hosts, etcd alone knows where the cluster has its DNS.
+	kubeletConfig, err := v.etcd.First(ctx, controlplane.KubeletConfigKey)
+	running.ClusterDNS = controlplane.ClusterDNSIn(kubeletConfig)
+	if s.reportsOnly {
+		err = nil
+	}
+	return running, err
 }

@@ -34,6 +34,7 @@ func Render(want *spec.Cluster) (map[string][]host.File, error) {
 			return nil, err
 		}
 		files[h.Name] = append(files[h.Name], host.File{Path: h.Paths.KubeadmConfig(), Mode: 0o640, Content: config})
+		files[h.Name] = append(files[h.Name], host.ConfigFiles(want.Kubernetes.Files...)...)
 	}
 	return files, nil
 }

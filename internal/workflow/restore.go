@@ -44,6 +44,9 @@ func (s *Session) planRestore(ctx context.Context, req request) (Proposal, error
 	case req.restore.Keys != nil && (!v.etcd.CanSign() || v.lacksKubernetes()):
 		req.keys, err = req.restore.Keys()
 	}
+	if err == nil && req.restore.FromMember == "" && req.ControlPlane && v.lacksKubernetes() {
+		err = v.checkEncryption(ctx, req.keys, req.restore.Backup.HasEncryptedData)
+	}
 	if err != nil {
 		return Proposal{}, err
 	}

@@ -7,7 +7,9 @@ import (
 	"github.com/etcdspray/etcdspray/internal/backup"
 	"github.com/etcdspray/etcdspray/internal/host"
 	"github.com/etcdspray/etcdspray/tasks"
+	"github.com/etcdspray/etcdspray/tasks/addons"
 	"github.com/etcdspray/etcdspray/tasks/etcd"
+	"github.com/etcdspray/etcdspray/tasks/loadbalancer"
 )
 
 // A stage adds its part to a round's plan. It changes neither the hosts nor what was observed of them.
@@ -18,16 +20,24 @@ type stage func(*round) error
 var (
 	applyStages = []stage{
 		checkInventory,
+		fitBundle,
 		findNewNodes,
 		compareEtcd,
+		compareLoadBalancers,
+		compareAddons,
 		prepareNodes,
+		fetchImages,
 		growAndRollEtcd,
 		rewireAPIServers,
 		shrinkEtcd,
 		stopIfEtcdIsUnfinished,
 		joinNewNodes,
+		runLoadBalancers,
+		installAddons,
 		stopIdleKubelets,
 		finishRemovals,
+		copyKubeconfig,
+		returnWhenAPIIsUp,
 		reportKubernetes,
 		reportUnlistedMembers,
 	}
@@ -77,10 +87,13 @@ type round struct {
 	tasks.Result
 
 	// The fields below pass from one stage to a later one.
-	newNodes    []*host.Host
-	needKubelet []*host.Host
-	etcdChange  etcd.Change
-	recovery    etcd.Recovery
+	newNodes       []*host.Host
+	needKubelet    []*host.Host
+	etcdChange     etcd.Change
+	recovery       etcd.Recovery
+	balancerChange loadbalancer.Change
+	addonChange    addons.Change
+	advice         []string
 	// leftOut holds what differs, and has been warned of elsewhere.
 	leftOut []string
 }
@@ -136,6 +149,6 @@ func (s *Session) runStages(v *view, req request, stages []stage) (Proposal, err
 		LeftOut: slices.Concat(r.Faults, r.Warnings, r.leftOut),
 
 		faults: r.Faults, slow: v.controlPlane.AwaitsKubelet(),
-		addsNodes: r.Then == "" && len(r.newNodes) > 0, newMembers: r.etcdChange.Joined,
+		advice: r.advice, newMembers: r.etcdChange.Joined,
 	}, nil
 }

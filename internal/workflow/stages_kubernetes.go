@@ -69,11 +69,9 @@ func stopIdleKubelets(r *round) error {
 // reportKubernetes says what could not be seen, what differs and stays so, and what is wrong that no task fixes.
 func reportKubernetes(r *round) error {
 	r.Merge(tasks.Remarks{Warnings: r.unseen})
-	if r.ControlPlane || r.Nodes {
-		r.Merge(tasks.Remarks{Warnings: r.unappliedSettings(&r.view)})
-	}
+	r.Merge(tasks.Remarks{Warnings: r.describe(r.differences())})
 	if len(r.Plan) == 0 {
-		r.Merge(tasks.Remarks{Faults: r.controlPlane.Faults()})
+		r.Merge(tasks.Remarks{Faults: slices.Concat(r.controlPlane.Faults(), r.balancerChange.Faults)})
 	}
 	return nil
 }

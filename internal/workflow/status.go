@@ -1,6 +1,7 @@
 package workflow
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -8,6 +9,7 @@ import (
 
 	"github.com/etcdspray/etcdspray/internal/host"
 	"github.com/etcdspray/etcdspray/internal/spec"
+	"github.com/etcdspray/etcdspray/tasks/addons"
 	"github.com/etcdspray/etcdspray/tasks/controlplane"
 	"github.com/etcdspray/etcdspray/tasks/etcd"
 )
@@ -37,6 +39,10 @@ func (s *Session) Status(ctx context.Context, warnBefore time.Duration) (*Status
 	if err != nil {
 		return nil, err
 	}
+	err = s.observeKubernetes(ctx, v, Parts{Nodes: true, Addons: addons.Parts{Network: true, DNS: true}})
+	if err = cmp.Or(err, v.addonsErr); err != nil {
+		v.unseen = append(v.unseen, err.Error())
+	}
 	status := &Status{Problems: []spec.Problem{}}
 	if err := v.etcd.CheckLabel(v.want); err != nil {
 		status.add("other-cluster", "use that cluster's inventory", "%v", err)
@@ -60,6 +66,12 @@ func (s *Session) Status(ctx context.Context, warnBefore time.Duration) (*Status
 	}
 	status.addAPIServers(v)
 	status.addAbsentNodes(v, absentWorkers)
+	if v.balancers != nil {
+		status.Problems = append(status.Problems, v.balancers.Problems(v.want)...)
+	}
+	if v.addons != nil {
+		status.Problems = append(status.Problems, v.addons.Problems(v.want.Kubernetes)...)
+	}
 	for _, stray := range s.strayManifests() {
 		status.add("stray-manifest", fixStrayManifest, "%s", stray)
 	}

@@ -1,6 +1,7 @@
 package workflow
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -10,14 +11,16 @@ import (
 	"github.com/etcdspray/etcdspray/tasks/node"
 )
 
-// unappliedSettings names each variable of Kubernetes that the inventory sets, and that the running cluster does not have.
-func (s *Session) unappliedSettings(v *view) []string {
-	type setting struct{ variables, what string }
+// describe names each variable of Kubernetes that the inventory sets, and that the cluster does not get.
+func (s *Session) describe(differences []spec.Difference) []string {
+	type setting struct{ variables, why, what string }
 	var order []setting
 	hosts := map[setting][]string{}
-	for _, d := range s.differences(v) {
-		set := slices.DeleteFunc(d.Variables, func(name string) bool { return len(s.Source.Inventory().DefinitionsOf(d.Host, name)) == 0 })
-		key := setting{strings.Join(set, " or "), d.What}
+	for _, d := range differences {
+		set := slices.DeleteFunc(spec.Unique(d.Variables), func(name string) bool {
+			return len(s.Source.Inventory().DefinitionsOf(d.Host, name)) == 0
+		})
+		key := setting{strings.Join(set, " or "), cmp.Or(d.Why, "etcdspray does not change Kubernetes' settings on a running node"), d.What}
 		if len(set) > 0 && hosts[key] == nil {
 			order = append(order, key)
 		}
@@ -25,17 +28,25 @@ func (s *Session) unappliedSettings(v *view) []string {
 	}
 	messages := make([]string, len(order))
 	for i, key := range order {
-		messages[i] = fmt.Sprintf("%s is not applied, since etcdspray does not change Kubernetes' settings on a running node; "+
-			"what differs on %s is %s", key.variables, strings.Join(slices.Compact(hosts[key]), ", "), key.what)
+		messages[i] = fmt.Sprintf("%s is not applied, since %s; what differs on %s is %s",
+			key.variables, key.why, strings.Join(slices.Compact(hosts[key]), ", "), key.what)
 	}
 	return messages
 }
 
-func (s *Session) differences(v *view) []spec.Difference {
-	all := v.controlPlane.Differences(v.want, s.hosts)
-	for _, h := range s.hosts {
-		if controlplane.IsNode(v.want, h) {
-			all = append(all, node.Differences(h, v.want.Hosts[h.Name])...)
+func (r *round) differences() []spec.Difference {
+	all := slices.Clone(r.addonChange.Differences)
+	if r.want.Kubernetes == nil || !r.ControlPlane && !r.Nodes || r.isTargeted() {
+		return all
+	}
+	all = slices.Concat(all, r.want.Kubernetes.Kept, r.controlPlane.Differences(r.want, r.hosts))
+	for _, h := range r.hosts {
+		isNode := controlplane.IsNode(r.want, h)
+		if isNode {
+			all = append(all, node.Differences(h, r.want.Hosts[h.Name])...)
+		}
+		if isNode && !r.controlPlane.IsForeign() || slices.Contains(r.newNodes, h) {
+			all = append(all, node.LeftToOthers(h, r.want.Hosts[h.Name])...)
 		}
 	}
 	return all

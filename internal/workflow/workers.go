@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"github.com/etcdspray/etcdspray/internal/host"
+	"github.com/etcdspray/etcdspray/internal/spec"
 )
 
 // workersWithCertificates lists the workers that have etcd certificates.
@@ -34,7 +35,7 @@ func (s *Session) withWorkers(ctx context.Context, v *view, t tolerance, willIni
 	absent := slices.DeleteFunc(slices.Clone(workers), isNode)
 	// Another tool's workers are that tool's to add, and the rest are only compared, so none of them has to be up.
 	needed := absent
-	compared := slices.DeleteFunc(s.distinctWorkers(workers), func(name string) bool { return !isNode(name) })
+	compared := slices.DeleteFunc(s.comparedWorkers(v, workers), func(name string) bool { return !isNode(name) })
 	if v.controlPlane.IsForeign() {
 		needed = nil
 		compared = append(compared, absent...)
@@ -66,6 +67,15 @@ func (v *view) nodes(ctx context.Context) (names []string, listed bool) {
 	return names, err == nil
 }
 
+// comparedWorkers are all of them if each has a list of the control planes, or may need images from the bundle.
+func (s *Session) comparedWorkers(v *view, workers []string) []string {
+	k := v.want.Kubernetes
+	if k.LocalLoadBalancer != nil || s.Store != nil && s.Store.Bundle != nil && (k.Network != nil || k.DNS != nil) {
+		return slices.Clone(workers)
+	}
+	return s.distinctWorkers(workers)
+}
+
 // distinctWorkers picks a worker for each set of kubelet settings that no control plane has.
 // One that is like a host which is looked at anyway would tell nothing new, and need not be contacted.
 func (s *Session) distinctWorkers(workers []string) []string {
@@ -79,11 +89,18 @@ func (s *Session) distinctWorkers(workers []string) []string {
 		n := offline.Hosts[name].Node
 		if !slices.ContainsFunc(known, func(other string) bool {
 			o := offline.Hosts[other].Node
-			return reflect.DeepEqual(n.Kubelet, o.Kubelet) && reflect.DeepEqual(n.Containerd, o.Containerd)
+			return reflect.DeepEqual(sharedSettings(n), sharedSettings(o))
 		}) {
 			picked = append(picked, name)
 			known = append(known, name)
 		}
 	}
 	return picked
+}
+
+// sharedSettings leaves out what is every node's own, such as its address.
+func sharedSettings(n *spec.Node) spec.Node {
+	kubelet := n.Kubelet
+	kubelet.Settings = slices.DeleteFunc(slices.Clone(kubelet.Settings), func(s spec.Setting) bool { return s.Name == "address" })
+	return spec.Node{Kubelet: kubelet, Containerd: n.Containerd, Sysctls: n.Sysctls, Patches: n.Patches}
 }

@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/etcdspray/etcdspray/internal/yamltree"
+
 	"go.yaml.in/yaml/v3"
 
 	"github.com/etcdspray/etcdspray/internal/etcdflag"
@@ -12,7 +14,7 @@ import (
 
 // args is an extraArgs: a mapping up to v1beta3, and a list of names and values after it.
 type args struct {
-	*editor
+	*yamltree.Editor
 	root   *yaml.Node
 	owner  []string
 	asList bool
@@ -22,9 +24,9 @@ type args struct {
 
 func (a args) all() map[string]string {
 	all := map[string]string{}
-	n := child(child(a.root, a.owner...), cmp.Or(a.key, "extraArgs"))
-	for _, item := range items(n) {
-		all[text(child(item, "name"))] = text(child(item, "value"))
+	n := yamltree.Child(yamltree.Child(a.root, a.owner...), cmp.Or(a.key, "extraArgs"))
+	for _, item := range yamltree.Items(n) {
+		all[yamltree.Text(yamltree.Child(item, "name"))] = yamltree.Text(yamltree.Child(item, "value"))
 	}
 	if n != nil && n.Kind == yaml.MappingNode {
 		for pair := range slices.Chunk(n.Content, 2) {
@@ -41,24 +43,26 @@ func (a args) set(name, value string) {
 	}
 	owner := a.root
 	for _, key := range a.owner {
-		owner = a.branch(owner, key, yaml.MappingNode)
+		owner = a.Branch(owner, key, yaml.MappingNode)
 	}
 	if !a.asList {
-		if mapping := a.branch(owner, "extraArgs", yaml.MappingNode); value == "" {
-			a.drop(mapping, name)
+		if mapping := a.Branch(owner, "extraArgs", yaml.MappingNode); value == "" {
+			a.Drop(mapping, name)
 		} else {
-			a.editor.set(mapping, name, value)
+			a.Set(mapping, name, value)
 		}
 		return
 	}
-	list := a.branch(owner, "extraArgs", yaml.SequenceNode)
-	list.Content = slices.DeleteFunc(list.Content, func(item *yaml.Node) bool { return text(child(item, "name")) == name })
+	list := a.Branch(owner, "extraArgs", yaml.SequenceNode)
+	list.Content = slices.DeleteFunc(list.Content, func(item *yaml.Node) bool {
+		return yamltree.Text(yamltree.Child(item, "name")) == name
+	})
 	list.Style = 0
-	a.changed = true
+	a.Changed = true
 	if value != "" {
 		item := &yaml.Node{Kind: yaml.MappingNode}
-		a.editor.set(item, "name", name)
-		a.editor.set(item, "value", value)
+		a.Set(item, "name", name)
+		a.Set(item, "value", value)
 		list.Content = append(list.Content, item)
 	}
 }

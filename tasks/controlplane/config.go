@@ -2,11 +2,12 @@ package controlplane
 
 import (
 	"bytes"
-	"errors"
 	"maps"
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/etcdspray/etcdspray/internal/yamltree"
 
 	"go.yaml.in/yaml/v3"
 
@@ -33,16 +34,12 @@ func (c configEdit) apply(file []byte) ([]byte, error) {
 		if err := yaml.Unmarshal(bytes.ReplaceAll(file[start:separator[0]], []byte("\r\n"), []byte("\n")), &doc); err != nil {
 			return nil, err
 		}
-		if len(doc.Content) == 1 && text(child(doc.Content[0], "kind")) == "ClusterConfiguration" {
+		if len(doc.Content) == 1 && yamltree.Text(yamltree.Child(doc.Content[0], "kind")) == "ClusterConfiguration" {
 			if !c.edit(doc.Content[0]) {
 				return file, nil
 			}
-			var out bytes.Buffer
-			encoder := yaml.NewEncoder(&out)
-			encoder.SetIndent(2)
-			encoder.CompactSeqIndent()
-			err := errors.Join(encoder.Encode(&doc), encoder.Close())
-			edited := bytes.ReplaceAll(out.Bytes(), []byte("\n"), []byte(lineEnd(file)))
+			edited, err := yamltree.Encode(&doc)
+			edited = bytes.ReplaceAll(edited, []byte("\n"), []byte(lineEnd(file)))
 			return slices.Concat(file[:start], edited, file[separator[0]:]), err
 		}
 		start = separator[1]
@@ -51,14 +48,14 @@ func (c configEdit) apply(file []byte) ([]byte, error) {
 }
 
 func (c configEdit) edit(root *yaml.Node) (changed bool) {
-	e := &editor{}
-	version := strings.TrimPrefix(text(child(root, "apiVersion")), "kubeadm.k8s.io/")
+	e := &yamltree.Editor{}
+	version := strings.TrimPrefix(yamltree.Text(yamltree.Child(root, "apiVersion")), "kubeadm.k8s.io/")
 	asList := !slices.Contains([]string{"v1beta1", "v1beta2", "v1beta3"}, version)
-	apiArgs := args{editor: e, root: root, owner: []string{"apiServer"}, asList: asList}
+	apiArgs := args{Editor: e, root: root, owner: []string{"apiServer"}, asList: asList}
 	have := wiring{servers: splitList(apiArgs.all()[flagServers], ","), overrides: apiArgs.all()[flagOverrides]}
 	stacked := c.want.Type == spec.TypeKubeadm
 	if !stacked {
-		have.servers = texts(child(root, "etcd", "external", "endpoints"))
+		have.servers = yamltree.Texts(yamltree.Child(root, "etcd", "external", "endpoints"))
 	}
 	wanted := have.following(c.storage, c.foreign)
 	if len(wanted.servers) == 0 {
@@ -75,42 +72,42 @@ func (c configEdit) edit(root *yaml.Node) (changed bool) {
 	} else {
 		c.editExternal(e, root, wanted.servers)
 	}
-	return e.changed
+	return e.Changed
 }
 
-func (c configEdit) editExternal(e *editor, root *yaml.Node, servers []string) {
-	etcd := e.branch(root, "etcd", yaml.MappingNode)
-	e.drop(etcd, "local")
-	external := e.branch(etcd, "external", yaml.MappingNode)
-	e.setList(external, "endpoints", servers)
-	certFile := text(child(external, "certFile"))
+func (c configEdit) editExternal(e *yamltree.Editor, root *yaml.Node, servers []string) {
+	etcd := e.Branch(root, "etcd", yaml.MappingNode)
+	e.Drop(etcd, "local")
+	external := e.Branch(etcd, "external", yaml.MappingNode)
+	e.SetList(external, "endpoints", servers)
+	certFile := yamltree.Text(yamltree.Child(external, "certFile"))
 	onEveryHost := slices.ContainsFunc(c.want.Kubernetes.ControlPlane, func(h *spec.Host) bool { return h.Certs.Client.Cert == certFile })
 	if certFile == "" || !c.foreign && !onEveryHost {
-		e.set(external, "caFile", c.certs.ClientCA)
-		e.set(external, "certFile", c.certs.Client.Cert)
-		e.set(external, "keyFile", c.certs.Client.Key)
+		e.Set(external, "caFile", c.certs.ClientCA)
+		e.Set(external, "certFile", c.certs.Client.Cert)
+		e.Set(external, "keyFile", c.certs.Client.Key)
 	}
 }
 
-func (c configEdit) editLocal(e *editor, root *yaml.Node, asList bool) {
+func (c configEdit) editLocal(e *yamltree.Editor, root *yaml.Node, asList bool) {
 	m := c.want.Main().Members[0]
 	// In another tool's configuration, our defaults change nothing.
-	everything := !c.foreign || child(root, "etcd", "external") != nil
-	e.drop(child(root, "etcd"), "external")
+	everything := !c.foreign || yamltree.Child(root, "etcd", "external") != nil
+	e.Drop(yamltree.Child(root, "etcd"), "external")
 	// A configuration that says nothing of etcd is stacked, and needs no branch until it has something to say.
 	local := func() *yaml.Node {
-		return e.branch(e.branch(root, "etcd", yaml.MappingNode), "local", yaml.MappingNode)
+		return e.Branch(e.Branch(root, "etcd", yaml.MappingNode), "local", yaml.MappingNode)
 	}
 	if repository, ok := strings.CutSuffix(m.Host.Image.Repository, "/etcd"); ok && (everything || m.Host.ImageIsAsked) {
-		e.set(local(), "imageRepository", repository)
-		e.set(local(), "imageTag", m.Host.Image.Tag)
+		e.Set(local(), "imageRepository", repository)
+		e.Set(local(), "imageTag", m.Host.Image.Tag)
 	}
 	if everything {
-		e.set(local(), "dataDir", m.DataDir)
-		e.setList(local(), "serverCertSANs", m.Host.AltNames)
-		e.setList(local(), "peerCertSANs", m.Host.AltNames)
+		e.Set(local(), "dataDir", m.DataDir)
+		e.SetList(local(), "serverCertSANs", m.Host.AltNames)
+		e.SetList(local(), "peerCertSANs", m.Host.AltNames)
 	}
-	etcdArgs := args{editor: e, root: root, owner: []string{"etcd", "local"}, asList: asList}
+	etcdArgs := args{Editor: e, root: root, owner: []string{"etcd", "local"}, asList: asList}
 	have, wanted := etcdflag.Settings{}, etcdflag.Settings{}
 	for name, value := range etcdArgs.all() {
 		have.Set(name, value)

@@ -8,13 +8,18 @@ import (
 	"slices"
 	"time"
 
+	"github.com/etcdspray/etcdspray/internal/kubeapi"
 	"github.com/etcdspray/etcdspray/tasks"
 )
+
+var configMapPath = kubeapi.ConfigMapPath("kube-system", "kubeadm-config")
+
+const clusterConfigKey = "ClusterConfiguration"
 
 // planConfigMap makes the kubeadm-config ConfigMap follow the storage, so that kubeadm's later joins and upgrades do.
 func (r *rewiring) planConfigMap() error {
 	i := slices.IndexFunc(r.established(), func(s *server) bool { return s.host.InScope })
-	if i < 0 || errors.Is(r.configMapErr, errNotFound) {
+	if i < 0 || errors.Is(r.configMapErr, kubeapi.ErrNotFound) {
 		return nil
 	}
 	h := r.established()[i].host
@@ -63,20 +68,20 @@ func (s *State) editConfigMap(edit configEdit) tasks.Action {
 	try := func(ctx context.Context) error {
 		var errs []error
 		for _, server := range s.established() {
-			m, err := server.api.configMap(ctx)
-			if errors.Is(err, errNotFound) {
+			m, err := kubeapi.Get[kubeapi.ConfigMap](ctx, server.api, configMapPath)
+			if errors.Is(err, kubeapi.ErrNotFound) {
 				return nil
 			}
 			if err != nil {
 				errs = append(errs, fmt.Errorf("%s: %w", server.host.Name, err))
 				continue
 			}
-			edited, err := edit.apply(m.clusterConfig())
-			if err != nil || bytes.Equal(edited, m.clusterConfig()) {
+			edited, err := edit.apply([]byte(m.Data[clusterConfigKey]))
+			if err != nil || bytes.Equal(edited, []byte(m.Data[clusterConfigKey])) {
 				return tasks.Hopeless(err)
 			}
-			m.Data.ClusterConfiguration = string(edited)
-			return server.api.patchConfigMap(ctx, m)
+			m.Data[clusterConfigKey] = string(edited)
+			return kubeapi.Patch(ctx, server.api, configMapPath, m)
 		}
 		return errors.Join(errs...)
 	}

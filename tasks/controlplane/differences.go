@@ -5,10 +5,11 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"path"
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/etcdspray/etcdspray/internal/yamltree"
 
 	"go.yaml.in/yaml/v3"
 
@@ -47,8 +48,10 @@ func (s *State) Differences(want *spec.Cluster, hosts []*host.Host) []spec.Diffe
 		documents := parseDocuments(templates.KubeadmConfig(want.Kubernetes, wanted, want.Kubernetes.LoadBalancer))
 		if i := slices.IndexFunc(s.established(), func(s *server) bool { return s.host == h }); i >= 0 {
 			c.components(s.established()[i], want.Kubernetes, wanted)
-			c.clusterConfig(s.clusterConfig, documents)
+			c.clusterConfig(s.established()[i].clusterConfiguration(s.clusterConfig), documents)
+			c.kubeProxy(parseDocuments(s.established()[i].config), documents, want.Kubernetes.KubeProxy)
 		}
+		c.files(configFiles(want, h), s.IsForeign())
 		c.kubelet(wanted, documents)
 		all = append(all, c.found...)
 	}
@@ -63,63 +66,19 @@ func IsNode(want *spec.Cluster, h *host.Host) bool {
 // parseDocuments gives a file's documents by their kind.
 func parseDocuments(content []byte) map[string]*yaml.Node {
 	documents := map[string]*yaml.Node{}
-	for decoder := yaml.NewDecoder(bytes.NewReader(content)); ; {
-		var document yaml.Node
-		if decoder.Decode(&document) != nil {
-			return documents
-		}
-		for _, root := range document.Content {
-			documents[text(child(root, "kind"))] = root
-		}
+	// What can be read is compared, and the rest is for kubeadm to refuse.
+	roots, _ := yamltree.Documents(content)
+	for _, root := range roots {
+		documents[yamltree.Text(yamltree.Child(root, "kind"))] = root
 	}
-}
-
-// flagVariables names the flags that have a variable of their own.
-var flagVariables = map[string]string{
-	"bind-address":             "kube_apiserver_bind_address",
-	"etcd-compaction-interval": "kube_apiserver_etcd_compaction_interval",
-	"event-ttl":                "event_ttl_duration",
-	"service-node-port-range":  "kube_apiserver_node_port_range",
-	"node-cidr-mask-size-ipv4": "kube_network_node_prefix",
-	"node-cidr-mask-size-ipv6": "kube_network_node_prefix_ipv6",
+	return documents
 }
 
 func (c *hostDifferences) components(s *server, k *spec.Kubernetes, wanted *spec.Host) {
-	created := parseDocuments(c.host.Files[c.host.Paths.KubeadmConfig()])["ClusterConfiguration"]
-	for _, component := range []struct {
-		pod, key, variable string
-		flags              map[string]string
-	}{
-		{host.APIServer, "apiServer", "kube_kubeadm_apiserver_extra_args", k.APIServerArgs},
-		{"kube-controller-manager", "controllerManager", "kube_kubeadm_controller_extra_args", k.ControllerArgs},
-		{"kube-scheduler", "scheduler", "kube_kubeadm_scheduler_extra_args", k.SchedulerArgs},
-	} {
-		content, _ := host.Pod{Host: c.host, Name: component.pod}.Definition(c.host.Files)
-		containers := items(child(parseDocuments(content)["Pod"], "spec", "containers"))
-		if len(containers) == 0 {
-			continue
-		}
-		have := host.Process{Args: slices.Concat(texts(child(containers[0], "command")), texts(child(containers[0], "args")))}
-		flags := maps.Clone(component.flags)
-		// In our own file, a flag that the inventory does not have is one that has been taken out of it.
-		for name := range (args{root: created, owner: []string{component.key}}).all() {
-			if _, kept := flags[name]; !kept && !strings.HasPrefix(name, "etcd-servers") && templates.IsOurs(s.config) {
-				flags[name] = ""
-			}
-		}
-		for _, name := range slices.Sorted(maps.Keys(flags)) {
-			// Kubespray spells the mask without its family where there is only one.
-			value := cmp.Or(have.Flag(name), have.Flag(strings.TrimSuffix(strings.TrimSuffix(name, "-ipv4"), "-ipv6")))
-			variable := flagVariables[name]
-			if flags[name] == "" || slices.Contains(k.ExtraArgs[component.variable], name) {
-				variable = component.variable
-			}
-			c.add(!sameValue(value, flags[name]), "--"+name+" of "+component.pod, variable)
-		}
-		if component.pod == host.APIServer {
-			c.proxy(containers[0], k.Proxy)
-		}
-	}
+	c.component(s, host.APIServer, "apiServer", "kube_kubeadm_apiserver_extra_args", k.APIServer)
+	c.component(s, "kube-controller-manager", "controllerManager", "kube_kubeadm_controller_extra_args", k.ControllerManager)
+	c.component(s, "kube-scheduler", "scheduler", "kube_kubeadm_scheduler_extra_args", k.Scheduler)
+	c.proxy(containerOf(s.manifest.content), k.Proxy)
 	version := s.manifest.version()
 	c.add(!version.IsZero() && version != k.Version, "the version, which is "+version.String(), "kube_version")
 	c.add(s.manifest.flag("secure-port") != fmt.Sprint(wanted.Node.APIPort), "the API server's port", "kube_apiserver_port")
@@ -131,81 +90,77 @@ func (c *hostDifferences) components(s *server, k *spec.Kubernetes, wanted *spec
 	}
 }
 
+// component takes the pod's name, its key in kubeadm's configuration, and the variable with its extra flags.
+func (c *hostDifferences) component(s *server, pod, key, extraArgs string, wanted spec.Component) {
+	content, _ := host.Pod{Host: c.host, Name: pod}.Definition(c.host.Files)
+	container := containerOf(content)
+	if container == nil {
+		return
+	}
+	have, flags := processOf(container), wanted.Flags.Flags()
+	// In our own file, a flag that the inventory does not have is one that has been taken out of it.
+	for name := range (args{root: parseDocuments(s.config)[clusterConfigKey], owner: []string{key}}).all() {
+		if _, kept := flags[name]; !kept && !strings.HasPrefix(name, "etcd-servers") && templates.IsOurs(s.config) {
+			flags[name] = ""
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(flags)) {
+		// Kubespray spells the mask without its family where there is only one.
+		value := cmp.Or(have.Flag(name), have.Flag(strings.TrimSuffix(strings.TrimSuffix(name, "-ipv4"), "-ipv6")))
+		variables := strings.Join(wanted.Flags.VariablesOf(name), " ")
+		if flags[name] == "" {
+			variables += " " + extraArgs
+		}
+		c.add(!sameValue(cmp.Or(value, flagDefaults[name]), cmp.Or(flags[name], flagDefaults[name])), "--"+name+" of "+pod, variables)
+	}
+	mounts := yamltree.Items(yamltree.Child(container, "volumeMounts"))
+	for _, v := range wanted.Volumes {
+		isMounted := slices.ContainsFunc(mounts, func(m *yaml.Node) bool {
+			return yamltree.Text(yamltree.Child(m, "mountPath")) == v.MountPath
+		})
+		c.add(!isMounted, "the volume "+v.Name+" of "+pod, v.Variable)
+	}
+}
+
+// flagDefaults are Kubernetes' own, where an inventory may well spell them out.
+var flagDefaults = map[string]string{
+	"profiling": "true", "enable-aggregator-routing": "false", "service-account-lookup": "true", "request-timeout": "1m",
+	"default-not-ready-toleration-seconds": "300", "default-unreachable-toleration-seconds": "300",
+}
+
+// files compares those that etcdspray makes from variables. Another tool spells the same settings otherwise, so its files count as right.
+func (c *hostDifferences) files(wanted []spec.ConfigFile, foreign bool) {
+	for _, f := range wanted {
+		differs := !c.host.Exists(f.Path) || !foreign && !bytes.Equal(c.host.Files[f.Path], f.Content)
+		c.add(differs, f.Path, strings.Join(f.Variables, " "))
+	}
+}
+
+// ConfigFiles names the files that Differences compares on a node, beyond those of Query and NodeQuery.
+func ConfigFiles(want *spec.Cluster, h *host.Host) []string {
+	var names []string
+	for _, f := range configFiles(want, h) {
+		names = append(names, f.Path)
+	}
+	return names
+}
+
+func configFiles(want *spec.Cluster, h *host.Host) []spec.ConfigFile {
+	if !want.Kubernetes.IsControlPlane(h.Name) {
+		return want.Hosts[h.Name].Node.Patches
+	}
+	return slices.Concat(want.Kubernetes.Files, want.Hosts[h.Name].Node.Patches)
+}
+
 // proxy passes over an API server that has none: there, the variables are for downloads alone.
 func (c *hostDifferences) proxy(container *yaml.Node, wanted artifact.Proxy) {
 	have := map[string]string{}
-	for _, item := range items(child(container, "env")) {
-		have[strings.ToLower(text(child(item, "name")))] = text(child(item, "value"))
+	for _, item := range yamltree.Items(yamltree.Child(container, "env")) {
+		have[strings.ToLower(yamltree.Text(yamltree.Child(item, "name")))] = yamltree.Text(yamltree.Child(item, "value"))
 	}
 	differs := func(name, value string) bool { return have[name] != "" && have[name] != value }
 	c.add(differs("http_proxy", wanted.HTTP), "the API server's proxy", "http_proxy")
 	c.add(differs("https_proxy", wanted.HTTPS), "the API server's proxy", "https_proxy")
-}
-
-// clusterFields maps the paths in kubeadm's ClusterConfiguration to their variables.
-var clusterFields = map[string]string{
-	"clusterName":                 "cluster_name",
-	"controlPlaneEndpoint":        "loadbalancer_apiserver",
-	"imageRepository":             "kubeadm_image_repo kube_image_repo",
-	"encryptionAlgorithm":         "kube_asymmetric_encryption_algorithm",
-	"certificateValidityPeriod":   "kube_cert_validity_period",
-	"caCertificateValidityPeriod": "kube_ca_cert_validity_period",
-	"featureGates":                "kubeadm_feature_gates",
-	"networking.dnsDomain":        "dns_domain cluster_name",
-	"networking.serviceSubnet":    "kube_service_subnets kube_service_addresses kube_service_addresses_ipv6 ipv6_stack",
-	"networking.podSubnet":        "kube_pods_subnets kube_pods_subnet kube_pods_subnet_ipv6 ipv6_stack",
-}
-
-func (c *hostDifferences) clusterConfig(configMap []byte, wanted map[string]*yaml.Node) {
-	created := parseDocuments(c.host.Files[c.host.Paths.KubeadmConfig()])
-	have := cmp.Or(parseDocuments(configMap)["ClusterConfiguration"], created["ClusterConfiguration"])
-	for _, field := range slices.Sorted(maps.Keys(clusterFields)) {
-		keys := strings.Split(field, ".")
-		value := child(wanted["ClusterConfiguration"], keys...)
-		isAsked := value != nil && (value.Kind != yaml.ScalarNode || value.Value != "")
-		// Kubespray has had a name of its own for the load balancer, which it puts into /etc/hosts.
-		isAsked = isAsked && !strings.HasPrefix(text(child(have, keys...)), "lb-apiserver.kubernetes.local:")
-		c.add(have != nil && isAsked && !includes(child(have, keys...), value), "kubeadm's "+field, clusterFields[field])
-	}
-	if proxy := created["KubeProxyConfiguration"]; proxy != nil {
-		c.add(!includes(child(proxy, "mode"), child(wanted["KubeProxyConfiguration"], "mode")), "kube-proxy's mode", "kube_proxy_mode")
-	}
-}
-
-// kubeletFields maps the fields of the KubeletConfiguration that have a variable of their own.
-var kubeletFields = map[string]string{
-	"cgroupDriver": "kubelet_cgroup_driver containerd_use_systemd_cgroup",
-	"failSwapOn":   "kubelet_fail_swap_on",
-	"maxPods":      "kubelet_max_pods",
-	"featureGates": "kubelet_feature_gates",
-}
-
-var kubeletDefaults = map[string]string{"maxPods": "110", "failSwapOn": "true", "cgroupDriver": "cgroupfs"}
-
-func (c *hostDifferences) kubelet(wanted *spec.Host, documents map[string]*yaml.Node) {
-	for _, process := range c.host.Processes("kubelet") {
-		flags := args{root: documents["InitConfiguration"], owner: []string{"nodeRegistration"}, key: "kubeletExtraArgs"}.all()
-		for _, name := range slices.Sorted(maps.Keys(flags)) {
-			// The address is the API server's too, and is compared there.
-			c.add(name != "node-ip" && !sameValue(process.Flag(name), flags[name]), "--"+name+" of the kubelet", "kubelet_custom_flags")
-		}
-		name := strings.ToLower(cmp.Or(process.Flag("hostname-override"), c.host.Facts.NodeName))
-		c.add(name != wanted.Node.Name, "the node's name, which is "+name, "kube_override_hostname")
-		have := parseDocuments(c.host.Files[path.Clean(process.Flag("config"))])["KubeletConfiguration"]
-		if have == nil {
-			continue
-		}
-		for pair := range slices.Chunk(documents["KubeletConfiguration"].Content, 2) {
-			field, value := pair[0].Value, child(have, pair[0].Value)
-			// kubeadm leaves out what is the kubelet's default, or empty.
-			value = cmp.Or(value, scalarNode(kubeletDefaults[field]))
-			variables := kubeletFields[field]
-			if _, isExtra := wanted.Node.Kubelet.Extra.Get(field); isExtra {
-				variables = "kubelet_config_extra_args"
-			}
-			c.add(!includes(value, pair[1]), "the kubelet's "+field, variables)
-		}
-	}
 }
 
 // includes reports whether have says all that wanted does. It may say more, as kubeadm fills in defaults.
@@ -213,15 +168,16 @@ func includes(have, wanted *yaml.Node) bool {
 	switch wanted.Kind {
 	case yaml.MappingNode:
 		for pair := range slices.Chunk(wanted.Content, 2) {
-			if !includes(child(have, pair[0].Value), pair[1]) {
+			if !includes(yamltree.Child(have, pair[0].Value), pair[1]) {
 				return false
 			}
 		}
 		return true
 	case yaml.SequenceNode:
-		return slices.EqualFunc(items(have), wanted.Content, includes)
+		return slices.EqualFunc(yamltree.Items(have), wanted.Content, includes)
 	}
-	return sameValue(text(have), wanted.Value) || text(have) == "" && slices.Contains([]string{"0", "false", "null"}, wanted.Value)
+	return sameValue(yamltree.Text(have), wanted.Value) || yamltree.Text(have) == "" && slices.Contains([]string{"0", "false", "null"},
+		wanted.Value)
 }
 
 func sameValue(a, b string) bool {

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/etcdspray/etcdspray/internal/host"
+	"github.com/etcdspray/etcdspray/internal/kubeapi"
 	"github.com/etcdspray/etcdspray/internal/pki"
 	"github.com/etcdspray/etcdspray/internal/script"
 	"github.com/etcdspray/etcdspray/internal/spec"
@@ -48,6 +49,9 @@ func (k *kubeadmRun) createToken(ctx context.Context) error {
 	if k.keys, err = readKeys(ctx, k.via, k.want.Hosts[k.via.Name].Paths.KubeCerts); err != nil {
 		return err
 	}
+	if k.componentFiles, err = readComponentFiles(ctx, k.via); err != nil {
+		return err
+	}
 	cas := pki.Certificates([]byte(k.keys["ca.crt"]))
 	if len(cas) == 0 {
 		return errors.New("ca.crt holds no certificate")
@@ -72,10 +76,10 @@ func (k *kubeadmRun) deleteToken(ctx context.Context) error {
 
 func (k *kubeadmRun) joinTask(h *host.Host) (tasks.Task, error) {
 	begin := tasks.Sequence(k.writeJoinFiles(h), k.preflight(h, "join", joinConfig))
-	end := h.Remove(unfinishedMarker)
 	s := k.serverOn(h)
 	if s == nil {
-		return h.Task("kubeadm.join-worker", "join the cluster", begin, k.join(h), end), nil
+		patches := h.Write(patchFiles(k.want.Kubernetes, k.want.Hosts[h.Name])...)
+		return h.Task("kubeadm.join-worker", "join the cluster", patches, begin, k.join(h), h.Remove(unfinishedMarker)), nil
 	}
 	skip := append(etcdJoinPhases(k.want.Hosts[h.Name].Node.Version), "control-plane-prepare")
 	return k.controlPlaneTask("kubeadm.join-control-plane", "join the control plane", h,
@@ -83,8 +87,7 @@ func (k *kubeadmRun) joinTask(h *host.Host) (tasks.Task, error) {
 		k.kubeadm(h, "join", "phase", "control-plane-prepare", "all", "--config", joinConfig),
 		k.wireNewcomer(s),
 		sparingEtcd(h, k.join(h, skip...)),
-		s.awaitFirstStart,
-		end)
+		s.awaitFirstStart)
 }
 
 func (k *kubeadmRun) writeJoinFiles(h *host.Host) tasks.Action {
@@ -93,7 +96,7 @@ func (k *kubeadmRun) writeJoinFiles(h *host.Host) tasks.Action {
 		join := templates.Join{Endpoint: k.endpoint, Token: k.token, CAHash: k.caHash, ControlPlane: k.serverOn(h) != nil}
 		files := []host.File{{Path: joinConfig, Mode: 0o600, Content: templates.JoinConfig(k.want.Kubernetes, wanted, join)}}
 		if join.ControlPlane {
-			files = append(files, keyFiles(wanted.Paths.KubeCerts, k.keys)...)
+			files = slices.Concat(files, keyFiles(wanted.Paths.KubeCerts, k.keys), k.componentFiles)
 		}
 		return h.Write(files...)(ctx)
 	}
@@ -149,6 +152,6 @@ func (s *server) awaitFirstStart(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	api := newAPIClient(s.host, m, found.Files[s.host.Paths.AdminConfig()])
-	return s.host.WithLog(ctx, tasks.Until(ctx, readyTimeout, api.ready), s.pod.Log())
+	api := kubeapi.New(s.host, m.localAddress(), found.Files[s.host.Paths.AdminConfig()])
+	return s.host.WithLog(ctx, tasks.Until(ctx, readyTimeout, api.Ready), s.pod.Log())
 }

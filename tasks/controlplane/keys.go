@@ -14,8 +14,8 @@ import (
 )
 
 // sharedKeys are the files in the certificate directory that all control planes have in common.
-// The last is Kubespray's, and is there only where Secrets are encrypted in etcd.
-var sharedKeys = []string{"ca.crt", "ca.key", "sa.pub", "sa.key", "front-proxy-ca.crt", "front-proxy-ca.key", "secrets_encryption.yaml"}
+// The last is there only where Secrets are encrypted in etcd.
+var sharedKeys = []string{"ca.crt", "ca.key", "sa.pub", "sa.key", "front-proxy-ca.crt", "front-proxy-ca.key", spec.EncryptionFile}
 
 func readKeys(ctx context.Context, h *host.Host, dir string) (map[string]string, error) {
 	var files []string
@@ -68,4 +68,16 @@ func (s *State) RestoreKeys(want *spec.Cluster, keys map[string]string) []tasks.
 		}
 	}
 	return all
+}
+
+// HasEncryptionKey reports whether a host that may run kubeadm init has one.
+func (s *State) HasEncryptionKey(ctx context.Context, want *spec.Cluster) (bool, error) {
+	for _, server := range s.servers {
+		if h := server.host; h.Usable() {
+			file := path.Join(want.Hosts[h.Name].Paths.KubeCerts, spec.EncryptionFile)
+			found, err := h.Query(ctx, host.Query{Exist: []string{file}})
+			return found.Exists(file), err
+		}
+	}
+	return false, nil
 }

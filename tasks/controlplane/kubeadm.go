@@ -26,8 +26,9 @@ type kubeadmRun struct {
 	via      *host.Host
 	endpoint string
 	// createToken fills these in while the plan runs.
-	token, caHash string
-	keys          map[string]string
+	token, caHash  string
+	keys           map[string]string
+	componentFiles []host.File
 }
 
 // PlanJoin initializes the control plane if there is none, and joins the other newcomers side by side.
@@ -47,6 +48,10 @@ func PlanJoin(want *spec.Cluster, observed *State, newcomers []*host.Host, stora
 	k.endpoint = cmp.Or(endpointIn(observed.clusterConfig), want.Kubernetes.LoadBalancer, want.Hosts[k.via.Name].Node.APIEndpoint())
 
 	var plan tasks.Plan
+	if observed.Exists() && want.Kubernetes.LocalLoadBalancer != nil && !observed.isReadyAt(k.endpoint) {
+		k.endpoint = want.Hosts[k.via.Name].Node.APIEndpoint()
+		plan.Add(observed.serverOn(k.via).takeEndpointTask(k.endpoint))
+	}
 	if !observed.Exists() {
 		task, err := k.initTask()
 		if err != nil {
@@ -81,24 +86,43 @@ func (c comparison) config(h *spec.Host, endpoint string, storage spec.Storage) 
 	return c.configEdit(h, storage).apply(templates.KubeadmConfig(c.want.Kubernetes, h, endpoint))
 }
 
-// controlPlaneTask writes the configuration, links kubeadm's usual certificate directory to Kubespray's, and goes on.
+// controlPlaneTask does what init and join have in common, before and after their own actions.
 func (k *kubeadmRun) controlPlaneTask(id, name string, h *host.Host, then ...tasks.Action) (tasks.Task, error) {
 	wanted := k.want.Hosts[h.Name]
 	config, err := k.config(wanted, k.endpoint, k.storage)
 	file := host.File{Path: h.Paths.KubeadmConfig(), Mode: 0o640, Content: config}
+	files := slices.Concat([]host.File{file}, host.ConfigFiles(k.want.Kubernetes.Files...), patchFiles(k.want.Kubernetes, wanted))
 	link := script.LinkPKI(wanted.Paths.KubeCerts, path.Join(wanted.Paths.KubeConfig, "pki"))
-	task := h.Task(id, name, h.Write(file), h.Run(link), tasks.Sequence(then...))
-	task.Diff = host.Snapshot{}.Diff(file)
+	task := h.Task(id, name, h.Write(files...), h.Run(link), tasks.Sequence(then...),
+		h.Run(script.LinkKubeconfig(h.Paths.AdminConfig())), h.Remove(unfinishedMarker))
+	task.Diff = host.Snapshot{}.Diff(files...)
 	return task, err
 }
 
 func (k *kubeadmRun) initTask() (tasks.Task, error) {
 	h, config := k.via, k.via.Paths.KubeadmConfig()
 	skip := slices.Concat([]string{"preflight", "etcd"}, k.want.Kubernetes.SkipInitPhases)
+	var installKubeProxy tasks.Action
+	if local := k.want.Kubernetes.LocalLoadBalancer; local != nil && k.want.Kubernetes.HasKubeProxy() {
+		skip = append(skip, "addon/kube-proxy")
+		installKubeProxy = k.installKubeProxy(local.Endpoint())
+	}
 	return k.controlPlaneTask("kubeadm.init", "initialize the control plane", h,
+		writeEncryptionKey(h, k.want.Hosts[h.Name], k.want.Kubernetes.Encryption),
 		k.preflight(h, "init", config),
 		sparingEtcd(h, k.kubeadm(h, "init", "--config", config, "--skip-token-print", "--skip-phases="+strings.Join(skip, ","))),
-		h.Remove(unfinishedMarker))
+		installKubeProxy)
+}
+
+// installKubeProxy tells kubeadm of another endpoint than the cluster's, since that is the one which it gives to kube-proxy.
+func (k *kubeadmRun) installKubeProxy(endpoint string) tasks.Action {
+	const file = "/run/etcdspray/kubeadm-kube-proxy.yaml"
+	h := k.via
+	config := templates.KubeadmConfig(k.want.Kubernetes, k.want.Hosts[h.Name], endpoint)
+	return tasks.Sequence(
+		h.Write(host.File{Path: file, Mode: 0o600, Content: config}),
+		k.kubeadm(h, "init", "phase", "addon", "kube-proxy", "--config", file),
+		h.Remove(file))
 }
 
 // kubeadm shows the kubelet's log on failure, since that is where most causes are.

@@ -1,6 +1,7 @@
 package controlplane
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"path"
@@ -11,7 +12,9 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"github.com/etcdspray/etcdspray/internal/artifact"
+	"github.com/etcdspray/etcdspray/internal/kubeapi"
 	"github.com/etcdspray/etcdspray/internal/spec"
+	"github.com/etcdspray/etcdspray/internal/yamltree"
 )
 
 // manifest is an API server's static pod. It is edited line by line, so that all but etcd's flags keeps every byte.
@@ -28,11 +31,11 @@ func parseManifest(content []byte) (*manifest, error) {
 		return nil, err
 	}
 	for _, root := range doc.Content {
-		for _, c := range items(child(root, "spec", "containers")) {
+		for _, c := range yamltree.Items(yamltree.Child(root, "spec", "containers")) {
 			m := &manifest{
-				content: content, image: text(child(c, "image")),
-				args:   slices.Concat(items(child(c, "command")), items(child(c, "args"))),
-				mounts: items(child(c, "volumeMounts")), volumes: items(child(root, "spec", "volumes")),
+				content: content, image: yamltree.Text(yamltree.Child(c, "image")),
+				args:   slices.Concat(yamltree.Items(yamltree.Child(c, "command")), yamltree.Items(yamltree.Child(c, "args"))),
+				mounts: yamltree.Items(yamltree.Child(c, "volumeMounts")), volumes: yamltree.Items(yamltree.Child(root, "spec", "volumes")),
 			}
 			if m.arg(flagServers) != nil {
 				return m, nil
@@ -53,7 +56,7 @@ func (m *manifest) arg(name string) *yaml.Node {
 }
 
 func (m *manifest) flag(name string) string {
-	_, value, _ := strings.Cut(text(m.arg(name)), "=")
+	_, value, _ := strings.Cut(yamltree.Text(m.arg(name)), "=")
 	return value
 }
 
@@ -61,6 +64,10 @@ func (m *manifest) flag(name string) string {
 func (m *manifest) version() spec.Version {
 	v, _ := spec.ParseVersion(artifact.ParseImage(m.image).Tag)
 	return v
+}
+
+func (m *manifest) localAddress() string {
+	return kubeapi.LocalAddress(m.flag("bind-address"), m.flag("secure-port"))
 }
 
 func (m *manifest) wiring() wiring { return wiringIn(m.flag) }
@@ -123,7 +130,7 @@ func (m *manifest) otherArgs() []string {
 func (m *manifest) unseen(dirs []string) []string {
 	return slices.DeleteFunc(slices.Compact(slices.Sorted(slices.Values(dirs))), func(dir string) bool {
 		return slices.ContainsFunc(m.mounts, func(n *yaml.Node) bool {
-			return strings.HasPrefix(dir+"/", path.Clean(text(child(n, "mountPath")))+"/")
+			return strings.HasPrefix(dir+"/", path.Clean(yamltree.Text(yamltree.Child(n, "mountPath")))+"/")
 		})
 	})
 }
@@ -148,4 +155,12 @@ func (m *manifest) mount(lines, dirs []string) {
 		insert(m.mounts[0], "mountPath: "+strconv.Quote(dir), name, "readOnly: true")
 		insert(m.volumes[0], "hostPath:", "  path: "+strconv.Quote(dir), "  type: DirectoryOrCreate", name)
 	}
+}
+
+// lineEnd is the one that a file uses.
+func lineEnd(content []byte) string {
+	if bytes.Contains(content, []byte("\r\n")) {
+		return "\r\n"
+	}
+	return "\n"
 }

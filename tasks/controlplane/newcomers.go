@@ -56,6 +56,9 @@ func (c comparison) checkNewcomers(hosts []*host.Host) error {
 	if version.Minor < oldestMinor {
 		return fmt.Errorf("kube_version is %s, and etcdspray runs kubeadm only from 1.%d on; use --tags etcd", version, oldestMinor)
 	}
+	if !c.Exists() && c.want.Kubernetes.Unsupported != nil {
+		return c.want.Kubernetes.Unsupported
+	}
 	var errs []error
 	for _, h := range hosts {
 		if have := h.KubeadmVersion(); !have.IsZero() && have.Minor != version.Minor {

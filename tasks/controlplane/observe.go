@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/etcdspray/etcdspray/internal/host"
+	"github.com/etcdspray/etcdspray/internal/kubeapi"
 	"github.com/etcdspray/etcdspray/tasks"
 )
 
@@ -62,10 +63,10 @@ func (s *server) observe(ctx context.Context) (err error) {
 	}
 	s.config = s.host.Files[s.host.Paths.KubeadmConfig()]
 	s.needsRestart = s.host.Exists(restartMarker) || s.runsOtherWiring()
-	s.api = newAPIClient(s.host, s.manifest, s.host.Files[s.host.Paths.AdminConfig()])
+	s.api = kubeapi.New(s.host, s.manifest.localAddress(), s.host.Files[s.host.Paths.AdminConfig()])
 	s.unready = errors.New("it does not run")
 	if s.isRunning() {
-		s.unready = s.api.ready(ctx)
+		s.unready = s.api.Ready(ctx)
 	}
 	s.ready = s.unready == nil
 	return err
@@ -81,16 +82,16 @@ func (s *State) readClusterConfig(ctx context.Context) {
 	api := s.readyAPI()
 	if i := slices.IndexFunc(s.established(), (*server).isRunning); api == nil && i >= 0 {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, lookTimeout/2)
+		ctx, cancel = context.WithTimeout(ctx, kubeapi.LookTimeout/2)
 		defer cancel()
 		api = s.established()[i].api
 	}
 	if api == nil {
 		return
 	}
-	configMap, err := api.configMap(ctx)
+	configMap, err := kubeapi.Get[kubeapi.ConfigMap](ctx, api, configMapPath)
 	if err == nil {
-		s.clusterConfig = configMap.clusterConfig()
+		s.clusterConfig = []byte(configMap.Data[clusterConfigKey])
 	} else if s.readyAPI() != nil {
 		s.configMapErr = err
 	}

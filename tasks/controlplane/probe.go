@@ -4,12 +4,14 @@ import (
 	"context"
 	"crypto/tls"
 	"crypto/x509"
+	"errors"
 	"fmt"
 	"net/http"
 	"slices"
 	"time"
 
 	"github.com/etcdspray/etcdspray/internal/host"
+	"github.com/etcdspray/etcdspray/internal/kubeapi"
 	"github.com/etcdspray/etcdspray/tasks"
 )
 
@@ -34,16 +36,29 @@ func (r *roll) probe(ctx context.Context) error {
 		if !isNew || !e.Healthy || !slices.Contains(slices.Concat(w.servers, w.events()), e.URL) {
 			continue
 		}
-		if err := tasks.Until(ctx, 5*time.Second, (&apiClient{e.URL, client}).answers); err != nil {
+		if err := tasks.Until(ctx, 5*time.Second, answers(client, e.URL)); err != nil {
 			return fmt.Errorf("%s does not answer from this host, so it is not wired; check the route and the firewall: %w", e.URL, err)
 		}
 	}
 	return nil
 }
 
-func (c *apiClient) answers(ctx context.Context) error {
-	ctx, cancel := context.WithTimeout(ctx, lookTimeout)
-	defer cancel()
-	_, err := c.do(ctx, http.MethodGet, "/version", http.Header{}, nil)
-	return err
+func answers(client *http.Client, endpoint string) tasks.Action {
+	return func(ctx context.Context) error {
+		ctx, cancel := context.WithTimeout(ctx, kubeapi.LookTimeout)
+		defer cancel()
+		request, err := http.NewRequestWithContext(ctx, http.MethodGet, endpoint+"/version", http.NoBody)
+		if err != nil {
+			return err
+		}
+		response, err := client.Do(request)
+		if err != nil {
+			return err
+		}
+		defer response.Body.Close()
+		if response.StatusCode != http.StatusOK {
+			return errors.New("it answers " + response.Status)
+		}
+		return nil
+	}
 }

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/etcdspray/etcdspray/internal/kubeapi"
 	"github.com/etcdspray/etcdspray/internal/spec"
 )
 
@@ -56,7 +57,7 @@ func (s *State) Faults() []string {
 }
 
 func (s *State) configMapFault() []string {
-	if s.configMapErr == nil || errors.Is(s.configMapErr, errNotFound) {
+	if s.configMapErr == nil || errors.Is(s.configMapErr, kubeapi.ErrNotFound) {
 		return nil
 	}
 	return []string{fmt.Sprintf("the kubeadm-config ConfigMap cannot be read, so it may be stale: %v", s.configMapErr)}

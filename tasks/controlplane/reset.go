@@ -23,6 +23,7 @@ func Reset(h *host.Host, want *spec.Host, stamp string) []tasks.Task {
 		script.Systemctl("stop", "kubelet"),
 		script.MoveAside(stamp, h.Paths.KubeConfig, want.Paths.KubeCerts, h.Paths.KubeManifests),
 		script.Kubeadm(script.Proxy{}, resetTimeout, "reset", "phase", "cleanup-node", "--cri-socket", want.Node.CRISocket),
+		script.RemovePodNetwork(stamp),
 		script.Remove(unfinishedMarker, restartMarker)))
 	task.Disruptive = true
 	return []tasks.Task{task}

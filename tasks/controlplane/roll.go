@@ -114,7 +114,7 @@ func (r *roll) await(timeout time.Duration) tasks.Action {
 			}
 			err = errors.New("it does not run")
 			if len(running) > 0 {
-				err = r.api.ready(ctx)
+				err = r.api.Ready(ctx)
 			}
 			if err == nil {
 				return nil

@@ -4,10 +4,11 @@ package controlplane
 import (
 	"context"
 	"errors"
-	"path"
 	"slices"
+	"strconv"
 
 	"github.com/etcdspray/etcdspray/internal/host"
+	"github.com/etcdspray/etcdspray/internal/kubeapi"
 	"github.com/etcdspray/etcdspray/internal/spec"
 	"github.com/etcdspray/etcdspray/templates"
 )
@@ -37,7 +38,10 @@ type server struct {
 	// modesChecked tells that a plan has seen to the modes of the files.
 	modesChecked bool
 
-	api   *apiClient
+	// accessEndpoint is the inventory's, where it has been asked for.
+	accessEndpoint string
+
+	api   *kubeapi.Client
 	ready bool
 	// unready is why a running API server is not ready.
 	unready error
@@ -61,7 +65,7 @@ func (s *State) anyRunsNow(ctx context.Context) bool {
 	})
 }
 
-func (s *State) readyAPI() *apiClient {
+func (s *State) readyAPI() *kubeapi.Client {
 	if i := slices.IndexFunc(s.servers, func(s *server) bool { return s.ready }); i >= 0 {
 		return s.servers[i].api
 	}
@@ -99,21 +103,6 @@ func (s *State) IsForeign() bool {
 	})
 }
 
-// Describe adds the control plane's version and certificate directory, for the inventory's defaults to follow.
-func (s *State) Describe(running *spec.Running) {
-	for _, server := range s.servers {
-		if running.Kubernetes.IsZero() {
-			running.Kubernetes = server.host.KubeadmVersion()
-		}
-	}
-	for _, server := range s.established() {
-		running.Kubernetes = server.manifest.version()
-		if ca := server.manifest.flag("client-ca-file"); ca != "" {
-			running.KubeCerts = path.Dir(ca)
-		}
-	}
-}
-
 // Wired gives, by host, the etcd URLs that the API servers use.
 func (s *State) Wired() map[string][]string {
 	wired := map[string][]string{}
@@ -130,15 +119,19 @@ func (s *State) Nodes(ctx context.Context) ([]string, error) {
 	if api == nil {
 		return nil, errors.New("no API server is ready")
 	}
-	return api.nodes(ctx)
+	return api.Names(ctx, kubeapi.NodesPath)
 }
 
-// Kubeconfig is the administrator's.
-func (s *State) Kubeconfig() ([]byte, error) {
-	for _, server := range s.established() {
-		if content := server.host.Files[server.host.Paths.AdminConfig()]; content != nil {
-			return content, nil
-		}
+// API gives a ready API server, one within the run's scope if possible. It is nil if none is ready.
+func (s *State) API() *kubeapi.Client {
+	if i := slices.IndexFunc(s.servers, func(s *server) bool { return s.ready && s.host.InScope }); i >= 0 {
+		return s.servers[i].api
 	}
-	return nil, errors.New("no reachable control plane has an admin.conf; `etcdspray apply` creates one")
+	return s.readyAPI()
+}
+
+// PlannedAPI is the API server that a plan creates on a host.
+func PlannedAPI(want *spec.Cluster, h *host.Host) *kubeapi.Client {
+	bindAddress := want.Kubernetes.APIServer.Flags.Flags()["bind-address"]
+	return kubeapi.Planned(h, kubeapi.LocalAddress(bindAddress, strconv.Itoa(want.Hosts[h.Name].Node.APIPort)))
 }

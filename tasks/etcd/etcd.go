@@ -17,6 +17,7 @@ import (
 
 	"github.com/etcdspray/etcdspray/internal/host"
 	"github.com/etcdspray/etcdspray/internal/spec"
+	"github.com/etcdspray/etcdspray/tasks/etcd/internal/client"
 	"github.com/etcdspray/etcdspray/tasks/etcd/internal/instance"
 	"github.com/etcdspray/etcdspray/tasks/etcd/internal/state"
 	"github.com/etcdspray/etcdspray/tasks/etcd/internal/trust"
@@ -50,6 +51,14 @@ func (s *State) ReadWALs(ctx context.Context) error { return s.etcd.ReadWALs(ctx
 
 // Exists reports whether any reachable host is a member, or has data.
 func (s *State) Exists() bool { return s.etcd.Exists() }
+
+// First reads the main cluster's first key with a prefix. It gives nil if there is none, or no member is healthy.
+func (s *State) First(ctx context.Context, prefix string) ([]byte, error) {
+	if m := s.etcd.Cluster(spec.MainService).Find((*client.Member).Healthy); m != nil {
+		return m.First(ctx, prefix)
+	}
+	return nil, nil
+}
 
 // Running describes the members, for the inventory's defaults to follow.
 func (s *State) Running() spec.Running { return s.etcd.Running() }

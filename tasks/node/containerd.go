@@ -1,7 +1,7 @@
 package node
 
 import (
-	"bytes"
+	"slices"
 	"strings"
 
 	"github.com/etcdspray/etcdspray/internal/host"
@@ -15,29 +15,40 @@ func containerdTask(h *host.Host, want *spec.Host) tasks.Task {
 	config, unit := templates.Containerd(want)
 	var files []host.File
 	if !h.Exists(containerdConfig) || templates.IsOurs(h.Files[containerdConfig]) {
-		files = append(files, host.File{Path: containerdConfig, Mode: 0o644, Content: config})
+		hasLogins := len(want.Node.Containerd.Logins) > 0
+		files = host.ConfigFiles(spec.ConfigFile{Path: containerdConfig, Content: config, Secret: hasLogins})
 	}
 	if !hasUnit(h, "containerd") || templates.IsOurs(h.Files[unitFile("containerd")]) {
 		proxy := want.Node.Containerd.Proxy
 		hasPassword := strings.Contains(proxy.HTTP+proxy.HTTPS, "@")
-		files = append(files, host.File{Path: unitFile("containerd"), Mode: 0o640, Content: unit, Secret: hasPassword})
+		files = append(files, host.File{Path: unitFile("containerd"), Mode: 0o640, Content: unit, Secret: hasPassword},
+			host.File{Path: containerdLimits, Mode: 0o644, Content: templates.ContainerdLimits(want)})
+	}
+	if !h.Exists(crictlConfig) {
+		files = append(files, host.File{Path: crictlConfig, Mode: 0o644, Content: templates.Crictl(want)})
 	}
 	start := h.Run(script.DaemonReload(), script.Systemctl("enable", "-q", "--now", "containerd"))
 	return h.WriteTask("node.containerd", "start containerd", h.Changed(files...), start)
 }
 
-// Differences lists the settings in which a containerd that etcdspray set up differs from the inventory.
-func Differences(h *host.Host, want *spec.Host) []spec.Difference {
-	config, unit := templates.Containerd(want)
-	var all []spec.Difference
-	compare := func(file string, content []byte, what string, variables ...string) {
-		if templates.IsOurs(h.Files[file]) && !bytes.Equal(h.Files[file], content) {
-			all = append(all, spec.Difference{Host: h.Name, Variables: variables, What: what})
-		}
+// mirrorFiles has a hosts.toml for each registry with mirrors.
+func mirrorFiles(want *spec.Host) []host.File {
+	files := host.ConfigFiles(want.Node.Containerd.Mirrors...)
+	for i, f := range files {
+		files[i].Content = templates.Marked(f.Content)
 	}
-	compare(containerdConfig, config, "containerd's configuration",
-		"containerd_extra_runtime_args", "containerd_use_systemd_cgroup", "containerd_storage_dir", "containerd_state_dir",
-		"pod_infra_image_repo", "pod_infra_image_tag", "pod_infra_version")
-	compare(unitFile("containerd"), unit, "containerd's proxy", "http_proxy", "https_proxy", "no_proxy", "additional_no_proxy")
-	return all
+	return files
+}
+
+// mirrorTasks need no restart, since containerd reads these files for each pull.
+func mirrorTasks(h *host.Host, want *spec.Host) []tasks.Task {
+	files := slices.DeleteFunc(h.Changed(mirrorFiles(want)...), func(f host.File) bool { return isForeign(h, f.Path) })
+	if len(files) == 0 {
+		return nil
+	}
+	return []tasks.Task{h.WriteTask("node.registry-mirrors", "configure registry mirrors", files)}
+}
+
+func isForeign(h *host.Host, file string) bool {
+	return h.Exists(file) && !templates.IsOurs(h.Files[file])
 }

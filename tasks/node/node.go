@@ -18,6 +18,8 @@ import (
 const (
 	cniDir           = "/opt/cni/bin"
 	containerdConfig = "/etc/containerd/config.toml"
+	containerdLimits = "/etc/systemd/system/containerd.service.d/limits.conf"
+	crictlConfig     = "/etc/crictl.yaml"
 	modulesFile      = "/etc/modules-load.d/kubernetes.conf"
 	sysctlFile       = "/etc/sysctl.d/90-kubernetes.conf"
 )
@@ -27,11 +29,12 @@ func unitFile(name string) string { return "/etc/systemd/system/" + name + ".ser
 // Query asks what a host has of all this.
 func Query() host.Query {
 	q := host.KubeletQuery()
-	q.Files = append(q.Files, containerdConfig, modulesFile, sysctlFile, unitFile("containerd"), unitFile("kubelet"))
-	q.Exist = slices.Concat(q.Exist, []string{cniMarker}, host.PackagedUnits("containerd"), host.PackagedUnits("kubelet"))
+	q.Files = append(q.Files, containerdConfig, containerdLimits, modulesFile, sysctlFile, unitFile("containerd"), unitFile("kubelet"))
+	q.Exist = slices.Concat(q.Exist, []string{cniMarker, crictlConfig}, host.PackagedUnits("containerd"), host.PackagedUnits("kubelet"))
 	for _, socket := range spec.CRISockets() {
 		q.Exist = append(q.Exist, socketPath(socket))
 	}
+	q.Dirs = append(q.Dirs, spec.ContainerdHostsDir+"/*")
 	q.Scripts["programs"] = script.Programs(programs...)
 	q.Scripts["swap"] = script.Command("tail", "-n", "+2", "/proc/swaps")
 	return q
@@ -68,6 +71,7 @@ func Prepare(h *host.Host, want *spec.Host, needs Needs, store *artifact.Store) 
 		all = append(all, kernelTask(h, want))
 		images = append(images, want.Node.Images...)
 	}
+	all = append(all, mirrorTasks(h, want)...)
 	if want.Node.Runtime == "containerd" && !Serves(h, spec.ContainerdSocket) {
 		all = append(all, containerdTask(h, want))
 	}

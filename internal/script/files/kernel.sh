@@ -1,5 +1,8 @@
 # shellcheck shell=sh
 # Loads the modules and sets the sysctls of a node. A module may be built in or absent: kubeadm checks the result.
+# A setting that has its value is left alone, since a host in a container may not write all of them.
 # Arguments: SYSCTL_FILE
 modprobe -q -a overlay br_netfilter || :
-sysctl -q -e -p "$1"
+grep -v '^#' "$1" | while read -r name _ value; do
+  [ "$(sysctl -e -n "$name")" = "$value" ] || sysctl -q -e -w "$name=$value"
+done

@@ -5,13 +5,15 @@ boundary=$1
 
 mark() { printf '%s%s %s\n' "$boundary" "$1" "$2"; }
 
-# expand FUNCTION PATH...: calls the function with the paths, of which DIR/* stands for the files directly in DIR.
+# expand FUNCTION PATH...: calls the function with the paths, of which DIR/* stands for the files directly in DIR,
+# and DIR/*/* for those one level down.
 expand() {
   call=$1
   shift
   for path; do
     shift
     case $path in
+    */\*/\*) set -- "$@" "${path%\*/\*}"*/* ;;
     */\*) set -- "$@" "${path%\*}"* ;;
     *) set -- "$@" "$path" ;;
     esac

@@ -2,30 +2,37 @@ package resolve
 
 import (
 	"cmp"
-	"maps"
 	"net/netip"
+	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 
+	"github.com/etcdspray/etcdspray/deprecations"
 	"github.com/etcdspray/etcdspray/internal/artifact"
 	"github.com/etcdspray/etcdspray/internal/spec"
+	"github.com/etcdspray/etcdspray/internal/spec/rules"
 )
 
 func (r reader) skippedInitPhases() []string {
-	if r.boolean("kube_proxy_remove") {
+	if r.boolean("kube_proxy_remove") || r.replacesKubeProxy() {
 		return spec.Unique(r.list("kubeadm_init_phases_skip"), []string{"addon/kube-proxy"})
 	}
 	return r.list("kubeadm_init_phases_skip")
 }
 
-func (r reader) gates(name string) map[string]bool {
-	gates := map[string]bool{}
-	for _, pair := range r.list(name) {
-		gate, on, _ := strings.Cut(pair, "=")
-		gates[gate] = strings.EqualFold(on, "true")
+// cannotCreate refuses a new control plane. Commands on one that exists go on, since they do not act on the variable.
+func (r reader) cannotCreate(k *spec.Kubernetes, name, message string) {
+	f := rules.NewFinding("cannot-create", deprecations.Error, name, r.definition(r.host, name), message)
+	k.Unsupported = cmp.Or(k.Unsupported, rules.Findings{f}.Err())
+	if !r.observed.Running.HasControlPlane {
+		f.Severity = deprecations.Warning
+		r.found.Add(f, r.host)
 	}
-	return gates
+}
+
+// keep notes a setting that stays as the running cluster has it.
+func (r reader) keep(k *spec.Kubernetes, what string, variables ...string) {
+	k.Kept = append(k.Kept, spec.Difference{Host: r.host, Variables: variables, What: what})
 }
 
 func (r reader) kubernetes(c *spec.Cluster) *spec.Kubernetes {
@@ -37,41 +44,38 @@ func (r reader) kubernetes(c *spec.Cluster) *spec.Kubernetes {
 		ServiceSubnets:  r.text("kube_service_subnets"),
 		PodSubnets:      r.text("kube_pods_subnets"),
 		ImageRepository: r.text("kubeadm_image_repo"),
-		ProxyMode:       r.text("kube_proxy_mode"),
 		LocalEtcd:       r.boolean("etcd_kubeadm_local_endpoint"),
 		LocalEtcdIsSet:  r.isSet("etcd_kubeadm_local_endpoint"),
-		APIServerArgs: r.args("kube_kubeadm_apiserver_extra_args", map[string]string{
-			"bind-address":             r.text("kube_apiserver_bind_address"),
-			"etcd-compaction-interval": r.text("kube_apiserver_etcd_compaction_interval"),
-			"event-ttl":                r.duration("event_ttl_duration").String(),
-			"service-node-port-range":  r.text("kube_apiserver_node_port_range"),
-			"storage-backend":          r.text("kube_apiserver_storage_backend"),
-		}),
-		ControllerArgs: r.args("kube_kubeadm_controller_extra_args", r.nodeMaskArgs()),
-		SchedulerArgs:  r.args("kube_kubeadm_scheduler_extra_args", map[string]string{}),
-		FeatureGates:   r.gates("kubeadm_feature_gates"),
-		KeyAlgorithm:   r.text("kube_asymmetric_encryption_algorithm"),
-		CertValidity:   r.duration("kube_cert_validity_period"),
-		CAValidity:     r.duration("kube_ca_cert_validity_period"),
-		SkipInitPhases: r.skippedInitPhases(),
-		SkipJoinPhases: r.list("kubeadm_join_phases_skip"),
-		Timeout:        r.duration("kubeadm_init_timeout"),
+		FeatureGates:    r.gates("kubeadm_feature_gates"),
+		KeyAlgorithm:    r.text("kube_asymmetric_encryption_algorithm"),
+		CertValidity:    r.duration("kube_cert_validity_period"),
+		CAValidity:      r.duration("kube_ca_cert_validity_period"),
+		SkipInitPhases:  r.skippedInitPhases(),
+		SkipJoinPhases:  r.list("kubeadm_join_phases_skip"),
+		Timeout:         r.duration("kubeadm_init_timeout"),
 	}
+	k.HasKubesprayDefaults = !r.observed.Running.HasControlPlane || r.observed.Running.HasKubesprayDefaults
 	if r.text("kube_network_plugin") == "kube-ovn" {
 		k.PodSubnets = ""
 	}
 	r.checkSubnets(k)
-	k.ExtraArgs = map[string][]string{}
-	for _, component := range []string{"apiserver", "controller", "scheduler"} {
-		name := "kube_kubeadm_" + component + "_extra_args"
-		k.ExtraArgs[name] = slices.Sorted(maps.Keys(r.args(name, map[string]string{})))
-	}
 	for _, name := range r.roles.ControlPlane {
 		k.ControlPlane = append(k.ControlPlane, c.Hosts[name])
 	}
 	balancerNames := r.readLoadBalancer(k)
 	r.readSANs(k, balancerNames)
 	k.Proxy = r.clusterProxy(c, k)
+	k.LocalLoadBalancer = r.localLoadBalancer(k)
+	r.readComponents(k)
+	k.KubeProxy = r.kubeProxy(k)
+	k.DNS = r.dns(k)
+	k.Metadata = r.nodeMetadata()
+	if k.Network = r.network(k); k.Network == nil {
+		k.NetworkAdvice = r.networkAdvice(k)
+	}
+	if r.boolean("kubeconfig_localhost") {
+		k.LocalKubeconfig = filepath.Join(r.text("artifacts_dir"), "admin.conf")
+	}
 	return k
 }
 
@@ -124,47 +128,4 @@ func (r reader) checkSubnets(k *spec.Kubernetes) {
 			r.reject(names[firstSet], "the pod subnet "+pod+" overlaps the service subnet "+service+"; change one of them")
 		}
 	}
-}
-
-// readLoadBalancer returns the balancer's address and name.
-func (r reader) readLoadBalancer(k *spec.Kubernetes) []string {
-	balancer := r.textMap("loadbalancer_apiserver")
-	domain := r.text("apiserver_loadbalancer_domain_name")
-	if balancer == nil {
-		return []string{domain}
-	}
-	name := cmp.Or(domain, balancer["address"])
-	apiPort := strconv.Itoa(r.number("kube_apiserver_port"))
-	number, err := port.parse(cmp.Or(balancer["port"], apiPort))
-	if err != nil || !isIP(name) && !isDNSName(name) {
-		r.reject("loadbalancer_apiserver",
-			"loadbalancer_apiserver has no valid address or port; give it an address, and a port from 1 to 65535")
-		return nil
-	}
-	k.LoadBalancer = spec.HostPort(name, int(number.(int64)))
-	return []string{balancer["address"], name}
-}
-
-func (r reader) nodeMaskArgs() map[string]string {
-	args := map[string]string{}
-	if r.boolean("ipv4_stack") {
-		args["node-cidr-mask-size-ipv4"] = strconv.Itoa(r.number("kube_network_node_prefix"))
-	}
-	if r.boolean("ipv6_stack") {
-		args["node-cidr-mask-size-ipv6"] = strconv.Itoa(r.number("kube_network_node_prefix_ipv6"))
-	}
-	return args
-}
-
-// args adds a variable's flags to the default ones, and overrides them.
-func (r reader) args(name string, args map[string]string) map[string]string {
-	for flag, value := range r.textMap(name) {
-		flag = strings.TrimPrefix(flag, "--")
-		switch flag {
-		case "etcd-servers", "etcd-servers-overrides", "etcd-cafile", "etcd-certfile", "etcd-keyfile":
-			r.reject(name, name+" must not set "+flag+", because etcdspray sets it to match the running etcd cluster; remove it")
-		}
-		args[flag] = value
-	}
-	return args
 }

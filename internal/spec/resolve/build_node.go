@@ -24,7 +24,7 @@ func (r reader) node() *spec.Node {
 			CgroupDriver: r.text("kubelet_cgroup_driver"),
 			FailSwapOn:   r.boolean("kubelet_fail_swap_on"),
 			MaxPods:      r.number("kubelet_max_pods"),
-			FeatureGates: r.gates("kubelet_feature_gates"),
+			FeatureGates: r.gatesOr("kubelet_feature_gates"),
 			Extra:        r.mapping("kubelet_config_extra_args"),
 			Flags:        r.kubeletFlags(),
 		},
@@ -42,10 +42,11 @@ func (r reader) node() *spec.Node {
 			Extra:         r.mapping("containerd_extra_runtime_args"),
 			Proxy:         r.proxy(),
 		}
+		r.readRegistries(&n.Containerd)
 	}
 	if r.inKubernetes() {
 		programs = append(programs, "kubeadm", "kubectl", "cni")
-		n.Images = r.kubernetesImages(version)
+		r.readClusterNode(n)
 	}
 	for _, name := range programs {
 		n.Files[name] = r.file(name)

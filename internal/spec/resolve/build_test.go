@@ -142,6 +142,7 @@ additional_no_proxy: b
 		names = append(names, image.String())
 	}
 	spectest.Equal(t, "images", names, []string{
+		"docker.io/library/nginx:1.30.1-alpine", "mirror:5000/k8s/coredns/coredns:v1.12.1",
 		"mirror:5000/k8s/kube-apiserver:v1.34.3", "mirror:5000/k8s/kube-controller-manager:v1.34.3", "mirror:5000/k8s/kube-proxy:v1.34.3",
 		"mirror:5000/k8s/kube-scheduler:v1.34.3", "mirror:5000/k8s/pause:3.10.1",
 		"quay.io/coreos/etcd:v3.5.33@sha256:" + strings.Repeat("a", 64),
@@ -217,7 +218,8 @@ kubelet_custom_flags: --v=2 --rotate-server-certificates
 	spectest.Equal(t, "SANs", strings.Join(k.SANs, " "),
 		"localhost 127.0.0.1 ::1 10.0.0.9 api.shop a 10.0.0.1 fd00::1 box box.example.com b 10.0.0.2 fd00::2 c 10.0.0.3 fd00::3")
 	spectest.Equal(t, "skipped", k.SkipInitPhases, []string{"addon/coredns", "addon/kube-proxy"})
-	spectest.Equal(t, "masks", k.ControllerArgs, map[string]string{"node-cidr-mask-size-ipv4": "24", "node-cidr-mask-size-ipv6": "120"})
+	flags := k.ControllerManager.Flags.Flags()
+	spectest.Equal(t, "masks", []string{flags["node-cidr-mask-size-ipv4"], flags["node-cidr-mask-size-ipv6"]}, []string{"24", "120"})
 	spectest.Equal(t, "flags", c.Hosts["w"].Node.Kubelet.Flags,
 		[]spec.Flag{{Name: "v", Value: "2"}, {Name: "rotate-server-certificates", Value: "true"}})
 }

@@ -132,7 +132,7 @@ func (r reader) kubernetesListeners(c *spec.Cluster) []listener {
 		return slices.DeleteFunc(healthCheck, listener.isOff)
 	}
 	all := kubeletListeners(spec.Kubelet{Extra: k.ControlPlane[0].Node.Kubelet.Extra, Flags: n.Kubelet.Flags})
-	if !slices.Contains(k.SkipInitPhases, "addon/kube-proxy") {
+	if k.HasKubeProxy() {
 		all = append(all,
 			listener{owner: "the health check of kube-proxy", address: "0.0.0.0", port: "10256"},
 			listener{owner: "the metrics of kube-proxy", address: spec.Loopback, port: "10249"})
@@ -145,9 +145,9 @@ func (r reader) kubernetesListeners(c *spec.Cluster) []listener {
 		controller := listener{owner: "the controller manager", address: spec.Loopback, port: "10257"}
 		scheduler := listener{owner: "the scheduler", address: spec.Loopback, port: "10259"}
 		all = append(all,
-			api.with("kube_kubeadm_apiserver_extra_args", k.APIServerArgs),
-			controller.with("kube_kubeadm_controller_extra_args", k.ControllerArgs),
-			scheduler.with("kube_kubeadm_scheduler_extra_args", k.SchedulerArgs))
+			api.with("kube_kubeadm_apiserver_extra_args", k.APIServer.Flags.Flags()),
+			controller.with("kube_kubeadm_controller_extra_args", k.ControllerManager.Flags.Flags()),
+			scheduler.with("kube_kubeadm_scheduler_extra_args", k.Scheduler.Flags.Flags()))
 	}
 	return slices.DeleteFunc(all, listener.isOff)
 }

@@ -57,6 +57,13 @@ func (s scope) computedDefault(name string) (any, error) {
 	case "crictl_version":
 		v, err := s.kubeVersion()
 		return spec.Version{Major: v.Major, Minor: v.Minor}.String(), err
+	case "coredns_version":
+		v, err := s.kubeVersion()
+		return coreDNSFor(v), err
+	case "skydns_server":
+		return s.usualDNSAddress()
+	case "artifacts_dir", "credentials_dir":
+		return s.besideInventory(strings.TrimSuffix(name, "_dir")), nil
 	case "cri_socket":
 		manager, err := s.firstText("container_manager")
 		// Docker brings a containerd along, which serves where cri-dockerd does not.

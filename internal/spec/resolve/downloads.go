@@ -91,16 +91,20 @@ func (r reader) file(name string) spec.File {
 	if name == "containerd" && r.boolean("containerd_static_binary") {
 		d.checksumVariable = "containerd_static_archive_checksum"
 	}
-	sum := strings.ToLower(r.text(d.checksumVariable))
-	if sum != "" && !strings.Contains(sum, ":") {
-		sum = "sha256:" + sum
-	}
 	return spec.File{
 		Name:     fmt.Sprintf("%s %s (%s)", name, r.text(d.versionVariable), r.text("image_arch")),
 		URL:      r.text(d.urlVariable()),
-		Checksum: sum,
+		Checksum: r.checksum(d.checksumVariable),
 		Variable: d.checksumVariable,
 	}
+}
+
+func (r reader) checksum(name string) string {
+	sum := strings.ToLower(r.text(name))
+	if sum != "" && !strings.Contains(sum, ":") {
+		return "sha256:" + sum
+	}
+	return sum
 }
 
 func (r reader) image(repository, tag string) spec.Image {

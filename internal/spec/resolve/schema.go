@@ -58,6 +58,9 @@ func (v variable) description() string {
 	if v.ignored != "" {
 		return "No effect: " + v.ignored + "."
 	}
+	if v.doc == "" {
+		return v.describeTargets()
+	}
 	if v.only == nil {
 		return v.doc
 	}
@@ -66,4 +69,18 @@ func (v variable) description() string {
 		types[i] = string(t)
 	}
 	return v.doc + " Only for type " + strings.Join(types, " or ") + "."
+}
+
+func (v variable) describeTargets() string {
+	names := make([]string, len(v.sets))
+	for i, t := range v.sets {
+		if t.component != kubelet && t.component != kubeProxy {
+			t.name = "--" + t.name
+		}
+		names[i] = "`" + t.name + "` of " + t.component
+	}
+	if v.when != "" {
+		return "With `" + v.when + "`, sets " + strings.Join(names, ", ") + "."
+	}
+	return "Sets " + strings.Join(names, ", ") + "."
 }

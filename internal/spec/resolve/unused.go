@@ -3,6 +3,7 @@ package resolve
 import (
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/etcdspray/etcdspray/internal/spec"
 )
@@ -31,10 +32,10 @@ func (s scope) whyUnused(v variable) string {
 		return notAMember
 	case !s.mayApplyToType(v):
 		return "it does not apply to this etcd_deployment_type"
-	case isIn(v, controlPlaneVariables(), nodeVariables()) && !slices.Contains(readForEtcd, v.name) && !s.runsKubelet(),
+	case isIn(v, clusterVariables(), nodeVariables(), registryVariables()) && !slices.Contains(readForEtcd, v.name) && !s.runsKubelet(),
 		isKubeletDownload(v.name) && !s.runsKubelet():
 		return "this host runs no kubelet"
-	case isIn(v, controlPlaneVariables()) && !slices.Contains(readForEtcd, v.name) && !s.inKubernetes():
+	case isIn(v, clusterVariables()) && !slices.Contains(readForEtcd, v.name) && !s.inKubernetes():
 		return "this host is not in Kubernetes"
 	case v.name == "kube_version" && len(s.roles.ControlPlane) == 0 && !s.runsKubelet() && s.isSet("etcd_version"):
 		return "this host runs no kubelet"
@@ -53,6 +54,12 @@ var readForEtcd = []string{
 	"kube_version", "cluster_name", "dns_domain", "kube_apiserver_address", "container_manager",
 	"kube_config_dir", "kube_cert_dir", "kube_manifest_dir",
 }
+
+// clusterVariables matter only on the nodes of a cluster.
+var clusterVariables = sync.OnceValue(func() []variable {
+	return slices.Concat(controlPlaneVariables(), componentVariables(), securityVariables(), loadBalancerVariables(), networkVariables(),
+		dnsVariables(), kubeProxyVariables(), clusterNodeVariables())
+})
 
 func isIn(v variable, sections ...[]variable) bool {
 	return slices.ContainsFunc(slices.Concat(sections...), func(other variable) bool { return other.name == v.name })
@@ -74,8 +81,15 @@ var conditions = []struct{ names, by, value string }{
 	{"etcd_experimental_distributed_tracing_", "etcd_experimental_enable_distributed_tracing", "true"},
 	{"etcd_metrics_port", "etcd_listen_metrics_urls", ""},
 	{"certificates_key_size certificates_duration", "cert_management", "script"},
-	{"calico_datastore", "kube_network_plugin", "calico"},
-	{"kube_proxy_mode", "kube_proxy_remove", "false"},
+	{"calico_ nat_outgoing nat_outgoing_ipv6", "kube_network_plugin", "calico"},
+	{"flannel_", "kube_network_plugin", "flannel"},
+	{"cilium_", "kube_network_plugin", "cilium"},
+	{"custom_cni_", "kube_network_plugin", "custom_cni"},
+	{"kube_proxy_", "kube_proxy_remove", "false"},
+	{"kube_oidc_", "kube_oidc_auth", "true"},
+	{"kube_encrypt_token kube_encryption_", "kube_encrypt_secret_data", "true"},
+	{"audit_log_", "kubernetes_audit", "true"},
+	{"audit_webhook_", "kubernetes_audit_webhook", "true"},
 	{"docker_bin_dir", "etcd_deployment_type", "docker"},
 	{"containerd_ runc_", "container_manager", "containerd"},
 	{"containerd_static_archive_checksum", "containerd_static_binary", "true"},

@@ -1,6 +1,7 @@
 package resolve
 
 import (
+	"fmt"
 	"regexp"
 	"slices"
 	"strings"
@@ -22,6 +23,9 @@ type variable struct {
 	doc      string
 	// flag is the etcd flag that the variable sets.
 	flag string
+	// sets lists the flags and fields of Kubernetes that the variable sets, while the variable that when names, if any, is true.
+	sets []target
+	when string
 	// only lists the types in which the variable has an effect; nil means all.
 	only []spec.Type
 	// ignored says why setting the variable has no effect. Templates may still refer to it.
@@ -44,7 +48,14 @@ var table = sync.OnceValue(func() []section {
 		{"Backups", backupVariables()},
 		{"Downloads and images", downloadVariables()},
 		{"Control plane", controlPlaneVariables()},
-		{"Kubelet and container runtime", nodeVariables()},
+		{"Control plane components", componentVariables()},
+		{"Security", securityVariables()},
+		{"Local load balancer", loadBalancerVariables()},
+		{"Pod network", networkVariables()},
+		{"DNS", dnsVariables()},
+		{"kube-proxy", kubeProxyVariables()},
+		{"Kubelet and container runtime", append(nodeVariables(), registryVariables()...)},
+		{"Nodes", clusterNodeVariables()},
 		{"Without effect", ignoredVariables()},
 	}
 })
@@ -69,7 +80,7 @@ func (v variable) isPlain() bool {
 	case string:
 		return !strings.Contains(value, "{")
 	case []any:
-		return len(value) == 0
+		return !slices.ContainsFunc(value, func(item any) bool { return strings.Contains(fmt.Sprint(item), "{") })
 	}
 	return true
 }

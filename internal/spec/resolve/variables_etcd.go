@@ -242,11 +242,6 @@ func certificateVariables() []variable {
 			name: "kube_etcd_key_file", kind: anyText, value: "node-{{ inventory_hostname }}-key.pem", only: systemdTypes,
 			doc: "The key of that certificate.",
 		},
-		{
-			name: "kube_network_plugin", kind: word, value: "calico",
-			doc: "Not installed. Workers get etcd client certificates for flannel, cilium, and calico with `calico_datastore: etcd`.",
-		},
-		{name: "calico_datastore", kind: oneOf("kdd", "etcd"), value: "kdd", doc: "See `kube_network_plugin`."},
 	}
 }
 

@@ -140,8 +140,8 @@ func TestEveryDefaultResolves(t *testing.T) {
 			if err != nil || (value == nil) != (v.value == nil && v.derived == "") {
 				t.Errorf("%s gives %v, %v", v.name, value, err)
 			}
-			if (v.doc == "") == (v.ignored == "") {
-				t.Errorf("%s needs either a doc or a reason to be ignored", v.name)
+			if (v.doc == "" && v.sets == nil) == (v.ignored == "") {
+				t.Errorf("%s needs either a doc, a target or a reason to be ignored", v.name)
 			}
 		}
 	}
@@ -180,9 +180,19 @@ func TestCodeAndTableAgree(t *testing.T) {
 	for _, d := range downloads {
 		read[d.urlVariable()] = true
 	}
+	for prefix := range strings.FieldsSeq("flannel flannel_init calico_node calico_cni calico_policy coredns nginx haproxy") {
+		delete(read, prefix)
+		read[prefix+"_image_tag"] = true
+	}
+	for _, plugin := range []string{spec.Flannel, spec.Calico} {
+		read["etcdspray_"+plugin+"_manifest_url"], read["etcdspray_"+plugin+"_manifest_checksum"] = true, true
+	}
+	for _, mode := range podSecurityModes {
+		read["kube_pod_security_default_"+mode], read["kube_pod_security_default_"+mode+"_version"] = true, true
+	}
 	ruleFields := []string{"control_plane", "cluster_minor"}
 	notVariables := strings.Fields("kube_node kube_control_plane etcd_bootstrap k8s_etcd k8s_events_etcd x86_64 " +
-		"inventory_hostname main_access")
+		"inventory_hostname inventory_dir main_access custom_cni kube_vip_enabled kube_vip_controlplane_enabled")
 	for name := range read {
 		if _, known := variables()[name]; !known && !slices.Contains(notVariables, name) && !slices.Contains(ruleFields, name) {
 			t.Errorf("the code reads %s, which the table lacks", name)
@@ -192,7 +202,7 @@ func TestCodeAndTableAgree(t *testing.T) {
 	for name, v := range variables() {
 		onlyForTemplates := strings.HasSuffix(name, "_image_repo") || regexp.MustCompile(`\b`+name+`\b`).MatchString(inDefaults)
 		isAddress := slices.Contains([]string{"ip", "ip6", "access_ip6"}, name)
-		if !read[name] && !isAddress && !onlyForTemplates && v.flag == "" && v.ignored == "" {
+		if !read[name] && !isAddress && !onlyForTemplates && v.flag == "" && v.sets == nil && v.ignored == "" {
 			t.Errorf("nothing reads %s, and the table does not say that it is ignored", name)
 		}
 	}

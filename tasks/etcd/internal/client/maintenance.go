@@ -62,6 +62,18 @@ func (c *Cluster) Compact() tasks.Action {
 	})
 }
 
+// First reads the first key with a prefix. It gives nil if there is none.
+func (m *Member) First(ctx context.Context, prefix string) (value []byte, err error) {
+	err = m.Endpoint.call(ctx, changeTimeout, func(ctx context.Context, etcd api) error {
+		answer, err := etcd.Range(ctx, &pb.RangeRequest{Key: []byte(prefix), RangeEnd: []byte(prefix + "\xff"), Limit: 1})
+		for _, kv := range answer.GetKvs() {
+			value = kv.Value
+		}
+		return err
+	})
+	return value, err
+}
+
 // Snapshot streams the member's database.
 func (m *Member) Snapshot(ctx context.Context, w io.Writer) error {
 	var chunks atomic.Int64

@@ -1,0 +1,143 @@
+package addons
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/etcdspray/etcdspray/internal/kubeapi"
+	"github.com/etcdspray/etcdspray/internal/spec"
+	"github.com/etcdspray/etcdspray/tasks"
+)
+
+// lacksNetwork holds until ours has come up, and again if its DaemonSet has been deleted. The user's manifests need not have one.
+func (s *State) lacksNetwork(n *spec.Network) bool {
+	return !s.network.finished || n.Plugin != spec.CustomCNI && len(ours(s.daemonSets)) == 0
+}
+
+// foreignNetwork says what shows that somebody else has installed one, or is "".
+func (s *State) foreignNetwork() string {
+	for _, d := range s.daemonSets {
+		for _, volume := range d.Spec.Template.Spec.Volumes {
+			if strings.HasPrefix(volume.HostPath.Path, "/etc/cni") && !d.Metadata.IsOurs() && !s.hasOwnDaemonSet() {
+				return "the DaemonSet " + d.Metadata.String()
+			}
+		}
+	}
+	if name := s.readyNode(); name != "" && s.network.variables == nil {
+		return "what /etc/cni/net.d holds on " + name
+	}
+	return ""
+}
+
+// hasOwnDaemonSet tells a plugin beside ours, such as Multus, from one in its place.
+func (s *State) hasOwnDaemonSet() bool { return s.network.finished && len(ours(s.daemonSets)) > 0 }
+
+func networkImages(n *spec.Node) []spec.Image { return n.NetworkImages }
+
+func (p *planner) planNetwork() error {
+	n := p.want.Kubernetes.Network
+	if n == nil || !p.Network {
+		return nil
+	}
+	installed := p.network.variables["kube_network_plugin"]
+	switch foreign := p.foreignNetwork(); {
+	case foreign != "":
+		p.change.HasNetwork = true
+		names := slices.DeleteFunc(record{}.changed(n.Variables), func(name string) bool {
+			return name == "kube_network_plugin" && strings.Contains(foreign, n.Plugin)
+		})
+		p.differs("etcdspray does not touch a pod network that it has not installed", foreign, names...)
+	case len(ours(p.daemonSets)) > 0 && installed != "" && installed != n.Plugin:
+		p.differs("etcdspray does not replace a pod network", "the plugin, which is "+installed, "kube_network_plugin")
+	case p.lacksNetwork(n):
+		return p.planInstallNetwork(n)
+	default:
+		p.differs("etcdspray does not change a running pod network", n.Plugin, p.network.changed(n.Variables)...)
+		if len(p.NewNodes) > 0 && p.takeFromBundle("the pod network", p.NewNodes, networkImages) {
+			p.waits = append(p.waits, p.awaitNetworkTask(false))
+		}
+	}
+	return nil
+}
+
+func (p *planner) planInstallNetwork(n *spec.Network) error {
+	if n.Plugin != spec.CustomCNI {
+		if err := p.Store.Check(n.Manifest); err != nil && p.Store.Bundle == nil {
+			return err
+		} else if err != nil {
+			p.change.Warnf("the pod network is left out: %v", err)
+			return nil
+		}
+	}
+	if !p.mayInstall("the pod network") || !p.takeFromBundle("the pod network", p.Nodes, networkImages) {
+		return nil
+	}
+	var objects []byte
+	task := p.API.Host.Task("network.install",
+		"install "+n.Plugin, install(p.API, networkRecord, n.Variables, func() []byte { return objects }))
+	task.Diff = p.network.diff(networkRecord, n.Variables)
+	task.Prepare = func(ctx context.Context) (err error) {
+		objects, err = networkObjects(ctx, p.want.Kubernetes, p.Store)
+		return err
+	}
+	wait := p.awaitNetworkTask(true)
+	wait.Verify = tasks.Sequence(wait.Verify, finish(p.API, networkRecord))
+	p.installs = append(p.installs, task)
+	p.waits = append(p.waits, wait)
+	p.change.HasNetwork = true
+	return nil
+}
+
+// awaitNetworkTask waits for the new nodes, or for all whose kubelet reports.
+func (p *planner) awaitNetworkTask(all bool) tasks.Task {
+	names := p.newNodeNames()
+	isAwaited := func(n kubeapi.Node) bool {
+		return slices.Contains(names, n.Metadata.Name) || all && n.Status.Conditions.Of("Ready").Status != "Unknown"
+	}
+	task := p.API.Host.Task("network.wait", "wait until the nodes are Ready")
+	task.Verify = await(p.API, func(ctx context.Context) ([]kubeapi.Pod, error) { return checkNetwork(ctx, p.API, isAwaited) })
+	return task
+}
+
+func checkNetwork(ctx context.Context, api *kubeapi.Client, isAwaited func(kubeapi.Node) bool) ([]kubeapi.Pod, error) {
+	nodes, err := kubeapi.List[kubeapi.Node](ctx, api, kubeapi.NodesPath)
+	if err != nil {
+		return nil, err
+	}
+	nodes = slices.DeleteFunc(nodes, func(n kubeapi.Node) bool { return !isAwaited(n) })
+	pods, err := networkPods(ctx, api)
+	pods = slices.DeleteFunc(pods, func(pod kubeapi.Pod) bool {
+		return !slices.ContainsFunc(nodes, func(n kubeapi.Node) bool { return n.Metadata.Name == pod.Spec.NodeName })
+	})
+	for _, n := range nodes {
+		if !n.Status.Conditions.IsReady() {
+			return pods, fmt.Errorf("the node %s is not Ready: %s", n.Metadata.Name, n.Status.Conditions.Of("Ready").Message)
+		}
+	}
+	if err == nil && slices.ContainsFunc(pods, isUnready) {
+		err = errors.New("the pod network is not up")
+	}
+	return pods, err
+}
+
+// networkPods are those of our DaemonSets, and kube-proxy's, which they depend on.
+func networkPods(ctx context.Context, api *kubeapi.Client) ([]kubeapi.Pod, error) {
+	daemonSets, err := kubeapi.List[kubeapi.Workload](ctx, api, daemonSetsPath)
+	var all []kubeapi.Pod
+	for _, d := range daemonSets {
+		if !d.Metadata.IsOurs() && d.Metadata.String() != "kube-system/kube-proxy" {
+			continue
+		}
+		pods, listErr := podsOf(ctx, api, d)
+		all = append(all, pods...)
+		err = cmp.Or(err, listErr)
+		if d.Status.ObservedGeneration < d.Metadata.Generation || len(pods) < d.Status.DesiredNumberScheduled {
+			err = cmp.Or(err, fmt.Errorf("the DaemonSet %s lacks pods; see `kubectl describe` for it", d.Metadata))
+		}
+	}
+	return all, err
+}

@@ -1,0 +1,138 @@
+package loadbalancer
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"path"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/etcdspray/etcdspray/internal/host"
+	"github.com/etcdspray/etcdspray/internal/script"
+	"github.com/etcdspray/etcdspray/tasks"
+)
+
+const (
+	runID   = "load-balancer.run"
+	pointID = "load-balancer.kubeconfigs"
+)
+
+// startTimeout covers the kubelet's scan for manifests.
+const startTimeout = 90 * time.Second
+
+// runTask starts the load balancer, or starts it anew. If the new one fails, the old one comes back.
+func (p *planner) runTask(n *node) tasks.Task {
+	balancer, files := p.want.Kubernetes.LocalLoadBalancer, n.files(p.want)
+	pod := host.Pod{Host: n.Host, Name: balancer.PodName, Program: balancer.PodName}
+	others := slices.DeleteFunc(n.manifests(), func(file string) bool { return file == pod.Manifest() })
+
+	watch := &podWatch{pod: pod}
+	// The kubelet restarts a pod only for a manifest that differs.
+	stop := tasks.Action(nil)
+	if len(n.Changed(files[1])) == 0 {
+		stop = tasks.Sequence(n.Remove(pod.Manifest()), p.awaitStop(n))
+	}
+
+	task := n.Task(runID, "run "+pod.Name+" for the API servers",
+		watch.begin, n.Write(files[0]), stop, n.Remove(others...), n.Write(files[1]))
+	task.Diff = n.Diff(files...)
+	task.Verify = func(ctx context.Context) error {
+		return n.WithLog(ctx, tasks.Until(ctx, startTimeout, tasks.Sequence(watch.hasStarted, p.answers(n))), pod.Log())
+	}
+	task.Undo = tasks.Sequence(n.Remove(pod.Manifest()), n.Write(n.previous(files[0])...))
+	if n.manifests() != nil && n.unanswered == nil {
+		task.Undo = tasks.Sequence(task.Undo, tasks.Interruptible(p.awaitAnswer(n)))
+	}
+	return task
+}
+
+// podWatch counts a pod's starts by its log files. Until there is a new one, it is the old container that answers.
+type podWatch struct {
+	pod     host.Pod
+	oldLogs string
+}
+
+func (w *podWatch) logs(ctx context.Context) (string, error) {
+	return w.pod.Host.Ask(ctx, script.PodLogFiles(w.pod.Name, w.pod.Program))
+}
+
+func (w *podWatch) begin(ctx context.Context) (err error) {
+	w.oldLogs, err = w.logs(ctx)
+	return err
+}
+
+func (w *podWatch) hasStarted(ctx context.Context) error {
+	logs, err := w.logs(ctx)
+	starts := slices.DeleteFunc(strings.Fields(logs), func(file string) bool { return strings.Contains(w.oldLogs, file) })
+	switch {
+	case err != nil:
+		return err
+	case len(starts) == 0:
+		return errors.New("the kubelet has not started " + w.pod.Name)
+	// The first start may find the port still taken by the old one. The kubelet names the third start's log 2.log.
+	case slices.ContainsFunc(starts, func(file string) bool { return path.Base(file) == "2.log" }):
+		return tasks.Hopeless(errors.New("the container keeps exiting"))
+	}
+	return nil
+}
+
+// previous is what the node had of a load balancer, the configuration first.
+func (n *node) previous(config host.File) []host.File {
+	var files []host.File
+	if config.Content = n.Files[config.Path]; config.Content != nil {
+		files = append(files, config)
+	}
+	for _, file := range n.manifests() {
+		files = append(files, host.File{Path: file, Mode: 0o600, Content: n.Files[file]})
+	}
+	return files
+}
+
+func (p *planner) awaitStop(n *node) tasks.Action {
+	hasStopped := func(ctx context.Context) error {
+		found, err := n.Query(ctx, host.PortQuery())
+		if err == nil && found.Listens(p.want.Kubernetes.LocalLoadBalancer.Port) {
+			return errors.New("the kubelet has not stopped the local load balancer")
+		}
+		return err
+	}
+	return func(ctx context.Context) error { return tasks.Until(ctx, startTimeout, hasStopped) }
+}
+
+func (p *planner) awaitAnswer(n *node) tasks.Action {
+	return func(ctx context.Context) error { return tasks.Until(ctx, startTimeout, p.answers(n)) }
+}
+
+func (p *planner) answers(n *node) tasks.Action {
+	endpoint := p.want.Kubernetes.LocalLoadBalancer.Endpoint()
+	return func(ctx context.Context) error {
+		if err := p.API.From(n.Host, endpoint).Answers(ctx); err != nil {
+			return fmt.Errorf("the API does not answer at %s: %w", endpoint, err)
+		}
+		return nil
+	}
+}
+
+// pointTask restarts the kubelet, which leaves its pods running.
+func (p *planner) pointTask(n *node) tasks.Task {
+	endpoint := p.want.Kubernetes.LocalLoadBalancer.Endpoint()
+	task := n.Task(pointID, "point the kubelet at "+endpoint, n.Run(
+		script.Touch(restartMarker),
+		script.SetKubeconfigServer("https://"+endpoint, kubeconfigs(n.Host)...),
+		script.Systemctl("restart", "kubelet")))
+	task.Guard = p.awaitAnswer(n)
+	task.Verify = tasks.Sequence(func(ctx context.Context) error {
+		return n.WithLog(ctx, tasks.Until(ctx, startTimeout, n.runsKubelet), script.KubeletLog())
+	}, n.Remove(restartMarker))
+	return task
+}
+
+func (n *node) runsKubelet(ctx context.Context) error {
+	running, err := n.CurrentProcesses(ctx, "kubelet")
+	if err == nil && len(running) == 0 {
+		return errors.New("the kubelet does not run")
+	}
+	return err
+}
