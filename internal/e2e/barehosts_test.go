@@ -19,7 +19,7 @@ func externalFromBundle(c *cluster) {
 	// From here on, whatever is not in the bundle cannot be had.
 	c.vars["github_url"] = "http://" + lab.ControllerIP + ":1"
 	c.vars["dl_k8s_io_url"] = "http://" + lab.ControllerIP + ":1"
-	c.ok("apply --artifacts bundle", "not applied: kube_network_plugin")
+	c.ok("apply --artifacts bundle", "you run: cilium install")
 	for _, h := range c.hosts {
 		c.equal("requests from "+h.Name, c.lab.Registry.Count(h.IP, "")+c.lab.Mirror.Count(h.IP, ""), 0)
 		c.on(h, "! command -v python3")
@@ -79,13 +79,16 @@ func stackedOnBareHosts(c *cluster) {
 	c.eventually("no join token is left", func() bool { return c.on(first, "kubeadm token list") == "" })
 	c.isIdempotent()
 
-	// A worker that the cluster has needs nothing, so it may as well be off.
+	// A worker that is off is named, and holds nothing up.
 	c.check(worker.Kill(c.Context()))
-	c.equal("the recap", strings.Contains(c.ok("apply").stdout, worker.Name), false)
+	c.ok("apply", worker.Name+": unreachable")
 
 	const ignore = " --ignore-preflight-errors=all"
 	key := c.on(first, "kubeadm init phase upload-certs --upload-certs --config /etc/kubernetes/kubeadm-config.yaml | tail -n 1")
-	c.on(late, c.on(first, "kubeadm token create --print-join-command")+" --control-plane --certificate-key "+key+ignore)
+	const schedulerConfig = "/etc/kubernetes/kubescheduler-config.yaml"
+	c.put(late, schedulerConfig, c.on(first, "cat "+schedulerConfig))
+	join := strings.Replace(c.on(first, "kubeadm token create --print-join-command"), "127.0.0.1", first.IP, 1)
+	c.on(late, join+" --control-plane --certificate-key "+key+ignore)
 	four := append(slices.Clone(servers), late)
 	c.hasVoters(four...)
 	c.runs("snapshot-count", "7777", late)
@@ -108,13 +111,15 @@ func rebuildOnNewMachine(c *cluster) {
 	c.useVersions("3.5.36", "1.30.3")
 	c.setType("kubeadm")
 	c.vars["etcd_kubeadm_local_endpoint"] = "true"
+	c.vars["kube_encrypt_secret_data"] = "true"
 	c.groups["kube_control_plane"] = c.hosts[:1]
 	c.ok("apply")
+	c.encryptsSecrets(old, old, c.hosts[:1])
 	configuration := c.on(old, "cat /etc/kubernetes/kubeadm-config.yaml; pgrep -a -x kube-apiserver")
 	c.contains(configuration, "v1beta3", "--etcd-servers=https://127.0.0.1:2379 ")
 	c.isIdempotent()
 	c.putObject(old, "precious")
-	const keys = "cd /etc/kubernetes/pki; sha256sum ca.* sa.* etcd/ca.*"
+	const keys = "cd /etc/kubernetes/pki; sha256sum ca.* sa.* etcd/ca.* secrets_encryption.yaml"
 	before := c.on(old, keys)
 	c.write("vault.txt", "secret")
 	c.ok("backup -o all.db --keys --vault-password-file vault.txt")
@@ -123,10 +128,21 @@ func rebuildOnNewMachine(c *cluster) {
 
 	c.groups["kube_control_plane"] = c.hosts[1:]
 	c.changesNothing(func() { c.exits(2, "restore all.db --yes", "--vault-password-file") })
-	c.ok("restore all.db --yes --vault-password-file vault.txt")
+	c.write("alone.db", c.read("all.db"))
+	c.changesNothing(func() {
+		c.exits(1, "restore alone.db --yes", "their key is not at hand")
+		c.exits(1, "restore all.db --yes --vault-password-file vault.txt -e kube_encrypt_secret_data=false", "has encrypted Secrets")
+	})
+	c.ok("restore all.db --yes --vault-password-file vault.txt -e skydns_server=10.233.0.99")
+	c.contains(c.on(fresh, "cat /var/lib/kubelet/config.yaml"), "- 10.233.0.3\n")
+	c.hasSecret(fresh)
 	c.hasObject(fresh, "precious")
 	c.equal("keys", c.on(fresh, keys), before)
 	c.isIdempotent()
+
+	c.on(fresh, "mv /etc/kubernetes/ssl/secrets_encryption.yaml /root/; touch /var/lib/etcdspray/kubeadm.unfinished")
+	c.changesNothing(func() { c.exits(1, "apply", "their key is not at hand") })
+	c.on(fresh, "mv /root/secrets_encryption.yaml /etc/kubernetes/ssl/; rm /var/lib/etcdspray/kubeadm.unfinished")
 
 	c.ok("reset --yes")
 	left := c.on(fresh, "pgrep -x 'etcd|kube.*' || ls -d /var/lib/etcd.aside-*/member/wal /etc/kubernetes.aside-*/ssl/ca.key | wc -l")

@@ -70,12 +70,20 @@ func reportUnappliedSettings(c *cluster) {
 		"kubelet_max_pods":                    "50",
 		"kubelet_custom_flags":                "[--v=3]",
 		"kube_proxy_mode":                     "nftables",
+		"kubernetes_audit":                    "true",
+		"kube_encrypt_secret_data":            "true",
+		"kube_profiling":                      "true",
+		"kube_cpu_reserved":                   "200m",
+		"kube_proxy_strict_arp":               "true",
+		"skydns_server":                       "10.233.0.9",
+		"additional_sysctl":                   "[{name: vm.swappiness, value: 1}]",
+		"loadbalancer_apiserver_localhost":    "false",
 		"dns_domain":                          "other.local",
 	} {
 		c.write("change.yml", name+": "+value)
 		c.lacks(c.exits(3, "plan --detailed-exitcode -e @change.yml", name, "is not applied").stdout, "No changes")
 	}
-	c.lacks(c.ok("plan -e kube_oidc_auth=true", "not applied: kube_oidc_auth").stdout, "No changes.")
+	c.lacks(c.ok("plan -e metallb_enabled=true", "metallb_enabled").stdout, "No changes.")
 	c.hostVars[worker] = "kubelet_max_pods=50"
 	c.changesNothing(func() { c.ok("apply", "kubelet_max_pods is not applied", "differs on "+worker.Name) })
 	delete(c.hostVars, worker)

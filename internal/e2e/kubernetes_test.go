@@ -25,7 +25,7 @@ func deployExample(c *cluster, kind string) {
 	a, b, last := c.hosts[0], c.hosts[1], c.hosts[2]
 	c.useExample(kind)
 	c.changesNothing(func() { c.exits(3, "plan --diff --detailed-exitcode", "initialize the control plane", "50000") })
-	r := c.ok("apply", "PLAY RECAP", "your next step")
+	r := c.ok("apply", "PLAY RECAP", "kube_network_plugin is not set")
 	c.equal("warnings of the old variable", strings.Count(r.stderr, "WARN inventory/group_vars/all/etcd.yml:"), 1)
 	c.hasVoters(c.hosts...)
 	c.runs("snapshot-count", "50000", c.hosts...)
@@ -37,6 +37,7 @@ func deployExample(c *cluster, kind string) {
 	}
 	c.putObject(a, "proof")
 	c.hasObject(b, "proof")
+	c.encryptsSecrets(a, b, c.hosts)
 	c.isIdempotent()
 	c.ok("plan --detailed-exitcode", "No changes")
 	status := decode[struct {

@@ -28,10 +28,24 @@ func TestRelease(t *testing.T) {
 // TestLongRelease does the same with stacked etcd on three control planes.
 func TestLongRelease(t *testing.T) {
 	released := buildRelease(t)
-	runScenarios(t, lab.Options{}, 1, inType("kubeadm", "released-cluster", 3, func(c *cluster) {
-		c.groups["kube_control_plane"] = c.hosts
-		manageReleasedCluster(c, released)
-	}))
+	runScenarios(t, lab.Options{}, 2,
+		inType("kubeadm", "released-cluster", 3, func(c *cluster) {
+			c.groups["kube_control_plane"] = c.hosts
+			manageReleasedCluster(c, released)
+		}),
+		scenario{"released-bundle", lab.Hosts(2, lab.Bare), func(c *cluster) { createFromReleasedBundle(c, released) }},
+	)
+}
+
+// createFromReleasedBundle gets the cluster that the bundle has been made for, and is told what it lacks.
+func createFromReleasedBundle(c *cluster, releasedBinary string) {
+	c.groups["kube_control_plane"], c.groups["kube_node"] = c.hosts[:1], c.hosts[1:]
+	c.setEtcd(c.hosts[0])
+	c.vars["kube_network_plugin"] = "flannel"
+	c.withBinary(releasedBinary).ok("artifacts pull -o bundle")
+	c.ok("apply --artifacts bundle", "the local load balancer is left out", "the pod network is left out", "CoreDNS is left out")
+	c.hasNodes(c.hosts[0], c.hosts...)
+	c.isIdempotent("--artifacts bundle")
 }
 
 func buildRelease(t *testing.T) string {

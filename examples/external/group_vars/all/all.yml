@@ -7,5 +7,5 @@ loadbalancer_apiserver:
   port: 8443
 supplementary_addresses_in_ssl_keys: [api.example.com]
 
-# Not installed by etcdspray, but the workers get its etcd client certificates.
+# apply ends with the command that installs it. The workers get etcd client certificates for it.
 kube_network_plugin: cilium

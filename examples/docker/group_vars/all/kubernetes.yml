@@ -1,0 +1,1 @@
+kube_encrypt_secret_data: true
