@@ -4,5 +4,8 @@
 # Arguments: SYSCTL_FILE
 modprobe -q -a overlay br_netfilter || :
 grep -v '^#' "$1" | while read -r name _ value; do
-  [ "$(sysctl -e -n "$name")" = "$value" ] || sysctl -q -e -w "$name=$value"
+  case $name in
+  net.bridge.*) sysctl -q -e -w "$name=$value" ;;
+  *) [ "$(sysctl -n "$name")" = "$value" ] || sysctl -q -w "$name=$value" ;;
+  esac
 done

@@ -32,14 +32,11 @@ func (r reader) readLoadBalancer(k *spec.Kubernetes) []string {
 	return []string{balancer["address"], name}
 }
 
-// usesKubeVIP reads variables that the table does not have, since they are not applied.
+// usesKubeVIP reads a variable that the table does not have, since it is not applied.
 func (r reader) usesKubeVIP() bool {
-	isOn := func(name string) bool {
-		text, _ := r.firstText(name)
-		on, _ := parseBoolean(text)
-		return on == true
-	}
-	return isOn("kube_vip_enabled") && isOn("kube_vip_controlplane_enabled")
+	text, _ := r.firstText("kube_vip_enabled")
+	on, _ := parseBoolean(text)
+	return on == true
 }
 
 // localPort lets a cluster that exists keep its way to the API. It is zero without a local load balancer.

@@ -10,9 +10,9 @@ import (
 )
 
 func TestWhatCannotBeCreated(t *testing.T) {
-	const vip = "kube_vip_enabled: true\nkube_vip_controlplane_enabled: true\nkube_vip_address: 10.0.0.9\n"
+	const vip = "kube_vip_enabled: true\nkube_vip_address: 10.0.0.9\n"
 	for vars, want := range map[string]string{
-		vip + "loadbalancer_apiserver: {address: 10.0.0.9}":             "all.yml:4: only kube-vip would serve 10.0.0.9:6443",
+		vip + "loadbalancer_apiserver: {address: 10.0.0.9}":             "all.yml:3: only kube-vip would serve 10.0.0.9:6443",
 		"kube_oidc_auth: true":                                          "names no issuer",
 		"kubernetes_audit_webhook: true":                                "names no server",
 		"skydns_server: 10.9.9.9":                                       "outside the service subnet",
