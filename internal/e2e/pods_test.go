@@ -70,7 +70,9 @@ func joinWithoutFirstHost(c *cluster) {
 	first, second, worker, late := c.hosts[0], c.hosts[1], c.hosts[3], c.hosts[4]
 	runPods(c, "kubeadm")
 	c.groups["kube_node"] = c.hosts[2:]
-	c.ok("apply --limit !" + first.Name)
+	c.hostVars[first] = "ip="
+	c.ok("apply --limit !"+first.Name, "the address of "+first.Name+" is not known")
+	delete(c.hostVars, first)
 	c.areReady(second, c.hosts[1:]...)
 
 	c.ok("member remove --yes " + first.Name)

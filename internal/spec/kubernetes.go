@@ -123,8 +123,8 @@ type LocalLoadBalancer struct {
 	IPv6                        bool
 	KeepaliveTimeout            string
 	CPURequests, MemoryRequests string
-	// Servers holds the host and port of each API server. It is nil if the address of one is not known.
-	Servers []string
+	// Servers holds the host and port of each API server, except for the hosts in Unknown, whose address only they could tell.
+	Servers, Unknown []string
 }
 
 // Endpoint is where every node finds the API.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/etcdspray/etcdspray/internal/artifact"
 	"github.com/etcdspray/etcdspray/internal/host"
@@ -66,13 +67,9 @@ func (p *planner) planNode(n *node) error {
 	if !isNew && (!n.HasJoined() || !n.InScope || !isAsked) {
 		return nil
 	}
-	if runsBalancer(p.want, n.Name) && balancer.Servers == nil {
-		const unknown = "the address of a control plane is not known, so the local load balancers cannot list it; " +
-			"bring it back, set ip for it, or take it out of the inventory"
-		if isNew {
-			return errors.New(unknown)
-		}
-		p.change.Warnf(unknown)
+	if runsBalancer(p.want, n.Name) && balancer.Unknown != nil {
+		p.change.Warnf("the address of %s is not known, so a new local load balancer lacks it, and the others are left as they are; "+
+			"apply again when it is back", strings.Join(balancer.Unknown, " and "))
 	}
 	all, err := p.tasksFor(n, isNew)
 	switch {

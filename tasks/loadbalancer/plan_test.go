@@ -91,8 +91,8 @@ func TestListFollowsTheControlPlanes(t *testing.T) {
 	w.InScope = false
 	w.plans("", "load-balancer-stale")
 
-	w.InScope, w.want.Kubernetes.LocalLoadBalancer.Servers = true, nil
-	tasktest.Contains(t, fmt.Sprint(w.plans("", "").Warnings), "is not known")
+	w.InScope, w.want.Kubernetes.LocalLoadBalancer.Unknown = true, []string{"a"}
+	tasktest.Contains(t, fmt.Sprint(w.plans("", "").Warnings), "the address of a is not known")
 
 	w.want = tasktest.Want(t, "loadbalancer_apiserver_type: haproxy")
 	w.plans("w:load-balancer.image | w:load-balancer.run", "load-balancer-stale")

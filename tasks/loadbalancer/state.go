@@ -106,9 +106,12 @@ func (n *node) files(want *spec.Cluster) []host.File {
 	}
 }
 
+// isStale lets a node keep its list while the wanted one lacks a control plane, which the node's may well have.
 func (n *node) isStale(want *spec.Cluster) bool {
-	isKnown := want.Kubernetes.LocalLoadBalancer.Servers != nil
-	return runsBalancer(want, n.Name) && isKnown && (len(n.Changed(n.files(want)...)) > 0 || len(n.manifests()) > 1)
+	if !runsBalancer(want, n.Name) || want.Kubernetes.LocalLoadBalancer.Unknown != nil && n.manifests() != nil {
+		return false
+	}
+	return len(n.Changed(n.files(want)...)) > 0 || len(n.manifests()) > 1
 }
 
 // bypasses reports whether the kubelet, or kubectl on the host, depends on one control plane.

@@ -76,10 +76,11 @@ func (r reader) localLoadBalancer(k *spec.Kubernetes) *spec.LocalLoadBalancer {
 		l.ConfigDir = r.text("haproxy_config_dir")
 	}
 	for _, h := range k.ControlPlane {
-		l.Servers = append(l.Servers, h.Node.AccessEndpoint)
-	}
-	if slices.Contains(l.Servers, "") {
-		l.Servers = nil
+		if h.Node.AccessEndpoint == "" {
+			l.Unknown = append(l.Unknown, h.Name)
+		} else {
+			l.Servers = append(l.Servers, h.Node.AccessEndpoint)
+		}
 	}
 	slices.Sort(l.Servers)
 	return l
