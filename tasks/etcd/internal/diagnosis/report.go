@@ -12,12 +12,12 @@ import (
 
 // Report is one cluster, for status.
 type Report struct {
-	Healthy   bool     `json:"healthy"`
-	ClusterID string   `json:"cluster_id"`
-	Members   []Member `json:"members"`
-	Alarms    []string `json:"alarms"`
+	Healthy   bool
+	ClusterID string
+	Members   []Member
+	Alarms    []string
 	// NewestBackup is the time of the newest scheduled snapshot on any host.
-	NewestBackup time.Time `json:"newest_backup,omitzero"`
+	NewestBackup time.Time
 }
 
 // Member is one line of a Report.
