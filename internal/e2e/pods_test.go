@@ -13,7 +13,7 @@ import (
 // TestLongPods holds the scenarios with a pod network.
 func TestLongPods(t *testing.T) {
 	dockerHosts := append(lab.Hosts(3, lab.Docker|lab.Kubernetes), lab.Bare)
-	runScenarios(t, lab.Options{PodNetwork: true}, 3,
+	runScenarios(t, lab.Options{PodNetwork: true}, 2,
 		scenario{"pods-kubeadm", lab.Hosts(5, lab.Bare), joinWithoutFirstHost},
 		scenario{"settings", lab.Hosts(2, lab.Bare), applySettings},
 		scenario{"networks", lab.Hosts(1, lab.Bare), tryNetworks},
@@ -58,7 +58,11 @@ func runPods(c *cluster, kind string) {
 	time.Sleep(time.Until(off.Add(70 * time.Second)))
 	c.areReady(second, c.hosts[1:4]...)
 	c.equal("since when the nodes are Ready", c.kubectl(second, readySince), before)
-	c.kubectl(second, "create service clusterip later --tcp 8080")
+	// An API server may lose a request when it gives up on the dead member.
+	c.eventually("a Service is created", func() bool {
+		r := c.tryKubectl(second, "create service clusterip later --tcp 8080")
+		return r.code == 0 || strings.Contains(r.stderr, "already exists")
+	})
 	address := c.kubectl(second, "get service later -o jsonpath={.spec.clusterIP}")
 	c.eventually("kube-proxy learns of a new Service", func() bool {
 		return strings.Contains(c.on(worker, "iptables-save 2>/dev/null || :"), address)

@@ -33,8 +33,12 @@ const (
 	requestTimeout = 15 * time.Second
 )
 
-// ErrNotFound is in the error for an object that is not there.
-var ErrNotFound = errors.New("not found")
+var (
+	// ErrNotFound is in the error for an object that is not there.
+	ErrNotFound = errors.New("not found")
+	// ErrInvalid is in the error for a request that the server will never take.
+	ErrInvalid = errors.New("not valid")
+)
 
 // LocalAddress is where a host finds its own API server.
 func LocalAddress(bindAddress, port string) string {
@@ -94,6 +98,9 @@ func (c *Client) do(ctx context.Context, method, path string, header http.Header
 	}
 	var refusal struct{ Message string }
 	if json.Unmarshal(answer, &refusal) == nil && refusal.Message != "" {
+		if response.StatusCode == http.StatusBadRequest || response.StatusCode == http.StatusUnprocessableEntity {
+			return nil, fmt.Errorf("the request is %w: %s", ErrInvalid, refusal.Message)
+		}
 		return nil, fmt.Errorf("%s answers %s: %s", path, response.Status, refusal.Message)
 	}
 	return nil, fmt.Errorf("%s answers %s%s", path, response.Status, failedChecks(string(answer)))

@@ -93,13 +93,12 @@ func (p *planner) asked(wanted spec.NodeMetadata) spec.NodeMetadata {
 // patchNode tries again if the node's controllers have changed it meanwhile.
 func patchNode(api *kubeapi.Client, wanted spec.NodeMetadata) tasks.Action {
 	path := kubeapi.NodesPath + "/" + wanted.NodeName
-	try := func(ctx context.Context) error {
+	return retry(func(ctx context.Context) error {
 		n, err := kubeapi.Get[kubeapi.Node](ctx, api, path)
 		if err != nil {
 			return err
 		}
 		patch, _ := patchFor(n, wanted)
 		return kubeapi.Patch(ctx, api, path, patch)
-	}
-	return func(ctx context.Context) error { return tasks.Until(ctx, applyTimeout, try) }
+	})
 }

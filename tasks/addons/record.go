@@ -3,6 +3,7 @@ package addons
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -61,8 +62,20 @@ func (r record) diff(name string, variables map[string]string) string {
 	return udiff.Unified(name, name, lines(r.variables), lines(variables))
 }
 
-// applyTimeout lets the API server learn the kinds that the same objects define.
-const applyTimeout = 20 * time.Second
+// writeTimeout is for an API server that is busy with its first minutes, or has yet to learn a kind that the same objects define.
+const writeTimeout = 2 * time.Minute
+
+func retry(write tasks.Action) tasks.Action {
+	return func(ctx context.Context) error {
+		return tasks.Until(ctx, writeTimeout, func(ctx context.Context) error {
+			err := write(ctx)
+			if errors.Is(err, kubeapi.ErrInvalid) {
+				return tasks.Hopeless(err)
+			}
+			return err
+		})
+	}
+}
 
 // install applies the record, and then the objects, which are known only once the plan has been prepared.
 func install(api *kubeapi.Client, name string, variables map[string]string, objects func() []byte) tasks.Action {
@@ -72,7 +85,7 @@ func install(api *kubeapi.Client, name string, variables map[string]string, obje
 			return err
 		}
 		for _, documents := range [][]byte{templates.Record(name, string(values)), objects()} {
-			if err := tasks.Until(ctx, applyTimeout, func(ctx context.Context) error { return api.Apply(ctx, documents) }); err != nil {
+			if err := retry(func(ctx context.Context) error { return api.Apply(ctx, documents) })(ctx); err != nil {
 				return err
 			}
 		}
@@ -81,8 +94,7 @@ func install(api *kubeapi.Client, name string, variables map[string]string, obje
 }
 
 func finish(api *kubeapi.Client, name string) tasks.Action {
-	patch := func(ctx context.Context) error {
+	return retry(func(ctx context.Context) error {
 		return kubeapi.Patch(ctx, api, recordPath(name), kubeapi.ConfigMap{Data: map[string]string{"finished": "true"}})
-	}
-	return func(ctx context.Context) error { return tasks.Until(ctx, applyTimeout, patch) }
+	})
 }
