@@ -11,15 +11,28 @@ import (
 
 const busybox = lab.RegistryAddress + "/library/busybox:1"
 
-// kubectlWith uses a kubeconfig as it is, as a user on the controller would.
+// tryKubectlWith uses a kubeconfig as it is, as a user on the controller would.
+func (c *cluster) tryKubectlWith(kubeconfig, args string) result {
+	all := append([]string{"--kubeconfig", c.path(kubeconfig)}, strings.Fields(args)...)
+	return c.capture(c.lab.Command(c.Context(), c.lab.Tool("kubectl"), all...))
+}
+
 func (c *cluster) kubectlWith(kubeconfig, args string) string {
 	c.Helper()
-	r := c.capture(c.lab.Command(c.Context(), c.lab.Tool("kubectl"),
-		append([]string{"--kubeconfig", c.path(kubeconfig)}, strings.Fields(args)...)...))
+	r := c.tryKubectlWith(kubeconfig, args)
 	if r.code != 0 {
 		c.Fatalf("kubectl %s: %s", args, r.stderr)
 	}
 	return r.stdout
+}
+
+// createWith tries again, since an API server fails the requests that it has sent to an etcd member which is gone.
+func (c *cluster) createWith(kubeconfig, args string) {
+	c.Helper()
+	c.eventually("kubectl creates "+args, func() bool {
+		r := c.tryKubectlWith(kubeconfig, "create "+args)
+		return r.code == 0 || strings.Contains(r.stderr, "already exists")
+	})
 }
 
 func (c *cluster) areReady(via *lab.Host, nodes ...*lab.Host) {

@@ -52,17 +52,13 @@ func runPods(c *cluster, kind string) {
 	c.check(first.Kill(c.Context()))
 	off := time.Now()
 	c.write("admin.conf", c.ok("kubeconfig").stdout)
-	c.kubectlWith("admin.conf", "create deployment later --replicas 2 --image "+busybox+" -- sleep 1000")
+	c.createWith("admin.conf", "deployment later --replicas 2 --image "+busybox+" -- sleep 1000")
 	c.kubectlWith("admin.conf", "rollout status deployment/later --timeout 4m")
 	// A node turns NotReady 40 s after its kubelet has last been heard of, counted by a controller manager that may be new.
 	time.Sleep(time.Until(off.Add(70 * time.Second)))
 	c.areReady(second, c.hosts[1:4]...)
 	c.equal("since when the nodes are Ready", c.kubectl(second, readySince), before)
-	// An API server may lose a request when it gives up on the dead member.
-	c.eventually("a Service is created", func() bool {
-		r := c.tryKubectl(second, "create service clusterip later --tcp 8080")
-		return r.code == 0 || strings.Contains(r.stderr, "already exists")
-	})
+	c.createWith("admin.conf", "service clusterip later --tcp 8080")
 	address := c.kubectl(second, "get service later -o jsonpath={.spec.clusterIP}")
 	c.eventually("kube-proxy learns of a new Service", func() bool {
 		return strings.Contains(c.on(worker, "iptables-save 2>/dev/null || :"), address)
