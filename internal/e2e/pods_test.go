@@ -93,6 +93,7 @@ func tryNetworks(c *cluster) {
 	h := c.hosts[0]
 	c.groups["kube_control_plane"], c.groups["kube_node"] = c.hosts, c.hosts
 	c.setEtcd(h)
+	c.refusesLookups(h)
 	c.ok("apply --skip-tags network,coredns")
 	c.equal("workloads", c.kubectl(h, "get daemonsets,deployments -A -o name"), "daemonset.apps/kube-proxy")
 	c.exits(3, "status", "the pod network flannel is not installed")
@@ -132,6 +133,14 @@ func tryNetworks(c *cluster) {
 	c.contains(c.on(h, "cat /etc/cni/net.d/*.conflist"), "10.233.64.0/18")
 	c.podsTalk(h, h, h)
 	c.isIdempotent("-e @custom.yml")
+}
+
+// refusesLookups checks the lab itself: a name that is not known must fail at once, or each pull of an absent image waits.
+func (c *cluster) refusesLookups(h *lab.Host) {
+	c.equal("resolv.conf", c.on(h, "cat /etc/resolv.conf"), "nameserver "+lab.ControllerIP)
+	// A refused lookup ends with status 2. More are made than the kernel's usual limit on ICMP errors would refuse.
+	const lookups = `for i in $(seq 20); do timeout 4 getent hosts "missing$i.invalid" || echo $?; done | sort -u`
+	c.equal("statuses", c.on(h, lookups), "2")
 }
 
 const theirAddons = `

@@ -194,12 +194,3 @@ func traces(t *testing.T, pidNamespace string) map[string][]string {
 	}
 	return found
 }
-
-func TestLookupsFailAtOnceWithAPodNetwork(t *testing.T) {
-	l := labtest.Start(t, lab.Options{Hosts: lab.Hosts(1, lab.Bare), PodNetwork: true})
-	host := l.Hosts[0]
-	equal(t, "resolv.conf", labtest.Run(t, host, "cat /etc/resolv.conf"), "nameserver "+lab.ControllerIP)
-	// A refused lookup ends with status 2. More are made than the kernel's usual limit on ICMP errors would refuse.
-	const lookups = `for i in $(seq 20); do timeout 4 getent hosts "missing$i.invalid" || echo $?; done | sort -u`
-	equal(t, "statuses", labtest.Run(t, host, lookups), "2")
-}

@@ -17,10 +17,10 @@ import (
 const (
 	// upTimeout lets the nodes pull images over a slow line.
 	upTimeout = 10 * time.Minute
-	// patience is how long a pod may fail before that is taken as final. One that starts before what it needs fails once or twice.
-	patience    = time.Minute
-	maxFailures = 4
-	podsShown   = 3
+	// failureTimeout is how long a pod may fail before that is final. One that starts before what it needs fails once or twice.
+	failureTimeout = time.Minute
+	maxFailures    = 4
+	podsShown      = 3
 )
 
 // await repeats a check, which also gives the pods that it depends on. If it fails, those say why.
@@ -31,7 +31,7 @@ func await(api *kubeapi.Client, check func(context.Context) ([]kubeapi.Pod, erro
 		err := tasks.Until(ctx, upTimeout, func(ctx context.Context) (err error) {
 			pods, err = check(ctx)
 			pods = slices.DeleteFunc(pods, func(pod kubeapi.Pod) bool { return !isUnready(pod) })
-			if err == nil || time.Since(began) < patience {
+			if err == nil || time.Since(began) < failureTimeout {
 				return err
 			}
 			for _, pod := range pods[:min(podsShown, len(pods))] {
