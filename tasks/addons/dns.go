@@ -115,11 +115,26 @@ func checkDNS(ctx context.Context, api *kubeapi.Client, d *spec.DNS) ([]kubeapi.
 	}
 	status := deployment.Status
 	isCurrent := status.ObservedGeneration >= deployment.Metadata.Generation && status.UpdatedReplicas == status.Replicas
-	if isCurrent && status.ReadyReplicas >= d.Replicas {
-		return nil, lookUp(ctx, api.Host, d)
+	if !isCurrent || status.ReadyReplicas < d.Replicas {
+		pods, err := podsOf(ctx, api, deployment)
+		return pods, cmp.Or(err, errors.New("CoreDNS is not up"))
 	}
-	pods, err := podsOf(ctx, api, deployment)
-	return pods, cmp.Or(err, errors.New("CoreDNS is not up"))
+	if err := checkOldPodsStopped(ctx, api, deployment); err != nil {
+		return nil, err
+	}
+	return nil, lookUp(ctx, api.Host, d)
+}
+
+// checkOldPodsStopped is needed since a Deployment's status does not count a terminating pod, which answers for some seconds more.
+// One on a dead node terminates for ever, but is not ready.
+func checkOldPodsStopped(ctx context.Context, api *kubeapi.Client, deployment kubeapi.Workload) error {
+	pods, err := allPodsOf(ctx, api, deployment)
+	for _, pod := range pods {
+		if isTerminating(pod) && !isUnready(pod) {
+			return fmt.Errorf("the old pod %s on %s still answers with the earlier settings", pod.Metadata, pod.Spec.NodeName)
+		}
+	}
+	return err
 }
 
 // lookUp asks for the API's Service from a node, as a pod would. It goes by TCP, which is all that SSH carries.

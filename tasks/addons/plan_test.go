@@ -222,3 +222,16 @@ func TestPodsSayWhy(t *testing.T) {
 		tasktest.Contains(t, describe(t.Context(), c.request.API, pods[0]).Error(), "kube-system/"+test.name, test.why)
 	}
 }
+
+func TestOldDNSPodsMustStop(t *testing.T) {
+	c := newCluster(t, "")
+	c.Objects[deploymentsPath+"/coredns"] = object("coredns", "etcdspray", isReady)
+	const terminating = `{"metadata": {"name": "old", "namespace": "kube-system", "deletionTimestamp": "2026-01-01T00:00:00Z"}`
+	c.withPods(object("new", "kubelet", isReady), terminating+isReady+"}")
+	_, err := checkDNS(t.Context(), c.request.API, c.want.Kubernetes.DNS)
+	tasktest.Contains(t, fmt.Sprint(err), "the old pod kube-system/old")
+
+	c.withPods(object("new", "kubelet", isReady), terminating+"}")
+	deployment := kubeapi.Workload{Metadata: kubeapi.Metadata{Namespace: "kube-system"}}
+	tasktest.Check(t, checkOldPodsStopped(t.Context(), c.request.API, deployment))
+}

@@ -53,16 +53,22 @@ func await(api *kubeapi.Client, check func(context.Context) ([]kubeapi.Pod, erro
 }
 
 func podsOf(ctx context.Context, api *kubeapi.Client, w kubeapi.Workload) ([]kubeapi.Pod, error) {
+	pods, err := allPodsOf(ctx, api, w)
+	return slices.DeleteFunc(pods, isTerminating), err
+}
+
+// allPodsOf includes those that are terminating.
+func allPodsOf(ctx context.Context, api *kubeapi.Client, w kubeapi.Workload) ([]kubeapi.Pod, error) {
 	var labels []string
 	for key, value := range w.Spec.Selector.MatchLabels {
 		labels = append(labels, key+"="+value)
 	}
-	pods, err := kubeapi.List[kubeapi.Pod](ctx, api,
-		podsPath(w.Metadata.Namespace)+"?labelSelector="+url.QueryEscape(strings.Join(labels, ",")))
-	return slices.DeleteFunc(pods, func(pod kubeapi.Pod) bool { return pod.Metadata.DeletionTimestamp != "" }), err
+	return kubeapi.List[kubeapi.Pod](ctx, api, podsPath(w.Metadata.Namespace)+"?labelSelector="+url.QueryEscape(strings.Join(labels, ",")))
 }
 
 func podsPath(namespace string) string { return "/api/v1/namespaces/" + namespace + "/pods" }
+
+func isTerminating(pod kubeapi.Pod) bool { return pod.Metadata.DeletionTimestamp != "" }
 
 func isUnready(pod kubeapi.Pod) bool { return !pod.Status.Conditions.IsReady() }
 
