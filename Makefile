@@ -75,7 +75,7 @@ lint: shellcheck
 shellcheck:
 	scripts/ensure-tool shellcheck
 	find . \( -path ./.git -o -path ./.tools -o -path ./bin -o -path ./dist \) -prune -o \
-		-type f \( -name '*.sh' -o -path './scripts/*' -o -path ./.ci/run \) -exec shellcheck {} +
+		-type f ! -name '*.yaml' \( -name '*.sh' -o -path './scripts/*' -o -path ./.ci/run \) -exec shellcheck {} +
 
 cover:
 	scripts/cover ./tasks/... ./internal/workflow/...
