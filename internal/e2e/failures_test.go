@@ -46,6 +46,7 @@ func TestLongFailures(t *testing.T) {
 		{"join-1.33", lab.Hosts(3, lab.Bare), func(c *cluster) { joinWithoutTouchingEtcd(c, "1.33.4") }},
 		{"join-1.30", lab.Hosts(3, lab.Bare), func(c *cluster) { joinWithoutTouchingEtcd(c, "1.30.3") }},
 		{"host-environment", lab.Hosts(2, lab.Docker), ignoreHostEnvironment},
+		{"packaged-containerd", lab.Hosts(1, lab.Docker), configurePackagedContainerd},
 		{"large-survivor", lab.Hosts(2, lab.Bare), recoverLargeDatabase},
 		inType("kubeadm", "adopted-pod", 1, keepAdoptedPodSettings),
 		inType("kubeadm", "node-name", 1, followNodeName),

@@ -12,7 +12,7 @@ import (
 
 // TestLongPods holds the scenarios with a pod network.
 func TestLongPods(t *testing.T) {
-	dockerHosts := append(lab.Hosts(3, lab.Docker|lab.Kubernetes), lab.Bare)
+	dockerHosts := append(lab.Hosts(3, lab.Docker), lab.Bare)
 	runScenarios(t, lab.Options{PodNetwork: true}, 2,
 		scenario{"pods-kubeadm", lab.Hosts(5, lab.Bare), joinWithoutFirstHost},
 		scenario{"settings", lab.Hosts(2, lab.Bare), applySettings},

@@ -23,6 +23,9 @@ func (r Runtime) CheckImage(image, digest string) Script { return r.image("check
 // LoadImage reads an image archive from standard input.
 func (r Runtime) LoadImage() Script { return r.image("load", "", "") }
 
+// ContainerdTasks prints a line for each container that containerd runs.
+func ContainerdTasks() Script { return file("containerd-tasks.sh") }
+
 // DockerVersion prints the daemon's version, if the type docker is wanted or etcd's unit uses it.
 func DockerVersion(wantedType, unitFile, docker string) Script {
 	return file("docker-version.sh", wantedType, unitFile, docker)

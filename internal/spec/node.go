@@ -41,7 +41,12 @@ type Node struct {
 // APIEndpoint is the host and port of the node's own API server.
 func (n *Node) APIEndpoint() string { return HostPort(n.APIAddress, n.APIPort) }
 
-// Containerd is the configuration of a containerd that etcdspray installs.
+// UsesContainerd reports whether the kubelet's runtime is containerd, which may be the one beside Docker.
+func (n *Node) UsesContainerd() bool {
+	return n.Runtime == "containerd" || n.CRISocket == ContainerdSocket
+}
+
+// Containerd is the configuration of a containerd that etcdspray sets up.
 type Containerd struct {
 	Version       Version
 	Root, State   string

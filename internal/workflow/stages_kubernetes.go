@@ -27,6 +27,7 @@ func prepareNodes(r *round) error {
 			prepared, err := node.Prepare(h, r.want.Hosts[h.Name], needs, r.Store)
 			all = append(all, prepared...)
 			errs = append(errs, err)
+			r.Merge(tasks.Remarks{Warnings: node.Warnings(h, r.want.Hosts[h.Name])})
 		}
 	}
 	r.Plan.Add(all...)

@@ -12,11 +12,10 @@ import (
 )
 
 func containerdTask(h *host.Host, want *spec.Host) tasks.Task {
-	config, unit := templates.Containerd(want)
+	_, unit := templates.Containerd(want)
 	var files []host.File
-	if !h.Exists(containerdConfig) || templates.IsOurs(h.Files[containerdConfig]) {
-		hasLogins := len(want.Node.Containerd.Logins) > 0
-		files = host.ConfigFiles(spec.ConfigFile{Path: containerdConfig, Content: config, Secret: hasLogins})
+	if !isForeign(h, containerdConfig) || isAsPackaged(h) {
+		files = append(files, configFile(want))
 	}
 	if !hasUnit(h, "containerd") || templates.IsOurs(h.Files[unitFile("containerd")]) {
 		proxy := want.Node.Containerd.Proxy
@@ -29,6 +28,12 @@ func containerdTask(h *host.Host, want *spec.Host) tasks.Task {
 	}
 	start := h.Run(script.DaemonReload(), script.Systemctl("enable", "-q", "--now", "containerd"))
 	return h.WriteTask("node.containerd", "start containerd", h.Changed(files...), start)
+}
+
+func configFile(want *spec.Host) host.File {
+	config, _ := templates.Containerd(want)
+	hasLogins := len(want.Node.Containerd.Logins) > 0
+	return host.ConfigFiles(spec.ConfigFile{Path: containerdConfig, Content: config, Secret: hasLogins})[0]
 }
 
 // mirrorFiles has a hosts.toml for each registry with mirrors.

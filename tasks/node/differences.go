@@ -46,11 +46,15 @@ func LeftToOthers(h *host.Host, want *spec.Host) []spec.Difference {
 		all = append(all,
 			spec.Difference{Host: h.Name, Variables: variables, What: what, Why: "etcdspray leaves another's containerd as it is"})
 	}
-	if want.Node.Runtime != "containerd" {
+	if !want.Node.UsesContainerd() {
 		return nil
 	}
 	isRunning := Serves(h, spec.ContainerdSocket)
-	if isForeign(h, containerdConfig) || isRunning && !h.Exists(containerdConfig) {
+	getsOurs := canConfigure(h, want.Node) || !isRunning && isAsPackaged(h)
+	if !getsOurs && (isForeign(h, containerdConfig) || isRunning && !h.Exists(containerdConfig)) {
+		if !bytes.Contains(h.Files[containerdConfig], []byte(want.Node.Pause.Name())) {
+			add("its pause image", "pod_infra_image_repo", "pod_infra_image_tag", "pod_infra_version")
+		}
 		for _, login := range want.Node.Containerd.Logins {
 			if !bytes.Contains(h.Files[containerdConfig], []byte(login.Registry)) {
 				add("the login to "+login.Registry, "containerd_registry_auth")

@@ -1,4 +1,4 @@
-// Package node gives a host what a kubelet needs, where it is missing. It replaces nothing that is there.
+// Package node gives a host what a kubelet needs, where it is missing. It replaces nothing that an administrator has set up.
 package node
 
 import (
@@ -30,12 +30,14 @@ func unitFile(name string) string { return "/etc/systemd/system/" + name + ".ser
 func Query() host.Query {
 	q := host.KubeletQuery()
 	q.Files = append(q.Files, containerdConfig, containerdLimits, modulesFile, sysctlFile, unitFile("containerd"), unitFile("kubelet"))
-	q.Exist = slices.Concat(q.Exist, []string{cniMarker, crictlConfig}, host.PackagedUnits("containerd"), host.PackagedUnits("kubelet"))
+	q.Exist = slices.Concat(q.Exist, []string{cniMarker, crictlConfig, restartMarker},
+		host.PackagedUnits("containerd"), host.PackagedUnits("kubelet"))
 	for _, socket := range spec.CRISockets() {
 		q.Exist = append(q.Exist, socketPath(socket))
 	}
 	q.Dirs = append(q.Dirs, spec.ContainerdHostsDir+"/*")
 	q.Scripts["programs"] = script.Programs(programs...)
+	q.Scripts["containers"] = script.ContainerdTasks()
 	q.Scripts["swap"] = script.Command("tail", "-n", "+2", "/proc/swaps")
 	return q
 }
@@ -74,6 +76,8 @@ func Prepare(h *host.Host, want *spec.Host, needs Needs, store *artifact.Store) 
 	all = append(all, mirrorTasks(h, want)...)
 	if want.Node.Runtime == "containerd" && !Serves(h, spec.ContainerdSocket) {
 		all = append(all, containerdTask(h, want))
+	} else if canConfigure(h, want.Node) {
+		all = append(all, configureTask(h, want))
 	}
 	return append(all, h.ImageTask("node.images", store, host.CRI(want.Node, h.Paths), images...), kubeletTask(h, want, needs)), nil
 }

@@ -34,6 +34,8 @@ func (r reader) node() *spec.Node {
 	programs := []string{"kubelet", "crictl"}
 	if n.Runtime == "containerd" {
 		programs = append(programs, "containerd", "runc")
+	}
+	if n.UsesContainerd() {
 		n.Containerd = spec.Containerd{
 			Version:       r.version("containerd_version"),
 			Root:          r.text("containerd_storage_dir"),

@@ -3,6 +3,7 @@ github_url: http://10.77.0.1:8080
 dl_k8s_io_url: http://10.77.0.1:8080
 quay_image_repo: 10.77.0.1:5000
 kube_image_repo: 10.77.0.1:5000
+docker_image_repo: 10.77.0.1:5000
 
 etcd_version: 3.6.17
 kube_version: 1.34.3
@@ -33,6 +34,10 @@ kubeadm_ignore_preflight_errors:
   - SystemVerification
   - Swap
   - NumCPU
+# The limit belongs to the whole machine, so a host must not change it.
+kube_proxy_conntrack_max_per_core: 0
+
+# This lab has no pod network.
 kubeadm_init_phases_skip:
   - addon/coredns
   - addon/kube-proxy
