@@ -37,8 +37,8 @@ func Query() host.Query {
 	}
 	q.Dirs = append(q.Dirs, spec.ContainerdHostsDir+"/*")
 	q.Scripts["programs"] = script.Programs(programs...)
-	q.Scripts["containers"] = script.ContainerdTasks()
 	q.Scripts["swap"] = script.Command("tail", "-n", "+2", "/proc/swaps")
+	q.Probes = host.Scripts{"containers": script.ContainerdTasks()}
 	return q
 }
 
