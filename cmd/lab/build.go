@@ -24,7 +24,7 @@ func buildCommand() *cobra.Command {
 				options.Hosts = append(options.Hosts, lab.Docker, lab.Kubernetes, lab.Docker|lab.Kubernetes, lab.Python)
 				options.Etcd = append(options.Etcd, lab.EtcdVersions()...)
 				options.Kubernetes = append(options.Kubernetes, lab.KubernetesVersions()...)
-				options.PodNetwork = true
+				options.PodNetwork, options.NewerContainerd = true, true
 			}
 			return lab.Build(cmd.Context(), options)
 		},

@@ -17,6 +17,8 @@ const pauseImage = RegistryAddress + "/pause:3.10.1"
 type parts struct {
 	etcd, kubernetes   []store.Release
 	runtime, balancers store.Release
+	// newerContainerd is empty in a lab without it.
+	newerContainerd []store.Release
 	// podNetwork is empty in a lab without one.
 	podNetwork []store.Release
 	// layers has the read-only layers of each flavour's disk, the top one first.
@@ -68,6 +70,13 @@ func (p *parts) buildReleases(ctx context.Context, s *store.Store, options Optio
 	}
 	if p.runtime, err = s.Runtime(ctx); err != nil {
 		return err
+	}
+	if options.NewerContainerd {
+		containerd, err := s.NewerContainerd(ctx)
+		if err != nil {
+			return err
+		}
+		p.newerContainerd = []store.Release{containerd}
 	}
 	if p.balancers, err = s.Balancers(ctx); err != nil || !options.PodNetwork {
 		return err
@@ -138,5 +147,5 @@ func (p *parts) served() []store.Release {
 	if len(p.kubernetes) == 0 {
 		return p.etcd
 	}
-	return slices.Concat(p.etcd, p.podNetwork, p.kubernetes, []store.Release{p.runtime, p.balancers})
+	return slices.Concat(p.etcd, p.podNetwork, p.kubernetes, p.newerContainerd, []store.Release{p.runtime, p.balancers})
 }

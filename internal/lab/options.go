@@ -25,6 +25,9 @@ const (
 	CalicoVersion  = store.CalicoVersion
 )
 
+// NewerContainerdVersion is the release that [Options.NewerContainerd] adds.
+const NewerContainerdVersion = store.NewerContainerdVersion
+
 // MaxHosts is the most hosts that a lab can have.
 const MaxHosts = 89
 
@@ -101,6 +104,8 @@ type Options struct {
 	EtcdOnly bool
 	// PodNetwork also serves flannel, CoreDNS, busybox and a kube-proxy that can run, and turns them on in [Lab.Vars].
 	PodNetwork bool
+	// NewerContainerd also serves [NewerContainerdVersion], to upgrade to.
+	NewerContainerd bool
 	// Off leaves the hosts without a disk until Wipe, for a large lab that is used part by part.
 	Off bool
 	// OwnNetwork makes this process's network namespace the controller's.

@@ -99,6 +99,15 @@ func (l *Lab) EtcdChecksum(version string) (string, error) {
 	return sums["etcd_binary_checksum"], err
 }
 
+// NewerContainerdVars returns the variables that choose [NewerContainerdVersion].
+func (l *Lab) NewerContainerdVars() (string, error) {
+	release, err := pick("containerd", l.parts.newerContainerd, NewerContainerdVersion)
+	if err != nil {
+		return "", err
+	}
+	return withChecksums("containerd_version: "+release.Version+"\n", release)
+}
+
 func pick(product string, releases []store.Release, version string) (store.Release, error) {
 	for _, release := range releases {
 		if version == "" || version == release.Version {

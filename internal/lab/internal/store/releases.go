@@ -3,13 +3,15 @@ package store
 import (
 	"context"
 	"fmt"
+	"maps"
 	"path"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"strings"
 )
 
-// The versions that the lab has only one of. All but crictl are Debian 12's.
+// The runtime that hosts get. All but crictl are Debian 12's.
 const (
 	ContainerdVersion = "1.6.20"
 	RuncVersion       = "1.1.5"
@@ -152,6 +154,27 @@ func (s *Store) Runtime(ctx context.Context) (Release, error) {
 		url = githubPath("kubernetes-sigs/cri-tools", CrictlVersion, "crictl-v"+CrictlVersion+"-linux-"+arch+".tar.gz")
 		p.archive(url, map[string]string{"crictl": crictl})
 		p.checksum("crictl_binary_checksum", url)
+	})
+}
+
+// NewerContainerdVersion is built from its Go module.
+const NewerContainerdVersion = "2.3.4"
+
+// NewerContainerd is a release to upgrade to.
+func (s *Store) NewerContainerd(ctx context.Context) (Release, error) {
+	const module, version = "github.com/containerd/containerd/v2", NewerContainerdVersion
+	programs := map[string]string{}
+	for _, name := range []string{"containerd", "containerd-shim-runc-v2", "ctr"} {
+		programs[name] = module + "/cmd/" + name
+	}
+	dir, err := s.goPrograms(ctx, "containerd", version, "-X "+module+"/version.Version=v"+version, programs)
+	if err != nil {
+		return Release{}, err
+	}
+	return s.release(ctx, "containerd", version, []string{dir}, func(p *packer) {
+		url := githubPath("containerd/containerd", version, "containerd-"+version+"-linux-"+runtime.GOARCH+".tar.gz")
+		p.archive(url, under("bin", within(dir, slices.Sorted(maps.Keys(programs))...)...))
+		p.checksum("containerd_archive_checksum", url)
 	})
 }
 
