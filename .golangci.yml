@@ -135,6 +135,16 @@ linters:
             - github.com/etcdspray/etcdspray/internal/pki
             - github.com/etcdspray/etcdspray/internal/spec$
             - github.com/etcdspray/etcdspray/internal/yamltree
+            - github.com/etcdspray/etcdspray/tasks$
+        managed:
+          files: ["**/internal/managed/**", "!$test"]
+          list-mode: lax
+          deny: *ours
+          allow:
+            - github.com/etcdspray/etcdspray/internal/host
+            - github.com/etcdspray/etcdspray/internal/spec$
+            - github.com/etcdspray/etcdspray/internal/yamltree
+            - github.com/etcdspray/etcdspray/tasks$
         # Floor 4. No component imports another, and Go keeps the others out of etcd's internal packages.
         components:
           files: ["**/tasks/*/**", "!**/statetest/**", "!**/tasktest/**", "!$test"]
@@ -151,6 +161,7 @@ linters:
             - github.com/etcdspray/etcdspray/internal/etcdflag
             - github.com/etcdspray/etcdspray/internal/host
             - github.com/etcdspray/etcdspray/internal/kubeapi
+            - github.com/etcdspray/etcdspray/internal/managed
             - github.com/etcdspray/etcdspray/internal/yamltree
             - github.com/etcdspray/etcdspray/tasks/etcd/internal/
         etcd-client:

@@ -1,6 +1,7 @@
 package templates
 
 import (
+	"bytes"
 	"fmt"
 	"maps"
 	"slices"
@@ -69,6 +70,7 @@ func (n kubeadmNode) Taints() []spec.Taint {
 const (
 	defaultsRemark = "# This cluster has Kubespray's defaults."
 	localRemark    = "# Its nodes reach the API servers at 127.0.0.1:"
+	adoptedRemark  = "# Another tool built this cluster, and etcdspray has adopted it."
 )
 
 // Remarks are the comments that CreatedWith reads.
@@ -77,10 +79,56 @@ func (n kubeadmNode) Remarks() []string {
 	if n.Cluster.HasKubesprayDefaults {
 		all = append(all, defaultsRemark)
 	}
+	if n.Cluster.IsAdopted {
+		all = append(all, adoptedRemark)
+	}
 	if local := n.Cluster.LocalLoadBalancer; local != nil {
-		all = append(all, fmt.Sprint(localRemark, local.Port, "."))
+		all = append(all, localRemarkFor(local.Port))
 	}
 	return all
+}
+
+func localRemarkFor(port int) string { return fmt.Sprint(localRemark, port, ".") }
+
+// Adopted makes another tool's kubeadm configuration ours.
+func Adopted(config []byte) []byte {
+	// kubeadm refuses a document that has nothing but comments.
+	return Marked(append([]byte(adoptedRemark+"\n"), bytes.TrimPrefix(config, []byte("---\n"))...))
+}
+
+// IsAdopted reports whether a kubeadm configuration is that of a cluster which another tool has handed over.
+func IsAdopted(config []byte) bool { return bytes.Contains(config, []byte(adoptedRemark)) }
+
+// WithLocalPort has a configuration of ours say that the nodes have local load balancers.
+func WithLocalPort(config []byte, port int) []byte {
+	if _, said := CreatedWith(config); said != 0 || port == 0 {
+		return config
+	}
+	return bytes.Replace(config, []byte(header), []byte(header+"\n"+localRemarkFor(port)), 1)
+}
+
+// RenderConfig is the InitConfiguration with which kubeadm makes a running control plane's manifests and certificates.
+type RenderConfig struct {
+	APIVersion, NodeName, CRISocket, Address, Port, PatchesDir string
+}
+
+// Before gives a whole configuration for kubeadm.
+func (r RenderConfig) Before(clusterConfig []byte) []byte {
+	return append(render("kubeadm-render.yaml", r), clusterConfig...)
+}
+
+// Renewal is a control plane's timer for its certificates.
+type Renewal struct {
+	*spec.Host
+	Calendar string
+	// Delay is in seconds, and keeps the control planes from restarting together.
+	Delay        int
+	Certificates []string
+}
+
+// Files gives the script, the unit and the timer.
+func (r Renewal) Files() (program, service, timer []byte) {
+	return render("certs-renew.sh", r), render("certs-renew.service", r), render("certs-renew.timer", r)
 }
 
 // CreatedWith reads a kubeadm configuration of ours. The port is that of the local load balancer, or zero.

@@ -24,6 +24,11 @@ func ContainerdLimits(h *spec.Host) []byte {
 	return render("containerd-limits.conf", h.Node.Containerd.Limits)
 }
 
+// ContainerdDropIn changes limits and variables of a running node's unit.
+func ContainerdDropIn(settings map[string]string) []byte {
+	return render("containerd-drop-in.conf", settings)
+}
+
 // Crictl lets crictl find the runtime without flags.
 func Crictl(h *spec.Host) []byte { return render("crictl.yaml", h.Node.CRISocket) }
 

@@ -20,6 +20,8 @@ func (f *applyFlags) add(cmd *cobra.Command) {
 	addArtifactsFlag(cmd, &f.changeFlags)
 	addDowntimeFlag(cmd, &f.AllowDowntime)
 	cmd.Flags().BoolVar(&f.Prune, "prune", false, "remove the members that the inventory does not list")
+	cmd.Flags().BoolVar(&f.PruneNodes, "prune-nodes", false,
+		"drain and remove the nodes that the inventory does not list, with their members")
 	addDowngradeFlag(cmd, &f.AllowDowngrade)
 }
 
@@ -29,6 +31,7 @@ func (a *app) applyCommand() *cobra.Command {
 		Use:   "apply",
 		Short: "Make the hosts match the inventory",
 		Long: `Deploys or changes etcd, wires every API server to it, and creates or grows the cluster, with its pod network and DNS.
+Changed settings of Kubernetes are rolled out; its version is left to upgrade.
 On a terminal it shows the plan, and asks before it changes a live cluster.
 Any run can be stopped: the next one finishes the job.`,
 		Example: "  etcdspray apply -i inventory/mycluster\n  etcdspray apply -i inventory/mycluster --tags etcd --prune",

@@ -17,8 +17,8 @@ func (a *app) certsCommand() *cobra.Command {
 	var warnDays uint
 	cmd := &cobra.Command{
 		Use:   "certs",
-		Short: "List, renew or rotate etcd's certificates",
-		Long: "Lists every copy of etcd's certificates on every host.\n" +
+		Short: "List or renew certificates, or rotate etcd's CA",
+		Long: "Lists every copy of etcd's and Kubernetes' certificates on every host, those in kubeconfigs too.\n" +
 			"Exits with 3 if one that is in use expires soon, lacks a name, or is from another CA.",
 		Example: "  etcdspray certs -i inventory/mycluster --warn-days 60",
 		Args:    cobra.NoArgs,
@@ -76,18 +76,21 @@ func faults(c etcd.Certificate, horizon time.Time) []string {
 }
 
 func (a *app) renewCommand() *cobra.Command {
-	f := &changeFlags{}
+	f, renewal := &changeFlags{}, workflow.Renewal{}
 	cmd := &cobra.Command{
 		Use:   "renew",
 		Short: "Reissue every certificate under the same CA",
-		Long: "Reissues every certificate under the same CA, also after they have expired.\n" +
-			"etcd and the API servers load new certificates without a restart.",
-		Example: "  etcdspray certs renew -i inventory/mycluster",
+		Long: `Reissues etcd's certificates under the same CA, also after they have expired. They are loaded without a restart.
+With --allow-restart it renews Kubernetes' certificates and kubeconfigs too, and restarts one control plane at a time.`,
+		Example: "  etcdspray certs renew -i inventory/mycluster --allow-restart",
 		Args:    cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			return a.change(cmd, f, func(ctx context.Context, s *workflow.Session) error { return s.RenewCertificates(ctx) })
+			return a.change(cmd, f, func(ctx context.Context, s *workflow.Session) error { return s.RenewCertificates(ctx, renewal) })
 		},
 	}
+	cmd.Flags().BoolVar(&renewal.AllowRestart, "allow-restart", false,
+		"renew Kubernetes' certificates too, which restarts each control plane")
+	addDowntimeFlag(cmd, &renewal.AllowDowntime)
 	a.addChangeFlags(cmd, f)
 	addArtifactsFlag(cmd, f)
 	return cmd

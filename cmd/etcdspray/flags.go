@@ -51,7 +51,8 @@ func addRulesFlag(cmd *cobra.Command, files *[]string) {
 }
 
 func addDowntimeFlag(cmd *cobra.Command, allow *bool) {
-	cmd.Flags().BoolVar(allow, "allow-downtime", false, "restart a member even if that costs quorum, as in a cluster of one")
+	cmd.Flags().BoolVar(allow, "allow-downtime", false,
+		"restart a member even if that costs quorum, or an API server while another is down")
 }
 
 func addDowngradeFlag(cmd *cobra.Command, allow *bool) {

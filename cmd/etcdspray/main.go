@@ -92,7 +92,8 @@ func (a *app) exitCode(err error) int {
 	_, isInput := errors.AsType[inputError](err)
 	_, isInventory := errors.AsType[*inventory.Error](err)
 	_, isInvalid := errors.AsType[*rules.InvalidError](err)
-	if isInput || isInventory || isInvalid || errors.Is(err, workflow.ErrLimited) || errors.Is(err, workflow.ErrSameMachine) {
+	isWrongUse := errors.Is(err, workflow.ErrLimited) || errors.Is(err, workflow.ErrSameMachine) || errors.Is(err, workflow.ErrNoSuchNode)
+	if isInput || isInventory || isInvalid || isWrongUse {
 		return exitBadInput
 	}
 	return exitFailure

@@ -44,6 +44,25 @@ var dryRuns = []string{
 	"reset --check",
 }
 
+// kubernetesDryRuns are tried on the states that have a control plane, or are about to.
+var kubernetesDryRuns = []string{
+	"plan -e kube_service_addresses=10.9.0.0/16 -e kube_encrypt_secret_data=true",
+	"plan -e kube_encrypt_secret_data=true -e kube_proxy_sync_period=45s -e containerd_limit_core=0",
+	"upgrade --check -e kube_version=1.34.9 " + checksums("kubeadm", "kubectl", "kubelet"),
+	"node remove --check FIRST",
+	"node remove --check LAST",
+	"adopt --check",
+	"certs",
+	"certs renew --check --allow-restart",
+}
+
+func checksums(programs ...string) (flags string) {
+	for _, program := range programs {
+		flags += " -e " + program + "_binary_checksum=sha256:" + strings.Repeat("0", 64)
+	}
+	return strings.TrimSpace(flags)
+}
+
 // TestPlans runs the commands on states that were recorded in the lab, and compares all that they print.
 func TestPlans(t *testing.T) {
 	if *recordHere {
@@ -82,7 +101,11 @@ func recordState(t *testing.T) {
 
 func runAll(t *testing.T, state *recording.Recording, connect workflow.Connector) string {
 	var all bytes.Buffer
-	for _, command := range dryRuns {
+	commands := dryRuns
+	if bytes.Contains(orFail(os.ReadFile("inventory/hosts.ini")), []byte("[kube_control_plane]")) {
+		commands = slices.Concat(dryRuns, kubernetesDryRuns)
+	}
+	for _, command := range commands {
 		if hosts := slices.Sorted(maps.Keys(state.Hosts)); len(hosts) > 0 {
 			command = strings.NewReplacer("FIRST", hosts[0], "LAST", hosts[len(hosts)-1]).Replace(command)
 		}

@@ -66,7 +66,8 @@ Exit codes: 0 success, 1 failure, 2 bad usage or input, 3 something differs or i
 	}{
 		{"Deploy:", []*cobra.Command{a.planCommand(), a.applyCommand(), a.statusCommand(), a.kubeconfigCommand()}},
 		{"Operate:", []*cobra.Command{
-			a.memberCommand(), a.migrateCommand(), a.backupCommand(), a.restoreCommand(),
+			a.upgradeCommand(), a.nodeCommand(), a.adoptCommand(), a.memberCommand(), a.migrateCommand(),
+			a.backupCommand(), a.restoreCommand(),
 			a.certsCommand(), a.defragCommand(), a.resetCommand(),
 		}},
 		{"Work offline:", []*cobra.Command{

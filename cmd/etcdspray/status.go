@@ -17,8 +17,8 @@ func (a *app) statusCommand() *cobra.Command {
 	var warnDays uint
 	cmd := &cobra.Command{
 		Use:   "status",
-		Short: "Show the members, the API servers, and what to do about each problem",
-		Long: "Shows the members, the API servers, and what to do about each problem.\n" +
+		Short: "Show the members, the API servers, the nodes, and what to do about each problem",
+		Long: "Shows the members, the API servers, the nodes, and what to do about each problem.\n" +
 			"Exits with 3 if there is any problem. It answers within the connect timeout, also when hosts are down.",
 		Example: "  etcdspray status -i inventory/mycluster",
 		Args:    cobra.NoArgs,
@@ -62,6 +62,15 @@ func (a *app) printStatus(s *workflow.Status) {
 		table.Print(a.out)
 		fmt.Fprintln(a.out)
 	}
+	a.printNodes(s.Nodes)
+	var differences []string
+	for _, d := range s.Differences {
+		if !d.IsProblem() {
+			differences = append(differences, a.redact(d.String()+", since "+d.Fix))
+		}
+	}
+	ui.List(a.out, "Not as in the inventory:", differences)
+	ui.List(a.out, "Advice:", s.Advice)
 	if !s.CertificatesExpire.IsZero() {
 		fmt.Fprintln(a.out, "The first certificate expires on", s.CertificatesExpire.Format(time.DateOnly)+".")
 	}
@@ -73,6 +82,28 @@ func (a *app) printStatus(s *workflow.Status) {
 	for _, p := range s.Problems {
 		fmt.Fprintf(a.out, "  - %s\n    fix: %s\n", a.redact(p.Message), p.Fix)
 	}
+}
+
+func (a *app) printNodes(nodes []workflow.Node) {
+	if len(nodes) == 0 {
+		return
+	}
+	table := ui.NewTable("NODE", "HOST", "ROLE", "STATE", "VERSION", "RUNTIME")
+	for _, n := range nodes {
+		role, state := "worker", "not ready"
+		if n.ControlPlane {
+			role = "control plane"
+		}
+		if n.Ready {
+			state = "ready"
+		}
+		if n.Cordoned {
+			state += ", cordoned"
+		}
+		table.Row(!n.Ready, n.Name, n.Host, role, state, n.Version, n.Runtime)
+	}
+	table.Print(a.out)
+	fmt.Fprintln(a.out)
 }
 
 func (a *app) printCluster(name string, r etcd.Report) {

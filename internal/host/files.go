@@ -97,6 +97,34 @@ func (h *Host) Write(files ...File) tasks.Action {
 	}
 }
 
+// Restore is the action that puts files back as they were observed, and deletes those that were not there.
+func (h *Host) Restore(paths ...string) tasks.Action {
+	var files []File
+	var absent []string
+	for _, path := range paths {
+		if content := h.Files[path]; content == nil {
+			absent = append(absent, path)
+		} else {
+			files = append(files, h.Edited(path, content))
+		}
+	}
+	return tasks.Sequence(h.Write(files...), h.Remove(absent...))
+}
+
+// Edited is an observed file with other content, and the mode that it has.
+func (s Snapshot) Edited(path string, content []byte) File {
+	return File{Path: path, Mode: cmp.Or(s.Modes[path].Perm, 0o600), Content: content}
+}
+
+// PathsOf lists the files' paths.
+func PathsOf(files []File) []string {
+	paths := make([]string, len(files))
+	for i, f := range files {
+		paths[i] = f.Path
+	}
+	return paths
+}
+
 // WriteTask is the task that writes files, with their diff, and then does more.
 func (h *Host) WriteTask(id, name string, files []File, then ...tasks.Action) tasks.Task {
 	task := h.Task(id, name, h.Write(files...), tasks.Sequence(then...))

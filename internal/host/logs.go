@@ -11,7 +11,7 @@ import (
 )
 
 var errorLine = regexp.MustCompile(
-	`"level":"(warn|error|fatal|panic)"|^[EF]\d{4} |^(Error|panic|docker):| [EC] \| |flag provided|invalid value`)
+	`"level":"(warn|error|fatal|panic)"|^[EF]\d{4} |^(Error|panic|docker|containerd):| level=fatal | [EC] \| |flag provided|invalid value`)
 
 // WithLog adds the last lines that a script prints to an error.
 // Programs often print their usage after the cause, so earlier lines that tell of errors are kept too.

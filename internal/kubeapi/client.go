@@ -6,6 +6,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/tls"
+	"crypto/x509"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -16,8 +17,11 @@ import (
 	"sync/atomic"
 	"time"
 
+	"go.yaml.in/yaml/v3"
+
 	"github.com/etcdspray/etcdspray/internal/host"
 	"github.com/etcdspray/etcdspray/internal/spec"
+	"github.com/etcdspray/etcdspray/tasks"
 )
 
 // Client talks to one address, as one host sees it.
@@ -72,6 +76,29 @@ func Planned(h *host.Host, address string) *Client {
 // From has the same login, and dials from another host.
 func (c *Client) From(h *host.Host, address string) *Client { return &Client{h, address, c.login} }
 
+// KubectlFlags have the host's own kubectl talk to the same server. Every API server's certificate has the name kubernetes.
+func (c *Client) KubectlFlags() []string {
+	return []string{"--kubeconfig", c.Host.Paths.AdminConfig(), "--server", "https://" + c.address, "--tls-server-name", "kubernetes"}
+}
+
+// Certificate is the one that the server shows now.
+func (c *Client) Certificate(ctx context.Context) (*x509.Certificate, error) {
+	config, err := c.login(ctx)
+	if err != nil {
+		return nil, err
+	}
+	conn, err := c.Host.Conn.DialContext(ctx, "tcp", c.address)
+	if err != nil {
+		return nil, err
+	}
+	defer conn.Close()
+	secure := tls.Client(conn, config)
+	if err := secure.HandshakeContext(ctx); err != nil {
+		return nil, err
+	}
+	return secure.ConnectionState().PeerCertificates[0], nil
+}
+
 func (c *Client) do(ctx context.Context, method, path string, header http.Header, body []byte) ([]byte, error) {
 	config, err := c.login(ctx)
 	if err != nil {
@@ -90,7 +117,7 @@ func (c *Client) do(ctx context.Context, method, path string, header http.Header
 	}
 	defer response.Body.Close()
 	answer, err := io.ReadAll(response.Body)
-	if err != nil || response.StatusCode == http.StatusOK || response.StatusCode == http.StatusCreated {
+	if err != nil || response.StatusCode < http.StatusMultipleChoices {
 		return answer, err
 	}
 	if response.StatusCode == http.StatusNotFound {
@@ -135,33 +162,18 @@ func (c *Client) Read(ctx context.Context, path string) ([]byte, error) {
 }
 
 // Get gets one object.
-func Get[T any](ctx context.Context, c *Client, path string) (T, error) {
-	return get[T](ctx, c, path, http.Header{})
+func Get[T any](ctx context.Context, c *Client, path string) (result T, err error) {
+	answer, err := c.Read(ctx, path)
+	if err == nil {
+		err = json.Unmarshal(answer, &result)
+	}
+	return result, err
 }
 
 // List gets the objects of a collection.
 func List[T any](ctx context.Context, c *Client, path string) ([]T, error) {
 	list, err := Get[struct{ Items []T }](ctx, c, path)
 	return list.Items, err
-}
-
-// Names lists a collection, and spares the server all but the metadata.
-func (c *Client) Names(ctx context.Context, path string) ([]string, error) {
-	metadataOnly := http.Header{"Accept": {"application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1"}}
-	list, err := get[struct{ Items []Object }](ctx, c, path, metadataOnly)
-	names := make([]string, len(list.Items))
-	for i, item := range list.Items {
-		names[i] = item.Metadata.Name
-	}
-	return names, err
-}
-
-func get[T any](ctx context.Context, c *Client, path string, header http.Header) (result T, err error) {
-	answer, err := c.do(ctx, http.MethodGet, path, header, nil)
-	if err == nil {
-		err = json.Unmarshal(answer, &result)
-	}
-	return result, err
 }
 
 // Patch merges fields into an object. With a resourceVersion, it fails if the object has changed since.
@@ -171,4 +183,61 @@ func Patch[T any](ctx context.Context, c *Client, path string, fields T) error {
 		_, err = c.do(ctx, http.MethodPatch, path, http.Header{"Content-Type": {"application/merge-patch+json"}}, body)
 	}
 	return err
+}
+
+// PatchByName is Patch for an object of Kubernetes' own, in whose lists the items that the patch does not name stay.
+func (c *Client) PatchByName(ctx context.Context, path string, patch *yaml.Node) error {
+	var fields map[string]any
+	err := patch.Decode(&fields)
+	body, encodeErr := json.Marshal(fields)
+	if err = cmp.Or(err, encodeErr); err == nil {
+		_, err = c.do(ctx, http.MethodPatch, path, http.Header{"Content-Type": {"application/strategic-merge-patch+json"}}, body)
+	}
+	return err
+}
+
+// Delete succeeds if the object is gone already.
+func (c *Client) Delete(ctx context.Context, path string) error {
+	_, err := c.do(ctx, http.MethodDelete, path, http.Header{}, nil)
+	return UnlessAbsent(err)
+}
+
+// UnlessAbsent drops the error for an object that is not there.
+func UnlessAbsent(err error) error {
+	if errors.Is(err, ErrNotFound) {
+		return nil
+	}
+	return err
+}
+
+// writeTimeout is for an API server that is restarting, is busy with its first minutes, or has yet to learn a new kind.
+const writeTimeout = 2 * time.Minute
+
+// Retry repeats a request until it succeeds, or the server says that it never will.
+func Retry(request tasks.Action) tasks.Action {
+	return func(ctx context.Context) error {
+		return tasks.Until(ctx, writeTimeout, func(ctx context.Context) error {
+			err := request(ctx)
+			if errors.Is(err, ErrInvalid) {
+				return tasks.Hopeless(err)
+			}
+			return err
+		})
+	}
+}
+
+// EditConfigMap changes one key of a ConfigMap as it is at that moment, and does nothing if there is no such ConfigMap.
+func (c *Client) EditConfigMap(path, key string, edit func([]byte) ([]byte, error)) tasks.Action {
+	return Retry(func(ctx context.Context) error {
+		m, err := Get[ConfigMap](ctx, c, path)
+		if err != nil {
+			return UnlessAbsent(err)
+		}
+		edited, err := edit([]byte(m.Data[key]))
+		if err != nil || string(edited) == m.Data[key] {
+			return tasks.Hopeless(err)
+		}
+		m.Data = map[string]string{key: string(edited)}
+		return Patch(ctx, c, path, m)
+	})
 }

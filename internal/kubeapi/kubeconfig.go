@@ -3,6 +3,9 @@ package kubeapi
 import (
 	"crypto/tls"
 	"encoding/base64"
+	"net"
+	"regexp"
+	"strconv"
 
 	"go.yaml.in/yaml/v3"
 
@@ -37,4 +40,29 @@ func tlsConfig(kubeconfig []byte) *tls.Config {
 		admin = pki.Pair{}
 	}
 	return pki.TunnelConfig(admin, cas)
+}
+
+var serverLine = regexp.MustCompile(`(?m)^( *server: "?https://)([^"\s]*)`)
+
+// ServerIn gives the host and port of a kubeconfig's first server, or "".
+func ServerIn(kubeconfig []byte) string {
+	if match := serverLine.FindSubmatch(kubeconfig); match != nil {
+		return string(match[2])
+	}
+	return ""
+}
+
+// WithServer gives a kubeconfig another host and port, and keeps every other byte.
+func WithServer(kubeconfig []byte, endpoint string) []byte {
+	return serverLine.ReplaceAll(kubeconfig, []byte("${1}"+endpoint))
+}
+
+// LoopbackPort is the port of an endpoint on the host itself, and otherwise zero.
+func LoopbackPort(endpoint string) int {
+	name, port, _ := net.SplitHostPort(endpoint)
+	if name != "localhost" && !net.ParseIP(name).IsLoopback() {
+		return 0
+	}
+	number, _ := strconv.Atoi(port)
+	return number
 }

@@ -31,6 +31,20 @@ func Listeners() Script { return file("listeners.sh") }
 // Programs prints those of the programs that are installed.
 func Programs(names ...string) Script { return file("programs.sh", names...) }
 
+// ProgramVersions prints the path and the version of those that are installed.
+func ProgramVersions(names ...string) Script { return file("program-versions.sh", names...) }
+
+// SwapPrograms installs the programs in some directories, and keeps those that they replace in another.
+func SwapPrograms(keep, bin string, dirs ...string) Script {
+	return file("programs-swap.sh", prepend(dirs, "forth", keep, bin)...)
+}
+
+// SwapProgramsBack undoes SwapPrograms.
+func SwapProgramsBack(keep, bin string) Script { return file("programs-swap.sh", "back", keep, bin) }
+
+// RemoveDirectory deletes a directory of our own that holds no data.
+func RemoveDirectory(dir string) Script { return Command("rm", "-rf", dir) }
+
 // ListDirectory prints the names in a directory, if it is there.
 func ListDirectory(dir string) Script { return file("list-directory.sh", dir) }
 

@@ -10,7 +10,35 @@ func LoadKernelSettings(sysctlFile string) Script { return file("kernel.sh", sys
 
 // Kubeadm runs kubeadm, and drops its output.
 func Kubeadm(proxy Proxy, timeout time.Duration, args ...string) Script {
-	return proxy.around(file("kubeadm.sh", prepend(args, strconv.Itoa(int(timeout.Seconds())))...))
+	return proxy.around(KubeadmAt("kubeadm", timeout, args...))
+}
+
+// KubeadmAt is Kubeadm for one that is not installed yet, and needs no proxy.
+func KubeadmAt(kubeadm string, timeout time.Duration, args ...string) Script {
+	return file("kubeadm.sh", prepend(args, strconv.Itoa(int(timeout.Seconds())), kubeadm)...)
+}
+
+// RenderManifests has kubeadm make the control plane's manifests from the config.yaml and the patches in a directory.
+func RenderManifests(proxy Proxy, kubeadm, dir string) Script {
+	return proxy.around(file("kubeadm-render.sh", kubeadm, dir))
+}
+
+// ReissueAPIServerCertificate goes by the config.yaml in a scratch directory.
+func ReissueAPIServerCertificate(scratch, certDir string) Script {
+	return file("kubeadm-reissue.sh", scratch, certDir)
+}
+
+// RenewCertificates renews those that kubeadm knows by these names.
+func RenewCertificates(kubeadm, config, adminConfig string, names ...string) Script {
+	return file("kubeadm-renew.sh", prepend(names, kubeadm, config, adminConfig)...)
+}
+
+// EncryptionConfig prints one without its keys.
+func EncryptionConfig(name string) Script { return file("encryption-config.sh", name) }
+
+// RewriteObjects has the API server store every object of a resource anew.
+func RewriteObjects(resource string, kubectlFlags ...string) Script {
+	return file("rewrite-objects.sh", prepend(kubectlFlags, resource)...)
 }
 
 // KubeadmToken runs a subcommand of kubeadm token.
@@ -19,9 +47,7 @@ func KubeadmToken(kubeconfig string, args ...string) Script {
 }
 
 // KubeletLog prints what the kubelet has said lately.
-func KubeletLog() Script {
-	return Command("journalctl", "-u", "kubelet", "--since", "-5min", "-n", "100", "-o", "cat", "--no-pager", "-q")
-}
+func KubeletLog() Script { return UnitLog("kubelet") }
 
 // LinkPKI makes the certificate directory, and links kubeadm's usual one to it.
 func LinkPKI(dir, link string) Script { return file("link-pki.sh", dir, link) }

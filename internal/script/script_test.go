@@ -1,7 +1,9 @@
 package script
 
 import (
+	"crypto/sha256"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"os/exec"
@@ -86,5 +88,32 @@ func TestARestoreStopsWithoutRoom(t *testing.T) {
 	out, err := run(t, Restore{DataDir: t.TempDir()}.FromSnapshot(1<<60), "")
 	if err == nil || !strings.Contains(out, "KiB are needed") {
 		t.Errorf("got %q and %v", out, err)
+	}
+}
+
+func TestSwappingProgramsTwiceStillGoesBack(t *testing.T) {
+	dir := filepath.Join(t.TempDir(), awkward)
+	bin, staged, keep := dir+"/bin", dir+"/staged", dir+"/keep"
+	for file, content := range map[string]string{bin + "/example-kubelet": "old", staged + "/example-kubelet": "new"} {
+		if err := errors.Join(os.MkdirAll(filepath.Dir(file), 0o700), os.WriteFile(file, []byte(content), 0o700)); err != nil {
+			t.Fatal(err)
+		}
+	}
+	forth, show := SwapPrograms(keep, bin, staged), Command("cat", bin+"/example-kubelet")
+	out, err := run(t, Join(Environment(bin), forth, forth, show, SwapProgramsBack(keep, bin), show), "")
+	if err != nil || out != "newold" || len(matches(t, bin, "*")) != 1 {
+		t.Errorf("got %q and %v, and %q is left", out, err, matches(t, bin, "*"))
+	}
+}
+
+func TestAnEncryptionKeyStaysOnItsHost(t *testing.T) {
+	file := filepath.Join(t.TempDir(), "config")
+	if err := os.WriteFile(file, []byte("- name: key\n  secret: \"c2VjcmV0\"\n- identity: {}"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	sum := sha256.Sum256([]byte("c2VjcmV0"))
+	out, err := run(t, EncryptionConfig(file), "")
+	if want := fmt.Sprintf("- name: key\n  secret: %x\n- identity: {}\n", sum[:8]); err != nil || out != want {
+		t.Errorf("got %q and %v, want %q", out, err, want)
 	}
 }

@@ -19,7 +19,7 @@ func RemoveUnit(unit string, paths ...string) Script {
 
 // UnitLog prints the last lines of a unit.
 func UnitLog(unit string) Script {
-	return Join(Command("journalctl", "--sync"), Command("journalctl", "-u", unit, "-n", "100", "-o", "cat", "--no-pager"))
+	return Join(Command("journalctl", "--sync"), Command("journalctl", "-u", unit, "-n", "100", "-o", "cat", "--no-pager", "-q"))
 }
 
 // EnableTimer starts a timer anew. It is enabled last, so that a later run can judge by that.

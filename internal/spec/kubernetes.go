@@ -52,6 +52,11 @@ type Kubernetes struct {
 	Timeout                        time.Duration
 	// HasKubesprayDefaults is false for a cluster that was created without them, and so without CoreDNS.
 	HasKubesprayDefaults bool
+	// IsAdopted tells that another tool built the cluster, and has handed it over.
+	IsAdopted bool
+	// Serial is the batches in which workers change.
+	Serial  Serial
+	Renewal Renewal
 	// Kept lists the settings in which the fields above follow the running cluster, and not the inventory.
 	Kept []Difference
 	// Unsupported is why etcdspray cannot create this control plane, or nil. One that exists is no obstacle.
@@ -66,6 +71,11 @@ func (k *Kubernetes) HasNode(host string) bool {
 // IsControlPlane reports whether a host is one.
 func (k *Kubernetes) IsControlPlane(host string) bool {
 	return slices.ContainsFunc(k.ControlPlane, func(h *Host) bool { return h.Name == host })
+}
+
+// ImageOf is that of a component, as kubeadm names it.
+func (k *Kubernetes) ImageOf(component string, v Version) Image {
+	return Image{Repository: k.ImageRepository + "/" + component, Tag: "v" + v.String()}
 }
 
 // HasKubeProxy reports whether the cluster gets kube-proxy.

@@ -27,11 +27,14 @@ type Node struct {
 	// Patches are kubeadm's, and all are in PatchesDir.
 	Patches    []ConfigFile
 	PatchesDir string
+	Drain      Drain
 
 	// Files maps the names of programs to their downloads.
-	Files  map[string]File
-	Pause  Image
-	Images []Image
+	Files map[string]File
+	// Versions maps them to their versions.
+	Versions map[string]Version
+	Pause    Image
+	Images   []Image
 	// LoadBalancerImage is zero unless the node runs the local load balancer.
 	LoadBalancerImage Image
 	// NetworkImages and DNSImages are for the node's architecture.
@@ -75,6 +78,9 @@ type Kubelet struct {
 	// Flags are in the inventory's order, and a name may repeat.
 	Flags []Flag
 }
+
+// KubeletTarget starts the names of the patches that are for the kubelet.
+const KubeletTarget = "kubeletconfiguration"
 
 // ContainerdSocket is where containerd serves the kubelet.
 const ContainerdSocket = "unix:///var/run/containerd/containerd.sock"

@@ -21,6 +21,14 @@ type Paths struct {
 // Program is the path of a binary or script.
 func (p Paths) Program(name string) string { return path.Join(p.Bin, name) }
 
+// Staging is where the programs of an upgrade wait until it is the host's turn.
+func (p Paths) Staging() string { return path.Join(p.Bin, ".etcdspray-upgrade") }
+
+// Staged is the directory there with one version of a download.
+func (p Paths) Staged(name string, v Version) string {
+	return path.Join(p.Staging(), name+"-"+v.String())
+}
+
 // Docker is the path of the docker client.
 func (p Paths) Docker() string { return path.Join(p.DockerBin, "docker") }
 

@@ -20,8 +20,10 @@ type Running struct {
 	ClusterDNS string
 	// PodSubnets and DNSDomain are from kubeadm's configuration.
 	PodSubnets, DNSDomain string
-	// IsForeign tells that another tool has built the control plane.
-	HasControlPlane, IsForeign bool
+	// IsForeign tells that another tool has built the control plane, and IsAdopted that it has been handed over since.
+	HasControlPlane, IsForeign, IsAdopted bool
+	// NodeNames maps hosts to the names under which their kubelets have joined.
+	NodeNames map[string]string
 	// HasKubesprayDefaults and LocalLoadBalancerPort tell what etcdspray has created the control plane with. Zero is for none.
 	HasKubesprayDefaults  bool
 	LocalLoadBalancerPort int

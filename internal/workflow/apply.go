@@ -25,7 +25,7 @@ func AllParts() Parts {
 // Change says what a run is to do, and which dangers the user has accepted.
 type Change struct {
 	Parts
-	Prune, Migrate, AllowDowngrade, AllowDowntime bool
+	Prune, PruneNodes, Migrate, AllowDowngrade, AllowDowntime bool
 	// Remove and Replace name one member.
 	Remove, Replace string
 }
@@ -37,6 +37,10 @@ func (s *Session) Apply(ctx context.Context, change Change) (next []string, err 
 	if change.Prune && s.Limit != nil {
 		return nil, fmt.Errorf("--prune removes members that are on no host of the inventory, so %w; "+
 			"`etcdspray member remove` takes out one", ErrLimited)
+	}
+	if change.PruneNodes && s.Limit != nil {
+		return nil, fmt.Errorf("--prune-nodes removes nodes that are on no host of the inventory, so %w; "+
+			"`etcdspray node remove` takes out one", ErrLimited)
 	}
 	a := &application{Session: s, request: request{Change: change}}
 	err = s.converge(ctx, a.next, a.leftover)
@@ -59,6 +63,9 @@ func (a *application) next(ctx context.Context, _ bool) (Proposal, error) {
 		return Proposal{}, err
 	}
 	proposal, err := a.plan(v, req, applyStages)
+	if req.PruneNodes {
+		proposal, err = a.withPruning(ctx, v, proposal, err)
+	}
 	a.skippedWorkers = v.unseen != nil
 	a.advice = spec.Unique(a.advice, proposal.advice)
 	a.newMembers = append(a.newMembers, proposal.newMembers...)
@@ -103,7 +110,7 @@ func (s *Session) observeForApply(ctx context.Context, req request) (*view, requ
 		v, err = s.withFormerMembers(ctx, v)
 	}
 	if err == nil && req.Nodes {
-		v, req.workers, err = s.withWorkers(ctx, v, t, req.ControlPlane)
+		req.workers, err = s.observeWorkers(ctx, v, t, req.ControlPlane)
 	}
 	if err == nil && !req.isTargeted() {
 		err = s.observeKubernetes(ctx, v, req.Parts)

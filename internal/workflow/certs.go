@@ -1,6 +1,7 @@
 package workflow
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -18,13 +19,37 @@ func (s *Session) planCertificates(ctx context.Context, t tolerance, req request
 	return s.plan(v, req, stages)
 }
 
-// RenewCertificates reissues every leaf. If they had expired, it goes on to bring the cluster back.
-func (s *Session) RenewCertificates(ctx context.Context) error {
-	return s.converge(ctx, s.planRenewal, s.planRenewal)
+// Renewal says what a renewal may do.
+type Renewal struct {
+	// AllowRestart also renews Kubernetes' own certificates.
+	AllowRestart, AllowDowntime bool
 }
 
-func (s *Session) planRenewal(ctx context.Context, first bool) (Proposal, error) {
-	return s.planCertificates(ctx, allowDown, request{renew: first}, renewStages)
+// RenewCertificates reissues every leaf of etcd's. If they had expired, it goes on to bring the cluster back.
+func (s *Session) RenewCertificates(ctx context.Context, renewal Renewal) error {
+	pending := renewal.AllowRestart
+	next := func(ctx context.Context, first bool) (Proposal, error) {
+		v, err := s.observe(ctx, allowDown, s.workersWithCertificates()...)
+		if err == nil && pending && v.controlPlane.Exists() {
+			err = cmp.Or(v.checkOurs(), s.observeMore(ctx, v, allowDown, nil, s.workersInScope()))
+		}
+		if err != nil {
+			return Proposal{}, err
+		}
+		change := Change{Parts: Parts{Etcd: true}, AllowDowntime: renewal.AllowDowntime}
+		proposal, err := s.plan(v, request{Change: change, certificatesOnly: true, renew: first, renewKubernetes: pending}, renewStages)
+		if first && !pending && v.controlPlane.Exists() && !v.controlPlane.IsForeign() {
+			proposal.Notes = append(proposal.Notes, "Kubernetes' own certificates stay as they are; --allow-restart renews them too")
+		}
+		pending = pending && proposal.Then != ""
+		return proposal, err
+	}
+	return s.converge(ctx, next, s.planRenewal)
+}
+
+// planRenewal finds what is left of a change to etcd's certificates.
+func (s *Session) planRenewal(ctx context.Context, _ bool) (Proposal, error) {
+	return s.planCertificates(ctx, allowDown, request{}, renewStages)
 }
 
 // RotateCA replaces the CA, phase by phase.
@@ -43,10 +68,26 @@ func (s *Session) RotateCA(ctx context.Context, allowDowntime bool) error {
 // Certificates lists every copy of a certificate on every reachable host.
 func (s *Session) Certificates(ctx context.Context) ([]etcd.Certificate, error) {
 	v, err := s.observe(ctx, allowDown, s.workersWithCertificates()...)
+	if err == nil && v.controlPlane.Exists() && !v.controlPlane.IsForeign() {
+		err = s.observeMore(ctx, v, allowDown, nil, s.workersInScope())
+	}
 	if err != nil {
 		return nil, err
 	}
-	return slices.DeleteFunc(v.certificates(), func(c etcd.Certificate) bool { return !s.inScope(c.Host) }), nil
+	for _, h := range s.hosts {
+		if !h.Reachable() {
+			s.Warn(h.Err.Error())
+		}
+	}
+	all := v.certificates()
+	for _, c := range v.controlPlane.Certificates(v.want, s.hosts) {
+		all = append(all, etcd.Certificate{
+			Host: c.Host, File: c.File, Subject: c.Subject.CommonName, Expires: c.NotAfter, CA: c.IsCA, InUse: true,
+			MissingSANs: append([]string{}, c.MissingNames...), OtherCA: c.OtherCA,
+		})
+	}
+	slices.SortStableFunc(all, func(a, b etcd.Certificate) int { return cmp.Compare(a.Host, b.Host) })
+	return slices.DeleteFunc(all, func(c etcd.Certificate) bool { return !s.inScope(c.Host) }), nil
 }
 
 func (v *view) certificates() []etcd.Certificate {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/etcdspray/etcdspray/internal/host"
 	"github.com/etcdspray/etcdspray/internal/remote"
+	"github.com/etcdspray/etcdspray/internal/spec"
 	"github.com/etcdspray/etcdspray/tasks"
 )
 
@@ -35,17 +36,15 @@ func (s *Session) strictly() tolerance {
 
 // connect adds the hosts that it has not tried yet to the session, and locks them.
 func (s *Session) connect(ctx context.Context, names []string, t tolerance) error {
-	var untried []string
-	for _, name := range names {
-		if s.host(name) == nil && !slices.Contains(untried, name) {
-			untried = append(untried, name)
-		}
-	}
+	untried := slices.DeleteFunc(spec.Unique(names), func(name string) bool { return s.host(name) != nil })
 	added, err := s.logIn(ctx, untried)
 	if err != nil {
 		return err
 	}
 	s.hosts = append(s.hosts, added...)
+	for _, h := range added {
+		s.byName[h.Name] = h
+	}
 	if err := errors.Join(context.Cause(ctx), s.tolerate(added, t), s.checkDistinct()); err != nil {
 		return err
 	}

@@ -23,11 +23,13 @@ type view struct {
 	etcd         *etcd.State
 	controlPlane *controlplane.State
 	// The fields below are nil until observeKubernetes has looked, and where it has had no reason or no means to.
+	nodes           *node.State
+	kubeProxy       *addons.KubeProxy
 	balancers       *loadbalancer.State
 	addons          *addons.State
 	localKubeconfig []byte
-	// addonsErr is why they could not be seen.
-	addonsErr error
+	// nodesErr and addonsErr are why those could not be seen.
+	nodesErr, addonsErr error
 	// unseen says what could not be looked at, beside hosts.
 	unseen []string
 }
@@ -37,11 +39,7 @@ func (s *Session) observe(ctx context.Context, t tolerance, more ...string) (*vi
 	if err := s.connect(ctx, slices.Concat(s.Source.Roles().Core(), more), t); err != nil {
 		return nil, err
 	}
-	observed := resolve.Observed{Facts: map[string]*spec.Facts{}}
-	for _, h := range s.hosts {
-		observed.Facts[h.Name] = h.Facts
-	}
-	if err := s.look(ctx, s.Source.With(observed)); err != nil {
+	if err := s.look(ctx, s.hosts); err != nil {
 		return nil, err
 	}
 	v := &view{}
@@ -56,19 +54,33 @@ func (s *Session) observe(ctx context.Context, t tolerance, more ...string) (*vi
 	if v.etcd, err = etcd.ObserveWith(ctx, s.hosts, options); err != nil {
 		return nil, err
 	}
+	if err := s.resolve(ctx, v); err != nil || s.reportsOnly {
+		return v, err
+	}
+	return v, v.etcd.CheckLabel(v.want)
+}
+
+func (s *Session) facts() resolve.Observed {
+	observed := resolve.Observed{Facts: map[string]*spec.Facts{}}
+	for _, h := range s.hosts {
+		observed.Facts[h.Name] = h.Facts
+	}
+	return observed
+}
+
+// resolve builds the cluster that the inventory asks for, in the light of all hosts that have been looked at.
+func (s *Session) resolve(ctx context.Context, v *view) (err error) {
+	observed := s.facts()
 	if observed.Running, err = s.running(ctx, v); err != nil {
-		return nil, err
+		return err
 	}
 	v.source = s.Source.With(observed)
 	want, found := v.source.Build(s.others()...)
 	if err := found.Err(); err != nil {
-		return nil, err
+		return err
 	}
 	v.want = v.etcd.WithInherited(want)
-	if s.reportsOnly {
-		return v, nil
-	}
-	return v, v.etcd.CheckLabel(v.want)
+	return nil
 }
 
 func (s *Session) hostsOf(names []string) []*host.Host {
@@ -89,9 +101,9 @@ func (s *Session) others() []string {
 }
 
 // look asks each host everything at once.
-func (s *Session) look(ctx context.Context, source *resolve.Source) error {
-	errs := make([]error, len(s.hosts))
-	tasks.Each(s.Settings.Forks, s.hosts, func(i int, h *host.Host) {
+func (s *Session) look(ctx context.Context, hosts []*host.Host) error {
+	source, errs := s.Source.With(s.facts()), make([]error, len(hosts))
+	tasks.Each(s.Settings.Forks, hosts, func(i int, h *host.Host) {
 		if h.Paths, errs[i] = source.Paths(h.Name); errs[i] == nil && h.Reachable() {
 			h.Snapshot = host.Snapshot{}
 			errs[i] = h.Look(ctx, s.queries(h)...)
@@ -106,11 +118,15 @@ func (s *Session) look(ctx context.Context, source *resolve.Source) error {
 
 func (s *Session) queries(h *host.Host) []host.Query {
 	roles := s.Source.Roles()
-	if !slices.Contains(roles.Core(), h.Name) && !s.formerMembers[h.Name] {
-		return []host.Query{node.Query(), etcd.ClientQuery(h), controlplane.NodeQuery()}
+	queries := []host.Query{node.Query(), controlplane.NodeQuery()}
+	if len(roles.ControlPlane) > 0 {
+		queries = append(queries, loadbalancer.Query(h))
 	}
-	queries := append(etcd.Query(h, s.offline.Type), node.Query(), controlplane.NodeQuery())
-	if slices.Contains(roles.ControlPlane, h.Name) {
+	if !slices.Contains(roles.Core(), h.Name) && !s.formerMembers[h.Name] {
+		return append(queries, etcd.ClientQuery(h))
+	}
+	queries = append(queries, etcd.Query(h, s.offline.Type)...)
+	if slices.Contains(roles.ControlPlane, h.Name) || len(roles.ControlPlane) > 0 && s.formerMembers[h.Name] {
 		queries = append(queries, controlplane.Query(h)...)
 	}
 	return queries
@@ -119,8 +135,9 @@ func (s *Session) queries(h *host.Host) []host.Query {
 func (s *Session) running(ctx context.Context, v *view) (spec.Running, error) {
 	running := v.etcd.Running()
 	v.controlPlane.Describe(&running)
-	running.OnlyContainerd = map[string]bool{}
+	running.OnlyContainerd, running.NodeNames = map[string]bool{}, map[string]string{}
 	for _, h := range s.hosts {
+		running.NodeNames[h.Name] = h.NodeName()
 		running.OnlyContainerd[h.Name] = node.Serves(h, spec.ContainerdSocket) && !node.Serves(h, spec.CRISockets()["docker"])
 	}
 	if running.HasControlPlane || len(s.Source.Roles().ControlPlane) == 0 {

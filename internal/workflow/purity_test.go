@@ -56,10 +56,11 @@ func planEverythingTwice(t *testing.T, s *Session, saved backup.Backup) {
 	first, onlyEtcd := s.hosts[0].Name, Parts{Etcd: true}
 	restore := func(r Restore) request { return request{Change: all, recovering: true, restore: r} }
 	observed, planned := describe(v), 0
-	for name, c := range map[string]struct {
+	type command struct {
 		request request
 		stages  []stage
-	}{
+	}
+	commands := map[string]command{
 		"apply":   {apply, applyStages},
 		"remove":  {request{Change: Change{Parts: onlyEtcd, Remove: first}}, applyStages},
 		"replace": {request{Change: Change{Parts: onlyEtcd, Replace: first}}, applyStages},
@@ -69,7 +70,12 @@ func planEverythingTwice(t *testing.T, s *Session, saved backup.Backup) {
 		"recover": {restore(Restore{Services: spec.Services, FromMember: first}), restoreStages},
 		"defrag":  {request{}, defragStages},
 		"reset":   {request{}, resetStages},
-	} {
+	}
+	if v.nodes != nil {
+		commands["upgrade"], commands["adopt"] = command{request{Change: all, upgrade: true}, upgradeStages}, command{apply, adoptStages}
+		commands["node remove"] = command{request{Change: all, leavers: []leaver{{node: v.nodes.Nodes[first]}}}, removeStages}
+	}
+	for name, c := range commands {
 		once, firstErr := s.plan(v, c.request, c.stages)
 		twice, secondErr := s.plan(v, c.request, c.stages)
 		if a, b := describe(once), describe(twice); a != b || fmt.Sprint(firstErr) != fmt.Sprint(secondErr) {

@@ -5,7 +5,6 @@ package workflow
 import (
 	"context"
 	"errors"
-	"slices"
 	"time"
 
 	"github.com/etcdspray/etcdspray/internal/artifact"
@@ -54,6 +53,7 @@ type Session struct {
 	offline *spec.Cluster
 	dialer  *remote.Dialer
 	hosts   []*host.Host
+	byName  map[string]*host.Host
 	locks   []*tasks.Lock
 	// formerMembers holds hosts outside the core that are looked at as if they were in it.
 	formerMembers map[string]bool
@@ -65,6 +65,8 @@ type Session struct {
 	loginTimeout time.Duration
 	// reportsOnly is for status, which tells of what would stop another command.
 	reportsOnly bool
+	// adopts has the add-ons looked at although another tool has built the cluster.
+	adopts bool
 }
 
 // Open validates the inventory, and contacts no host yet. The context ends if a lock is lost.
@@ -75,10 +77,13 @@ func Open(ctx context.Context, config Config) (context.Context, *Session, error)
 	}
 	s := &Session{
 		Config: config, offline: offline, dialer: config.Settings.Dialer(),
-		formerMembers: map[string]bool{}, stamp: time.Now().UTC().Format("2006-01-02_15:04:05"),
+		byName: map[string]*host.Host{}, formerMembers: map[string]bool{}, stamp: time.Now().UTC().Format("2006-01-02_15:04:05"),
 	}
 	if s.Connect == nil {
 		s.Connect = ConnectSSH
+	}
+	if s.Store == nil {
+		s.Store = artifact.NewStore(artifact.Options{})
 	}
 	ctx, s.abort = context.WithCancelCause(ctx)
 	return ctx, s, nil
@@ -94,12 +99,7 @@ func (s *Session) Close() {
 // Hosts lists the hosts that were contacted.
 func (s *Session) Hosts() []*host.Host { return s.hosts }
 
-func (s *Session) host(name string) *host.Host {
-	if i := slices.IndexFunc(s.hosts, func(h *host.Host) bool { return h.Name == name }); i >= 0 {
-		return s.hosts[i]
-	}
-	return nil
-}
+func (s *Session) host(name string) *host.Host { return s.byName[name] }
 
 func (s *Session) isDryRun() bool { return s.Holder == "" }
 

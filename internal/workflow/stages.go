@@ -31,15 +31,64 @@ var (
 		rewireAPIServers,
 		shrinkEtcd,
 		stopIfEtcdIsUnfinished,
+		compareSettings,
+		fetchForSettings,
+		changeControlPlanes,
+		changeNodes,
+		awaitOldKubelets,
 		joinNewNodes,
+		scheduleRenewals,
 		runLoadBalancers,
+		changeKubeProxy,
 		installAddons,
+		forgetSettings,
 		stopIdleKubelets,
 		finishRemovals,
 		copyKubeconfig,
 		returnWhenAPIIsUp,
 		reportKubernetes,
 		reportUnlistedMembers,
+		reportUnlistedNodes,
+	}
+	upgradeStages = []stage{
+		checkInventory,
+		checkVersions,
+		compareAddons,
+		compareSettings,
+		fetchImages,
+		fetchForSettings,
+		checkHealthAndTakeSnapshot,
+		changeControlPlanes,
+		changeNodes,
+		scheduleRenewals,
+		changeKubeProxy,
+		installAddons,
+		forgetSettings,
+		reportKubernetes,
+		reportAbsentNodes,
+	}
+	removeStages = []stage{
+		checkInventory,
+		checkLeavers,
+		compareEtcdWithoutLeavers,
+		findEndpointToMove,
+		compareLoadBalancers,
+		fetchImages,
+		runLoadBalancers,
+		moveEndpoint,
+		drainLeavers,
+		growAndRollEtcd,
+		rewireAPIServers,
+		stopLeavingAPIServers,
+		shrinkEtcd,
+		resetLeavers,
+		finishRemovals,
+		deleteLeavers,
+	}
+	adoptStages = []stage{
+		checkInventory,
+		compareSettings,
+		adoptCluster,
 	}
 	renewStages = []stage{
 		checkInventory,
@@ -49,6 +98,8 @@ var (
 		rewireAPIServers,
 		shrinkEtcd,
 		finishRemovals,
+		stopIfEtcdIsUnfinished,
+		renewKubernetes,
 	}
 	rotateStages = []stage{
 		checkInventory,
@@ -93,7 +144,11 @@ type round struct {
 	recovery       etcd.Recovery
 	balancerChange loadbalancer.Change
 	addonChange    addons.Change
-	advice         []string
+	settings       settingsChange
+	// fromEndpoint is the address of a control plane that leaves and that the nodes depend on, and toEndpoint takes its place.
+	fromEndpoint, toEndpoint string
+	endpointPlan             tasks.Plan
+	advice                   []string
 	// leftOut holds what differs, and has been warned of elsewhere.
 	leftOut []string
 }
@@ -103,8 +158,10 @@ type request struct {
 	Change
 	// workers are those that the cluster does not have yet.
 	workers []*host.Host
-	// certificatesOnly and renew are for the subcommands of certs.
-	certificatesOnly, renew bool
+	// certificatesOnly, renew and renewKubernetes are for the subcommands of certs.
+	certificatesOnly, renew, renewKubernetes bool
+	upgrade                                  bool
+	leavers                                  []leaver
 	// recovering is set from a restore to the end of its command.
 	recovering bool
 	restore    Restore

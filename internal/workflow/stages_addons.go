@@ -9,7 +9,6 @@ import (
 	"slices"
 
 	"github.com/etcdspray/etcdspray/internal/atomicfile"
-	"github.com/etcdspray/etcdspray/internal/host"
 	"github.com/etcdspray/etcdspray/internal/kubeapi"
 	"github.com/etcdspray/etcdspray/internal/spec"
 	"github.com/etcdspray/etcdspray/tasks"
@@ -54,6 +53,7 @@ func compareLoadBalancers(r *round) (err error) {
 	}
 	r.balancerChange, err = loadbalancer.Plan(r.want, r.balancers, loadbalancer.Request{
 		Store: r.Store, API: r.api(), NewNodes: r.newNodes, ControlPlanes: r.ControlPlane, Workers: r.Nodes,
+		From: r.fromEndpoint, To: r.toEndpoint,
 	})
 	addsControlPlane := r.controlPlane.Exists() && len(r.newNodes) > 0 && r.want.Kubernetes.IsControlPlane(r.newNodes[0].Name)
 	skipsWorkers := !r.Nodes && len(r.Source.Roles().Workers) > 0 || len(r.workersInScope()) < len(r.Source.Roles().Workers)
@@ -80,11 +80,9 @@ func compareAddons(r *round) (err error) {
 	case observed == nil:
 		return nil
 	}
-	nodes := slices.DeleteFunc(slices.Clone(r.hosts), func(h *host.Host) bool {
-		return !slices.Contains(r.newNodes, h) && !controlplane.IsNode(r.want, h)
-	})
+	nodes := slices.Concat(r.joinedNodes(), r.newNodes)
 	r.addonChange, err = addons.Plan(r.want, observed, addons.Request{
-		Parts: r.Addons, Store: r.Store, API: r.api(), Nodes: nodes, NewNodes: r.newNodes, InScope: r.inScope,
+		Parts: r.Addons, Store: r.Store, API: r.api(), Nodes: nodes, NewNodes: r.newNodes, InScope: r.inScope, Pace: r.pace(),
 	})
 	return err
 }
@@ -122,11 +120,10 @@ func installAddons(r *round) error {
 // returnWhenAPIIsUp asks for another round if this one may bring back the API that the stages before it have lacked.
 func returnWhenAPIIsUp(r *round) error {
 	k := r.want.Kubernetes
-	if k == nil || !r.controlPlane.Exists() || r.api() != nil || r.isTargeted() {
+	if k == nil || !r.controlPlane.Exists() || r.controlPlane.API() != nil || r.isTargeted() {
 		return nil
 	}
-	needsAPI := r.wantsAddons(r.Parts) && !r.controlPlane.IsForeign() || r.balancers != nil && k.LocalLoadBalancer != nil ||
-		r.Client && k.LocalKubeconfig != ""
+	needsAPI := (r.wantsAddons(r.Parts) || r.ControlPlane || r.Nodes) && !r.controlPlane.IsForeign() || r.Client && k.LocalKubeconfig != ""
 	if needsAPI && len(r.Plan) > 0 {
 		r.Then = cmp.Or(r.Then, "what else there is to do shows once an API server is ready")
 	}

@@ -11,7 +11,7 @@ func (r *round) etcdRequest() etcd.Request {
 	return etcd.Request{
 		Store: r.Store, Clients: r.controlPlane.EtcdClients(r.want), Stamp: r.stamp,
 		ClientsOnly: !r.Etcd, Prune: r.Prune, Remove: r.Remove, Replace: r.Replace, AllowDowntime: r.AllowDowntime,
-		CertificatesOnly: r.certificatesOnly, Renew: r.renew, Recovering: r.recovering,
+		CertificatesOnly: r.certificatesOnly, Renew: r.renew, Recovering: r.recovering, Reinstalled: r.emptyNewNodes(),
 	}
 }
 

@@ -3,6 +3,7 @@ package workflow
 import (
 	"errors"
 	"slices"
+	"strings"
 
 	"github.com/etcdspray/etcdspray/internal/spec"
 	"github.com/etcdspray/etcdspray/tasks"
@@ -48,6 +49,28 @@ func (r *round) rewire(storage spec.Storage) error {
 	return err
 }
 
+// emptyNewNodes lists the hosts that join a running cluster with nothing of Kubernetes on them, as after a reset or a new system.
+func (r *round) emptyNewNodes() []string {
+	var names []string
+	for _, h := range r.newNodes {
+		if r.controlPlane.Exists() && !h.HasJoined() {
+			names = append(names, h.Name)
+		}
+	}
+	return names
+}
+
+func awaitOldKubelets(r *round) error {
+	var waits []tasks.Task
+	for _, name := range r.emptyNewNodes() {
+		if old := r.nodeOf(name); old.Reports() {
+			waits = append(waits, node.AwaitSilence(r.controlPlane.API(), name, old))
+		}
+	}
+	r.Plan.Add(waits...)
+	return nil
+}
+
 func joinNewNodes(r *round) error {
 	plan, err := controlplane.PlanJoin(r.want, r.controlPlane, r.newNodes, *r.etcdChange.Storage)
 	r.Plan.Append(plan)
@@ -70,11 +93,30 @@ func stopIdleKubelets(r *round) error {
 // reportKubernetes says what could not be seen, what differs and stays so, and what is wrong that no task fixes.
 func reportKubernetes(r *round) error {
 	r.Merge(tasks.Remarks{Warnings: r.unseen})
-	r.Merge(tasks.Remarks{Warnings: r.describe(r.differences())})
+	r.Merge(tasks.Remarks{Warnings: r.describeUnapplied()})
 	if len(r.Plan) == 0 {
 		r.Merge(tasks.Remarks{Faults: slices.Concat(r.controlPlane.Faults(), r.balancerChange.Faults)})
 	}
 	return nil
+}
+
+func reportUnlistedNodes(r *round) error {
+	if !r.Nodes || r.Limit != nil || r.PruneNodes || r.controlPlane.IsForeign() {
+		return nil
+	}
+	if unlisted := r.unlistedNodes(); unlisted != nil {
+		r.Notef("the inventory does not list the nodes %s; --prune-nodes removes them", strings.Join(unlisted, ", "))
+	}
+	return nil
+}
+
+func renewKubernetes(r *round) error {
+	if !r.renewKubernetes {
+		return nil
+	}
+	plan, err := controlplane.PlanRenewal(r.want, r.controlPlane, r.hosts, r.AllowDowntime)
+	r.Plan.Append(plan)
+	return err
 }
 
 func (v *view) lacksKubernetes() bool { return v.want.Kubernetes != nil && !v.controlPlane.Exists() }

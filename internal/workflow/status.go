@@ -17,11 +17,15 @@ import (
 // Status is all that an operator wants to know first. Healthy means that there is no problem of any kind.
 type Status struct {
 	etcd.Report
-	Events     *etcd.Report          `json:"events,omitempty"`
-	APIServers []controlplane.Server `json:"apiservers"`
+	Events      *etcd.Report          `json:"events,omitempty"`
+	APIServers  []controlplane.Server `json:"apiservers"`
+	Nodes       []Node                `json:"nodes,omitempty"`
+	Differences []Difference          `json:"differences,omitempty"`
 	// CertificatesExpire is the earliest expiry among the certificates in use.
 	CertificatesExpire time.Time      `json:"certificates_expire,omitzero"`
 	Problems           []spec.Problem `json:"problems"`
+	// Advice is what would make the cluster better, and is no problem.
+	Advice []string `json:"advice,omitempty"`
 }
 
 // maxStatusLogin overrules the five minutes that Kubespray's ansible.cfg allows.
@@ -35,11 +39,13 @@ func (s *Session) Status(ctx context.Context, warnBefore time.Duration) (*Status
 	if err != nil {
 		return nil, err
 	}
-	v, absentWorkers, err := s.withWorkers(ctx, v, allowAnything, false)
+	absentWorkers, err := s.observeWorkers(ctx, v, allowAnything, false)
 	if err != nil {
 		return nil, err
 	}
-	err = s.observeKubernetes(ctx, v, Parts{Nodes: true, Addons: addons.Parts{Network: true, DNS: true}})
+	parts := Parts{ControlPlane: v.controlPlane.Exists(), Nodes: true, Addons: addons.Parts{Network: true, DNS: true}}
+	err = s.observeKubernetes(ctx, v, parts)
+	isCompared := err == nil && v.controlPlane.Exists()
 	if err = cmp.Or(err, v.addonsErr); err != nil {
 		v.unseen = append(v.unseen, err.Error())
 	}
@@ -66,6 +72,10 @@ func (s *Session) Status(ctx context.Context, warnBefore time.Duration) (*Status
 	}
 	status.addAPIServers(v)
 	status.addAbsentNodes(v, absentWorkers)
+	status.addNodes(v)
+	if isCompared {
+		status.addDifferences(&round{Session: s, view: *v, request: request{Change: Change{Parts: parts}}})
+	}
 	if v.balancers != nil {
 		status.Problems = append(status.Problems, v.balancers.Problems(v.want)...)
 	}
@@ -76,7 +86,7 @@ func (s *Session) Status(ctx context.Context, warnBefore time.Duration) (*Status
 		status.add("stray-manifest", fixStrayManifest, "%s", stray)
 	}
 	status.addCertificates(v, warnBefore)
-	status.addKubernetesCertificates(v, warnBefore)
+	status.addKubernetesCertificates(v, s.hosts, warnBefore)
 	status.Healthy = len(status.Problems) == 0
 	return status, nil
 }
@@ -99,33 +109,20 @@ func (s *Status) addAPIServers(v *view) {
 	}
 }
 
-func (s *Status) addAbsentNodes(v *view, workers []*host.Host) {
-	fix := "etcdspray apply"
-	if v.controlPlane.IsForeign() {
-		fix = "add it with the tool that built the control plane, or take it out of the inventory"
-	}
-	for _, name := range v.controlPlane.Absent() {
-		s.add("node-absent", fix, "%s is in kube_control_plane, and has no API server", name)
-	}
-	for _, h := range workers {
-		s.add("node-absent", fix, "%s is in kube_node, and is not a node of the cluster", h.Name)
-	}
-	for _, unseen := range v.unseen {
-		s.add("nodes-unknown", "repair the API servers first", "%s", unseen)
-	}
-}
-
-func (s *Status) addKubernetesCertificates(v *view, warnBefore time.Duration) {
-	all := v.controlPlane.Expiries()
+func (s *Status) addKubernetesCertificates(v *view, hosts []*host.Host, warnBefore time.Duration) {
+	all := v.controlPlane.Certificates(v.want, hosts)
 	if len(all) == 0 {
 		return
 	}
-	first := slices.MinFunc(all, func(a, b controlplane.Expiry) int { return a.At.Compare(b.At) })
-	fix := "on each control plane: kubeadm certs renew all; then restart its static pods"
-	if first.CA {
+	first := slices.MinFunc(all, func(a, b controlplane.Certificate) int { return a.NotAfter.Compare(b.NotAfter) })
+	fix := "etcdspray certs renew --allow-restart"
+	switch {
+	case first.IsCA:
 		fix = "replace Kubernetes' CA, as its manual describes"
+	case v.controlPlane.IsForeign():
+		fix = "on each control plane: kubeadm certs renew all; then restart its static pods"
 	}
-	s.addExpiry(first.At, warnBefore, fix, first.File+" on "+first.Host)
+	s.addExpiry(first.NotAfter, warnBefore, fix, first.File+" on "+first.Host)
 }
 
 func (s *Status) addExpiry(at time.Time, warnBefore time.Duration, fix, what string) {

@@ -6,7 +6,9 @@ import (
 	"slices"
 
 	"github.com/etcdspray/etcdspray/internal/host"
+	"github.com/etcdspray/etcdspray/internal/kubeapi"
 	"github.com/etcdspray/etcdspray/internal/spec"
+	"github.com/etcdspray/etcdspray/tasks/controlplane"
 )
 
 // workersWithCertificates lists the workers that have etcd certificates.
@@ -21,60 +23,55 @@ func (s *Session) workersInScope() []string {
 	return slices.DeleteFunc(slices.Clone(s.Source.Roles().Workers), func(name string) bool { return !s.inScope(name) })
 }
 
-// withWorkers also looks at the workers that the cluster does not have, and gives those. Most others need not be contacted.
-func (s *Session) withWorkers(ctx context.Context, v *view, t tolerance, willInit bool) (*view, []*host.Host, error) {
+// observeWorkers also looks at the workers, and gives those that have yet to join. Only they must be as reachable as t says.
+func (s *Session) observeWorkers(ctx context.Context, v *view, t tolerance, willInit bool) ([]*host.Host, error) {
 	workers := s.workersInScope()
 	if len(workers) == 0 || !v.controlPlane.Exists() && !willInit {
-		return v, nil, nil
+		return nil, nil
 	}
-	nodes, listed := v.nodes(ctx)
-	if !listed {
-		return v, nil, nil
+	if v.observeNodes(ctx); v.nodesErr != nil {
+		v.unseen = append(v.unseen, "the workers are left as they are, since "+v.nodesErr.Error())
+		return nil, nil //nolint:nilerr // etcd must be repairable while the API is down.
 	}
-	isNode := func(name string) bool { return slices.Contains(nodes, v.source.NodeName(name)) }
-	absent := slices.DeleteFunc(slices.Clone(workers), isNode)
+	needed := slices.DeleteFunc(slices.Clone(workers), v.isNode)
 	// Another tool's workers are that tool's to add, and the rest are only compared, so none of them has to be up.
-	needed := absent
-	compared := slices.DeleteFunc(s.comparedWorkers(v, workers), func(name string) bool { return !isNode(name) })
-	if v.controlPlane.IsForeign() {
-		needed = nil
-		compared = append(compared, absent...)
+	if v.controlPlane.IsForeign() && !s.adopts {
+		needed, workers = nil, spec.Unique(needed, s.distinctWorkers(workers))
 	}
+	if err := s.observeMore(ctx, v, t, needed, workers); err != nil {
+		return nil, err
+	}
+	// A node that is named after its host's own name is known only now.
+	return slices.DeleteFunc(s.hostsOf(workers), func(h *host.Host) bool {
+		return !h.Usable() || v.isNode(h.Name) && controlplane.IsJoined(h)
+	}), nil
+}
+
+// observeMore adds workers to a view. The others may be down, whatever t says.
+func (s *Session) observeMore(ctx context.Context, v *view, t tolerance, needed, others []string) error {
 	contacted := len(s.hosts)
 	err := s.connect(ctx, needed, t)
 	if err == nil {
-		err = s.connect(ctx, compared, allowAnything)
+		err = s.connect(ctx, others, allowAnything)
 	}
-	if err == nil && len(s.hosts) > contacted {
-		v, err = s.observe(ctx, t)
+	if err != nil || len(s.hosts) == contacted {
+		return err
 	}
-	if err != nil {
-		return nil, nil, err
+	if err := s.look(ctx, s.hosts[contacted:]); err != nil {
+		return err
 	}
-	// A node that is named after its host's own name is known only now.
-	return v, slices.DeleteFunc(s.hostsOf(slices.DeleteFunc(absent, isNode)), func(h *host.Host) bool { return !h.Usable() }), nil
+	return s.resolve(ctx, v)
 }
 
-// nodes lists the cluster's nodes, or notes why it cannot.
-func (v *view) nodes(ctx context.Context) (names []string, listed bool) {
-	if !v.controlPlane.Exists() {
-		return nil, true
+// nodeOf is zero for a host that the cluster does not have.
+func (v *view) nodeOf(hostName string) kubeapi.Node {
+	if v.nodes == nil {
+		return kubeapi.Node{}
 	}
-	names, err := v.controlPlane.Nodes(ctx)
-	if err != nil {
-		v.unseen = append(v.unseen, "the workers are left as they are, since the cluster's nodes cannot be listed: "+err.Error())
-	}
-	return names, err == nil
+	return v.nodes.Nodes[v.source.NodeName(hostName)]
 }
 
-// comparedWorkers are all of them if each has a list of the control planes, or may need images from the bundle.
-func (s *Session) comparedWorkers(v *view, workers []string) []string {
-	k := v.want.Kubernetes
-	if k.LocalLoadBalancer != nil || s.Store != nil && s.Store.Bundle != nil && (k.Network != nil || k.DNS != nil) {
-		return slices.Clone(workers)
-	}
-	return s.distinctWorkers(workers)
-}
+func (v *view) isNode(hostName string) bool { return v.nodeOf(hostName).Metadata.Name != "" }
 
 // distinctWorkers picks a worker for each set of kubelet settings that no control plane has.
 // One that is like a host which is looked at anyway would tell nothing new, and need not be contacted.

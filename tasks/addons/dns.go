@@ -62,6 +62,10 @@ func (s *State) foreignDNS(d *spec.DNS) string {
 	return ""
 }
 
+func saysOnlyThatDNSRuns(variable string) bool {
+	return slices.Contains([]string{"dns_mode", "deploy_coredns", "skydns_server"}, variable)
+}
+
 func dnsImages(n *spec.Node) []spec.Image { return n.DNSImages }
 
 func (p *planner) planDNS() {
@@ -70,9 +74,7 @@ func (p *planner) planDNS() {
 	}
 	d := *p.want.Kubernetes.DNS
 	if foreign := p.foreignDNS(&d); foreign != "" {
-		names := slices.DeleteFunc(record{}.changed(d.Variables), func(name string) bool {
-			return slices.Contains([]string{"dns_mode", "deploy_coredns", "skydns_server"}, name)
-		})
+		names := slices.DeleteFunc(record{}.changed(d.Variables), saysOnlyThatDNSRuns)
 		p.differs("etcdspray does not touch a DNS that it has not installed", foreign, names...)
 		return
 	}
@@ -91,9 +93,11 @@ func (p *planner) planDNS() {
 
 func (p *planner) planInstallDNS(d *spec.DNS) {
 	h := p.API.Host
-	task := h.Task("dns.install", "install CoreDNS", install(p.API, dnsRecord, d.Variables, func() []byte { return templates.CoreDNS(d) }))
+	i := &installation{api: p.API, name: dnsRecord, variables: d.Variables, objects: templates.CoreDNS(d)}
+	task := h.Task("dns.install", "install CoreDNS", i.apply)
 	task.Diff = p.dns.diff(dnsRecord, d.Variables)
 	if p.hasDNS() {
+		p.differs("", "CoreDNS", p.dns.changed(d.Variables)...)
 		task.Name, task.Disruptive = "update CoreDNS", true
 	}
 	if !p.change.HasNetwork {
@@ -104,6 +108,11 @@ func (p *planner) planInstallDNS(d *spec.DNS) {
 	wait := h.Task("dns.wait", "wait until DNS answers at "+d.Address)
 	check := func(ctx context.Context) ([]kubeapi.Pod, error) { return checkDNS(ctx, p.API, d) }
 	wait.Verify = tasks.Sequence(await(p.API, check), finish(p.API, dnsRecord))
+	if p.hasDNS() {
+		task.Do, task.Verify, task.Undo = tasks.Sequence(i.save, i.apply), wait.Verify, i.undo(await(p.API, check))
+		p.updates = append(p.updates, task)
+		return
+	}
 	p.installs = append(p.installs, task)
 	p.waits = append(p.waits, wait)
 }
@@ -115,7 +124,7 @@ func checkDNS(ctx context.Context, api *kubeapi.Client, d *spec.DNS) ([]kubeapi.
 	}
 	status := deployment.Status
 	isCurrent := status.ObservedGeneration >= deployment.Metadata.Generation && status.UpdatedReplicas == status.Replicas
-	if !isCurrent || status.ReadyReplicas < d.Replicas {
+	if !isCurrent || status.ReadyReplicas < deployment.Spec.Replicas {
 		pods, err := podsOf(ctx, api, deployment)
 		return pods, cmp.Or(err, errors.New("CoreDNS is not up"))
 	}

@@ -93,7 +93,7 @@ func (p *planner) asked(wanted spec.NodeMetadata) spec.NodeMetadata {
 // patchNode tries again if the node's controllers have changed it meanwhile.
 func patchNode(api *kubeapi.Client, wanted spec.NodeMetadata) tasks.Action {
 	path := kubeapi.NodesPath + "/" + wanted.NodeName
-	return retry(func(ctx context.Context) error {
+	return kubeapi.Retry(func(ctx context.Context) error {
 		n, err := kubeapi.Get[kubeapi.Node](ctx, api, path)
 		if err != nil {
 			return err

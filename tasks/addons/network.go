@@ -52,16 +52,37 @@ func (p *planner) planNetwork() error {
 		})
 		p.differs("etcdspray does not touch a pod network that it has not installed", foreign, names...)
 	case len(ours(p.daemonSets)) > 0 && installed != "" && installed != n.Plugin:
-		p.differs("etcdspray does not replace a pod network", "the plugin, which is "+installed, "kube_network_plugin")
+		p.refuse("the pod network, which is "+installed, "kube_network_plugin")
 	case p.lacksNetwork(n):
 		return p.planInstallNetwork(n)
+	case len(p.network.changed(n.Variables)) > 0:
+		return p.planChangeNetwork(n)
 	default:
-		p.differs("etcdspray does not change a running pod network", n.Plugin, p.network.changed(n.Variables)...)
 		if len(p.NewNodes) > 0 && p.takeFromBundle("the pod network", p.NewNodes, networkImages) {
 			p.waits = append(p.waits, p.awaitNetworkTask(false))
 		}
 	}
 	return nil
+}
+
+// fixedNetworkVariables decide how the nodes pass packets on, which all must agree on at every moment, or shape a pool when it is made.
+var fixedNetworkVariables = []string{
+	"flannel_backend_type", "flannel_vxlan_vni", "flannel_vxlan_port",
+	"calico_network_backend", "calico_vxlan_mode", "calico_vxlan_mode_ipv6", "calico_ipip_mode",
+	"calico_pool_blocksize", "calico_pool_blocksize_ipv6", "nat_outgoing", "nat_outgoing_ipv6",
+}
+
+func (p *planner) planChangeNetwork(n *spec.Network) error {
+	changed := p.network.changed(n.Variables)
+	for _, name := range changed {
+		if has := p.network.variables[name]; slices.Contains(fixedNetworkVariables, name) {
+			p.refuse("what "+n.Plugin+" runs with, which is "+has, name)
+			p.change.Warnf("%s is left as it is, since it cannot change %s from %s", n.Plugin, name, has)
+			return nil
+		}
+	}
+	p.differs("", n.Plugin, changed...)
+	return p.planInstallNetwork(n)
 }
 
 func (p *planner) planInstallNetwork(n *spec.Network) error {
@@ -76,18 +97,29 @@ func (p *planner) planInstallNetwork(n *spec.Network) error {
 	if !p.mayInstall("the pod network") || !p.takeFromBundle("the pod network", p.Nodes, networkImages) {
 		return nil
 	}
-	var objects []byte
-	task := p.API.Host.Task("network.install",
-		"install "+n.Plugin, install(p.API, networkRecord, n.Variables, func() []byte { return objects }))
+	i := &installation{api: p.API, name: networkRecord, variables: n.Variables}
+	task := p.API.Host.Task("network.install", "install "+n.Plugin, i.apply)
 	task.Diff = p.network.diff(networkRecord, n.Variables)
+	isUpdate := len(ours(p.daemonSets)) > 0
 	task.Prepare = func(ctx context.Context) (err error) {
-		objects, err = networkObjects(ctx, p.want.Kubernetes, p.Store)
+		if i.objects, err = networkObjects(ctx, p.want.Kubernetes, p.Store); err == nil && isUpdate && n.Plugin != spec.CustomCNI {
+			i.objects, err = withRestart(i.objects, n.Variables, p.Pace)
+		}
 		return err
 	}
+	if n.Plugin != spec.CustomCNI {
+		i.replaced = ours(p.daemonSets)
+	}
 	wait := p.awaitNetworkTask(true)
-	wait.Verify = tasks.Sequence(wait.Verify, finish(p.API, networkRecord))
-	p.installs = append(p.installs, task)
-	p.waits = append(p.waits, wait)
+	isUp := wait.Verify
+	wait.Verify = tasks.Sequence(isUp, finish(p.API, networkRecord))
+	if p.network.finished && (isUpdate || n.Plugin == spec.CustomCNI) {
+		task.Name, task.Disruptive = "update "+n.Plugin, true
+		task.Do, task.Verify, task.Undo = tasks.Sequence(i.save, i.apply), wait.Verify, i.undo(isUp)
+		p.updates = append(p.updates, task)
+	} else {
+		p.installs, p.waits = append(p.installs, task), append(p.waits, wait)
+	}
 	p.change.HasNetwork = true
 	return nil
 }
@@ -99,7 +131,13 @@ func (p *planner) awaitNetworkTask(all bool) tasks.Task {
 		return slices.Contains(names, n.Metadata.Name) || all && n.Status.Conditions.Of("Ready").Status != "Unknown"
 	}
 	task := p.API.Host.Task("network.wait", "wait until the nodes are Ready")
-	task.Verify = await(p.API, func(ctx context.Context) ([]kubeapi.Pod, error) { return checkNetwork(ctx, p.API, isAwaited) })
+	task.Verify = await(p.API, func(ctx context.Context) ([]kubeapi.Pod, error) {
+		pods, err := checkNetwork(ctx, p.API, isAwaited)
+		if err == nil && all {
+			return checkRollouts(ctx, p.API, kubeapi.Metadata.IsOurs)
+		}
+		return pods, err
+	})
 	return task
 }
 

@@ -21,6 +21,7 @@ type Request struct {
 	Nodes, NewNodes []*host.Host
 	// InScope tells the hosts that may change, contacted or not.
 	InScope func(host string) bool
+	Pace    Pace
 }
 
 // Change has two plans: Images comes before anything joins, and Plan after.
@@ -32,7 +33,7 @@ type Change struct {
 	HasNetwork bool
 }
 
-// Plan installs what is missing. The network and DNS start side by side, and are then awaited in turn.
+// Plan installs what is missing, and updates what has changed. The network and DNS start side by side, and are then awaited in turn.
 func Plan(want *spec.Cluster, observed *State, request Request) (Change, error) {
 	p := &planner{want: want, State: observed, Request: request, images: map[*host.Host][]spec.Image{}}
 	p.change.HasNetwork = observed.network.finished || observed.readyNode() != ""
@@ -53,6 +54,7 @@ func Plan(want *spec.Cluster, observed *State, request Request) (Change, error) 
 	for _, wait := range p.waits {
 		p.change.Plan.Add(wait)
 	}
+	p.change.Plan.Add(p.updates...)
 	if request.Network || request.DNS {
 		p.change.Merge(tasks.Remarks{Warnings: observed.outages()})
 	}
@@ -63,9 +65,9 @@ type planner struct {
 	want *spec.Cluster
 	*State
 	Request
-	change          Change
-	images          map[*host.Host][]spec.Image
-	installs, waits []tasks.Task
+	change                   Change
+	images                   map[*host.Host][]spec.Image
+	installs, waits, updates []tasks.Task
 }
 
 // mayInstall says why not, if it is for --limit.
@@ -95,6 +97,11 @@ func (p *planner) takeFromBundle(name string, hosts []*host.Host, imagesOf func(
 
 func (p *planner) differs(why, what string, variables ...string) {
 	p.change.Differences = append(p.change.Differences, spec.Difference{Host: p.API.Host.Name, Variables: variables, What: what, Why: why})
+}
+
+func (p *planner) refuse(what, variable string) {
+	p.change.Differences = append(p.change.Differences,
+		spec.Difference{Host: p.API.Host.Name, Variables: []string{variable}, What: what, Remedy: spec.RemedyUndo})
 }
 
 func (p *planner) newNodeNames() []string {

@@ -120,11 +120,16 @@ func TestInstalledCluster(t *testing.T) {
 	c.request.NewNodes = nil
 
 	c.want = tasktest.Want(t, flannel+"flannel_backend_type: host-gw\ndns_memory_limit: 1Gi\ncoredns_svc_name: other")
-	change := c.plans("a:dns.install | a:dns.wait", "[flannel_backend_type]", "a Service keeps its name")
+	change := c.plans("a:dns.install", "cannot change flannel_backend_type from vxlan", "a Service keeps its name")
 	tasktest.Contains(t, change.Plan[0].Tasks[0].Diff, "-dns_memory_limit: 300Mi", "+dns_memory_limit: 1Gi")
 
 	c.want = tasktest.Want(t, "kube_network_plugin: calico")
-	c.plans("", "does not replace a pod network")
+	c.plans("", "the pod network, which is flannel", spec.RemedyUndo)
+
+	c.want = tasktest.Want(t, flannel+"flannel_interface: eth1")
+	if update := c.plans("a:network.install").Plan[0].Tasks[0]; !update.Disruptive || update.Undo == nil {
+		t.Errorf("%q is not disruptive, or cannot be rolled back", update.Name)
+	}
 }
 
 func (c *cluster) withPods(pods ...string) *cluster {

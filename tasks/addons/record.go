@@ -1,19 +1,21 @@
 package addons
 
 import (
+	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/aymanbagabas/go-udiff"
+	"go.yaml.in/yaml/v3"
 
 	"github.com/etcdspray/etcdspray/internal/kubeapi"
 	"github.com/etcdspray/etcdspray/internal/spec"
+	"github.com/etcdspray/etcdspray/internal/yamltree"
 	"github.com/etcdspray/etcdspray/tasks"
 	"github.com/etcdspray/etcdspray/templates"
 )
@@ -36,7 +38,7 @@ func recordPath(name string) string { return kubeapi.ConfigMapPath("kube-system"
 func readRecord(ctx context.Context, api *kubeapi.Client, name string) (record, error) {
 	m, err := kubeapi.Get[kubeapi.ConfigMap](ctx, api, recordPath(name))
 	if err != nil {
-		return record{}, unlessAbsent(err)
+		return record{}, kubeapi.UnlessAbsent(err)
 	}
 	r := record{variables: map[string]string{}, finished: m.Data["finished"] == "true"}
 	if err := json.Unmarshal([]byte(m.Data["variables"]), &r.variables); err != nil {
@@ -62,39 +64,69 @@ func (r record) diff(name string, variables map[string]string) string {
 	return udiff.Unified(name, name, lines(r.variables), lines(variables))
 }
 
-// writeTimeout is for an API server that is busy with its first minutes, or has yet to learn a kind that the same objects define.
-const writeTimeout = 2 * time.Minute
-
-func retry(write tasks.Action) tasks.Action {
-	return func(ctx context.Context) error {
-		return tasks.Until(ctx, writeTimeout, func(ctx context.Context) error {
-			err := write(ctx)
-			if errors.Is(err, kubeapi.ErrInvalid) {
-				return tasks.Hopeless(err)
-			}
-			return err
-		})
-	}
+// installation applies an add-on's record, and then its objects, which are known only once the plan has been prepared.
+type installation struct {
+	api       *kubeapi.Client
+	name      string
+	variables map[string]string
+	objects   []byte
+	// replaced holds DaemonSets of ours that go unless the objects have them.
+	replaced []kubeapi.Workload
+	// restore is nil for a first installation, which has nothing to go back to.
+	restore tasks.Action
 }
 
-// install applies the record, and then the objects, which are known only once the plan has been prepared.
-func install(api *kubeapi.Client, name string, variables map[string]string, objects func() []byte) tasks.Action {
-	return func(ctx context.Context) error {
-		values, err := json.MarshalIndent(variables, "", "  ")
-		if err != nil {
+func (i *installation) record() []byte {
+	// A map of strings can be encoded.
+	values, _ := json.MarshalIndent(i.variables, "", "  ")
+	return templates.Record(i.name, string(values))
+}
+
+// save is for an add-on that runs.
+func (i *installation) save(ctx context.Context) (err error) {
+	all := [][]byte{i.objects}
+	for _, d := range i.replaced {
+		all = append(all, stub("apps/v1", "DaemonSet", d.Metadata))
+	}
+	i.restore, err = i.api.Save(ctx, bytes.Join(append(all, i.record()), []byte("\n---\n")))
+	return err
+}
+
+func (i *installation) apply(ctx context.Context) error {
+	for _, documents := range [][]byte{i.record(), i.objects} {
+		if err := kubeapi.Retry(func(ctx context.Context) error { return i.api.Apply(ctx, documents) })(ctx); err != nil {
 			return err
 		}
-		for _, documents := range [][]byte{templates.Record(name, string(values)), objects()} {
-			if err := retry(func(ctx context.Context) error { return api.Apply(ctx, documents) })(ctx); err != nil {
+	}
+	documents, _ := yamltree.Documents(i.objects)
+	for _, d := range i.replaced {
+		if !slices.ContainsFunc(documents, func(object *yaml.Node) bool { return isObject(object, "DaemonSet", d.Metadata) }) {
+			if err := i.api.Delete(ctx, daemonSetPath(d.Metadata)); err != nil {
 				return err
 			}
 		}
-		return nil
 	}
+	return nil
+}
+
+// undo puts the saved objects back, and waits for their pods.
+func (i *installation) undo(areBack tasks.Action) tasks.Action {
+	return func(ctx context.Context) error { return tasks.Sequence(i.restore, tasks.Interruptible(areBack))(ctx) }
+}
+
+func isObject(object *yaml.Node, kind string, m kubeapi.Metadata) bool {
+	field := func(keys ...string) string { return yamltree.Text(yamltree.Child(object, keys...)) }
+	return field("kind") == kind && field("metadata", "name") == m.Name && cmp.Or(field("metadata", "namespace"), "default") == m.Namespace
+}
+
+// stub names an object. Applied, it makes the object ours and changes nothing that its pods see.
+func stub(apiVersion, kind string, m kubeapi.Metadata) []byte {
+	return fmt.Appendf(nil, "{apiVersion: %s, kind: %s, metadata: {name: %q, namespace: %q, annotations: {etcdspray/adopted: %q}}}\n",
+		apiVersion, kind, m.Name, m.Namespace, "true")
 }
 
 func finish(api *kubeapi.Client, name string) tasks.Action {
-	return retry(func(ctx context.Context) error {
+	return kubeapi.Retry(func(ctx context.Context) error {
 		return kubeapi.Patch(ctx, api, recordPath(name), kubeapi.ConfigMap{Data: map[string]string{"finished": "true"}})
 	})
 }

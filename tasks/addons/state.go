@@ -1,10 +1,9 @@
-// Package addons looks after what lives in the Kubernetes API: the pod network, CoreDNS, and the nodes' labels and taints.
-// It touches no network and no DNS that somebody else has installed.
+// Package addons looks after what lives in the Kubernetes API: kube-proxy, the pod network, CoreDNS, and the nodes' labels and taints.
+// It touches no network and no DNS that somebody else has installed, until they are adopted.
 package addons
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -23,6 +22,8 @@ type State struct {
 	services    []kubeapi.Service
 	// corefile is zero if there is no such ConfigMap.
 	corefile kubeapi.Object
+	// flannelConfig is the net-conf.json of a flannel that somebody else has installed.
+	flannelConfig string
 	// nodes are listed only if something depends on them.
 	nodes []kubeapi.Node
 }
@@ -61,24 +62,22 @@ func Observe(ctx context.Context, k *spec.Kubernetes, api *kubeapi.Client) (*Sta
 		})
 		group.Go(func() (err error) {
 			s.corefile, err = kubeapi.Get[kubeapi.Object](ctx, api, kubeapi.ConfigMapPath("kube-system", "coredns"))
-			return unlessAbsent(err)
+			return kubeapi.UnlessAbsent(err)
 		})
 	}
 	err := group.Wait()
 	if err == nil && (len(k.Metadata) > 0 || k.Network != nil && s.lacksNetwork(k.Network) || k.DNS != nil && s.lacksDNS(k.DNS)) {
 		s.nodes, err = kubeapi.List[kubeapi.Node](ctx, api, kubeapi.NodesPath)
 	}
+	if d, found := s.foreignFlannel(); found && err == nil {
+		var m kubeapi.ConfigMap
+		m, err = kubeapi.Get[kubeapi.ConfigMap](ctx, api, kubeapi.ConfigMapPath(d.Metadata.Namespace, "kube-flannel-cfg"))
+		s.flannelConfig, err = m.Data["net-conf.json"], kubeapi.UnlessAbsent(err)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("the pod network, DNS, labels and taints cannot be seen: %w", err)
 	}
 	return s, nil
-}
-
-func unlessAbsent(err error) error {
-	if errors.Is(err, kubeapi.ErrNotFound) {
-		return nil
-	}
-	return err
 }
 
 // readyNode names a node on which some pod network works, or is "".

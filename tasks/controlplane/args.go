@@ -1,7 +1,6 @@
 package controlplane
 
 import (
-	"cmp"
 	"maps"
 	"slices"
 
@@ -18,13 +17,11 @@ type args struct {
 	root   *yaml.Node
 	owner  []string
 	asList bool
-	// key is for reading flags under another name than extraArgs.
-	key string
 }
 
 func (a args) all() map[string]string {
 	all := map[string]string{}
-	n := yamltree.Child(yamltree.Child(a.root, a.owner...), cmp.Or(a.key, "extraArgs"))
+	n := yamltree.Child(yamltree.Child(a.root, a.owner...), "extraArgs")
 	for _, item := range yamltree.Items(n) {
 		all[yamltree.Text(yamltree.Child(item, "name"))] = yamltree.Text(yamltree.Child(item, "value"))
 	}
@@ -54,16 +51,19 @@ func (a args) set(name, value string) {
 		return
 	}
 	list := a.Branch(owner, "extraArgs", yaml.SequenceNode)
-	list.Content = slices.DeleteFunc(list.Content, func(item *yaml.Node) bool {
-		return yamltree.Text(yamltree.Child(item, "name")) == name
-	})
+	isNamed := func(item *yaml.Node) bool { return yamltree.Text(yamltree.Child(item, "name")) == name }
+	at := slices.IndexFunc(list.Content, isNamed)
+	list.Content = slices.DeleteFunc(list.Content, isNamed)
 	list.Style = 0
 	a.Changed = true
+	if at < 0 {
+		at = len(list.Content)
+	}
 	if value != "" {
 		item := &yaml.Node{Kind: yaml.MappingNode}
 		a.Set(item, "name", name)
 		a.Set(item, "value", value)
-		list.Content = append(list.Content, item)
+		list.Content = slices.Insert(list.Content, at, item)
 	}
 }
 

@@ -26,8 +26,10 @@ type configEdit struct {
 
 var documentStart = regexp.MustCompile(`(?m)^---.*\n`)
 
-// apply edits the ClusterConfiguration among a file's documents. All else, and a file that is right, keeps every byte.
-func (c configEdit) apply(file []byte) ([]byte, error) {
+func (c configEdit) apply(file []byte) ([]byte, error) { return editClusterConfig(file, c.edit) }
+
+// editClusterConfig edits the ClusterConfiguration among a file's documents. All else, and a file that is right, keeps every byte.
+func editClusterConfig(file []byte, edit func(root *yaml.Node) (changed bool)) ([]byte, error) {
 	start := 0
 	for _, separator := range append(documentStart.FindAllIndex(file, -1), []int{len(file), len(file)}) {
 		var doc yaml.Node
@@ -35,7 +37,7 @@ func (c configEdit) apply(file []byte) ([]byte, error) {
 			return nil, err
 		}
 		if len(doc.Content) == 1 && yamltree.Text(yamltree.Child(doc.Content[0], "kind")) == "ClusterConfiguration" {
-			if !c.edit(doc.Content[0]) {
+			if !edit(doc.Content[0]) {
 				return file, nil
 			}
 			edited, err := yamltree.Encode(&doc)
@@ -49,8 +51,7 @@ func (c configEdit) apply(file []byte) ([]byte, error) {
 
 func (c configEdit) edit(root *yaml.Node) (changed bool) {
 	e := &yamltree.Editor{}
-	version := strings.TrimPrefix(yamltree.Text(yamltree.Child(root, "apiVersion")), "kubeadm.k8s.io/")
-	asList := !slices.Contains([]string{"v1beta1", "v1beta2", "v1beta3"}, version)
+	asList := isV1beta4(root)
 	apiArgs := args{Editor: e, root: root, owner: []string{"apiServer"}, asList: asList}
 	have := wiring{servers: splitList(apiArgs.all()[flagServers], ","), overrides: apiArgs.all()[flagOverrides]}
 	stacked := c.want.Type == spec.TypeKubeadm
@@ -73,6 +74,12 @@ func (c configEdit) edit(root *yaml.Node) (changed bool) {
 		c.editExternal(e, root, wanted.servers)
 	}
 	return e.Changed
+}
+
+// isV1beta4 also holds for what comes after it.
+func isV1beta4(root *yaml.Node) bool {
+	version := strings.TrimPrefix(yamltree.Text(yamltree.Child(root, "apiVersion")), "kubeadm.k8s.io/")
+	return !slices.Contains([]string{"v1beta1", "v1beta2", "v1beta3"}, version)
 }
 
 func (c configEdit) editExternal(e *yamltree.Editor, root *yaml.Node, servers []string) {

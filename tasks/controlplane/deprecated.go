@@ -1,10 +1,28 @@
 package controlplane
 
 import (
+	"context"
+	"errors"
+	"maps"
+	"slices"
+
 	"github.com/etcdspray/etcdspray/internal/host"
+	"github.com/etcdspray/etcdspray/internal/kubeapi"
 	"github.com/etcdspray/etcdspray/internal/spec"
 	"github.com/etcdspray/etcdspray/tasks"
 )
+
+// Nodes lists the names of the nodes that the cluster has.
+//
+// Deprecated: ask the server that API gives.
+func (s *State) Nodes(ctx context.Context) ([]string, error) {
+	api := s.readyAPI()
+	if api == nil {
+		return nil, errors.New("no API server is ready")
+	}
+	nodes, err := kubeapi.ListNodes(ctx, api)
+	return slices.Sorted(maps.Keys(nodes)), err
+}
 
 // Planner plans changes to the control plane. Each plan it gives continues from those before.
 //

@@ -19,28 +19,26 @@ func (s *State) Describe(running *spec.Running) {
 			running.Kubernetes = server.host.KubeadmVersion()
 		}
 	}
-	running.HasControlPlane, running.IsForeign = s.Exists(), s.IsForeign()
+	running.HasControlPlane, running.IsForeign, running.IsAdopted = s.Exists(), s.IsForeign(), s.IsAdopted()
 	for _, server := range s.established() {
 		running.Kubernetes = server.manifest.version()
 		if ca := server.manifest.flag("client-ca-file"); ca != "" {
 			running.KubeCerts = path.Dir(ca)
 		}
 		if templates.IsOurs(server.config) {
-			running.HasKubesprayDefaults, running.LocalLoadBalancerPort = templates.CreatedWith(server.config)
+			defaults, port := templates.CreatedWith(server.config)
+			running.HasKubesprayDefaults, running.LocalLoadBalancerPort = defaults, cmp.Or(running.LocalLoadBalancerPort, port)
 		}
 		networking := yamltree.Child(server.clusterConfiguration(s.clusterConfig), "networking")
 		running.PodSubnets = cmp.Or(running.PodSubnets, yamltree.Text(yamltree.Child(networking, "podSubnet")))
 		running.DNSDomain = cmp.Or(running.DNSDomain, yamltree.Text(yamltree.Child(networking, "dnsDomain")))
-		for _, kubelet := range server.host.Processes("kubelet") {
-			running.ClusterDNS = cmp.Or(running.ClusterDNS, ClusterDNSIn(server.host.Files[path.Clean(kubelet.Flag("config"))]))
-		}
-		running.ClusterDNS = cmp.Or(running.ClusterDNS, ClusterDNSIn(server.host.Files[kubeletConfigs[0]]))
+		running.ClusterDNS = cmp.Or(running.ClusterDNS, ClusterDNSIn(server.host.Files[server.host.KubeletConfig()]))
 	}
 }
 
 // clusterConfiguration is the ConfigMap's, or else the one that this host has been set up with.
 func (s *server) clusterConfiguration(configMap []byte) *yaml.Node {
-	return cmp.Or(parseDocuments(configMap)[clusterConfigKey], parseDocuments(s.config)[clusterConfigKey])
+	return cmp.Or(yamltree.ByKind(configMap)[clusterConfigKey], yamltree.ByKind(s.config)[clusterConfigKey])
 }
 
 // KubeletConfigKey is where etcd has the ConfigMap with the configuration that all kubelets share.

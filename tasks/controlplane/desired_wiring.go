@@ -35,12 +35,12 @@ func (c comparison) localOnly() bool {
 	case c.want.Kubernetes.LocalEtcdIsSet:
 		return c.want.Kubernetes.LocalEtcd
 	}
-	return c.IsForeign() && slices.ContainsFunc(c.established(), func(s *server) bool { return s.manifest.wiring().isLocalOnly() })
+	return c.IsInherited() && slices.ContainsFunc(c.established(), func(s *server) bool { return s.manifest.wiring().isLocalOnly() })
 }
 
 // wiringOf is what a server's wiring should become.
 func (c comparison) wiringOf(s *server, have wiring, storage spec.Storage) wiring {
-	w := have.following(storage, c.IsForeign())
+	w := have.following(storage, c.IsInherited())
 	if c.localOnly() && slices.ContainsFunc(storage.Main, func(e spec.Endpoint) bool { return e.Host == s.host.Name }) {
 		w.servers = have.servers
 		if !have.isLocalOnly() {
@@ -60,10 +60,10 @@ func (c comparison) usesOtherLayout(h *spec.Host, have wiring) bool {
 	if stacked {
 		otherType = spec.TypeHost
 	}
-	settled := c.IsForeign() && c.clusterConfig != nil && saysStacked(c.clusterConfig) == stacked
+	settled := c.IsInherited() && c.clusterConfig != nil && saysStacked(c.clusterConfig) == stacked
 	return !settled && have.ca == h.Paths.Certs(otherType, h.Name).ClientCA
 }
 
 func (c comparison) configEdit(h *spec.Host, storage spec.Storage) configEdit {
-	return configEdit{want: c.want, storage: storage, certs: h.Certs, foreign: c.IsForeign(), localOnly: c.localOnly()}
+	return configEdit{want: c.want, storage: storage, certs: h.Certs, foreign: c.IsInherited(), localOnly: c.localOnly()}
 }

@@ -2,7 +2,6 @@ package controlplane
 
 import (
 	"context"
-	"crypto/rand"
 	"path"
 	"slices"
 
@@ -12,12 +11,15 @@ import (
 	"github.com/etcdspray/etcdspray/internal/spec"
 	"github.com/etcdspray/etcdspray/internal/yamltree"
 	"github.com/etcdspray/etcdspray/tasks"
-	"github.com/etcdspray/etcdspray/templates"
 )
 
 // fileFlags name, by pod, the flags whose files every control plane must have.
 var fileFlags = map[string][]string{
-	host.APIServer:   {"audit-policy-file", "audit-webhook-config-file", "admission-control-config-file", "oidc-ca-file"},
+	host.APIServer: {
+		"audit-policy-file", "audit-webhook-config-file", "admission-control-config-file", "oidc-ca-file",
+		"authentication-config", "authentication-token-webhook-config-file", "authorization-config", "authorization-webhook-config-file",
+		"token-auth-file", "tracing-config-file",
+	},
 	"kube-scheduler": {"config"},
 }
 
@@ -44,7 +46,7 @@ func readComponentFiles(ctx context.Context, h *host.Host) ([]host.File, error) 
 
 // containerOf is the first in a static pod's manifest, or nil.
 func containerOf(manifest []byte) *yaml.Node {
-	for _, container := range yamltree.Items(yamltree.Child(parseDocuments(manifest)["Pod"], "spec", "containers")) {
+	for _, container := range yamltree.Items(yamltree.Child(yamltree.ByKind(manifest)["Pod"], "spec", "containers")) {
 		return container
 	}
 	return nil
@@ -57,11 +59,7 @@ func processOf(container *yaml.Node) host.Process {
 
 // patchFiles are the user's, and ours that gives the host its own kubelet settings.
 func patchFiles(k *spec.Kubernetes, h *spec.Host) []host.File {
-	// kubeadm goes by the names, and this one sorts before the user's, which therefore win.
-	own := host.File{
-		Path: path.Join(h.Node.PatchesDir, "kubeletconfiguration+merge.yaml"), Mode: 0o644, Content: templates.KubeletPatch(k, h),
-	}
-	return append(host.ConfigFiles(h.Node.Patches...), own)
+	return append(host.ConfigFiles(h.Node.Patches...), host.KubeletPatch(k, h))
 }
 
 // writeEncryptionKey never replaces a key: an earlier attempt or a restore may have data that only it can read.
@@ -75,11 +73,6 @@ func writeEncryptionKey(h *host.Host, wanted *spec.Host, e *spec.Encryption) tas
 		if err != nil || found.Exists(file) {
 			return err
 		}
-		key := []byte(e.Token)
-		if len(key) == 0 {
-			key = make([]byte, spec.EncryptionKeyLength)
-			_, _ = rand.Read(key)
-		}
-		return h.Write(host.File{Path: file, Mode: 0o600, Content: templates.EncryptionConfig(e, key)})(ctx)
+		return h.Write(host.File{Path: file, Mode: 0o600, Content: newEncryptionConfig(e)})(ctx)
 	}
 }

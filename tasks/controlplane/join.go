@@ -104,6 +104,10 @@ func (k *kubeadmRun) writeJoinFiles(h *host.Host) tasks.Action {
 
 func (k *kubeadmRun) join(h *host.Host, skip ...string) tasks.Action {
 	skip = slices.Concat([]string{"preflight"}, skip, k.want.Kubernetes.SkipJoinPhases)
+	// After a join that was cut short, kubeadm would take the host's own node for another of the same name.
+	if h.NodeName() != "" && h.Exists(host.KubeletClientCertificate) {
+		skip = append(skip, "kubelet-start")
+	}
 	return k.kubeadm(h, "join", "--config", joinConfig, "--skip-phases="+strings.Join(skip, ","))
 }
 

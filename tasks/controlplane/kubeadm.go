@@ -48,9 +48,13 @@ func PlanJoin(want *spec.Cluster, observed *State, newcomers []*host.Host, stora
 	k.endpoint = cmp.Or(endpointIn(observed.clusterConfig), want.Kubernetes.LoadBalancer, want.Hosts[k.via.Name].Node.APIEndpoint())
 
 	var plan tasks.Plan
-	if observed.Exists() && want.Kubernetes.LocalLoadBalancer != nil && !observed.isReadyAt(k.endpoint) {
-		k.endpoint = want.Hosts[k.via.Name].Node.APIEndpoint()
-		plan.Add(observed.serverOn(k.via).takeEndpointTask(k.endpoint))
+	if observed.Exists() && k.needsOtherEndpoint(newcomers) {
+		via := observed.serverOn(k.via)
+		moved, err := observed.planEndpoint(via)
+		if err != nil {
+			return nil, err
+		}
+		plan, k.endpoint = moved, via.advertised()
 	}
 	if !observed.Exists() {
 		task, err := k.initTask()
@@ -62,6 +66,17 @@ func PlanJoin(want *spec.Cluster, observed *State, newcomers []*host.Host, stora
 	joins, err := k.planJoins(newcomers)
 	plan.Append(joins)
 	return plan, err
+}
+
+// needsOtherEndpoint holds if kubeadm knows the cluster by a control plane that is down, or by none while another is to join.
+// An address that is no control plane's may be a load balancer that the inventory does not know.
+func (k *kubeadmRun) needsOtherEndpoint(newcomers []*host.Host) bool {
+	if k.Endpoint() == "" {
+		return k.clusterConfig != nil && slices.ContainsFunc(newcomers, func(h *host.Host) bool { return k.serverOn(h) != nil })
+	}
+	hasIt := func(h *spec.Host) bool { return h.Node.APIEndpoint() == k.endpoint }
+	isOfControlPlane := k.want.Kubernetes.LocalLoadBalancer != nil || slices.ContainsFunc(k.want.Kubernetes.ControlPlane, hasIt)
+	return isOfControlPlane && !k.isReadyAt(k.endpoint)
 }
 
 // bestControlPlane is a ready one if possible, and nil if there is none.

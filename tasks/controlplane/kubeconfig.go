@@ -6,7 +6,6 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"net"
 	"slices"
 
 	"go.yaml.in/yaml/v3"
@@ -43,9 +42,7 @@ func (s *State) Kubeconfig() ([]byte, error) {
 type endpoint struct{ host, address string }
 
 func (s *server) endpoint() endpoint {
-	return endpoint{
-		s.host.Name, cmp.Or(s.accessEndpoint, net.JoinHostPort(s.manifest.flag("advertise-address"), s.manifest.flag("secure-port"))),
-	}
+	return endpoint{s.host.Name, cmp.Or(s.accessEndpoint, s.advertised())}
 }
 
 // WithAccessEndpoints gives a state whose kubeconfig has the addresses by which the inventory says to reach the hosts.

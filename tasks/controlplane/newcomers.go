@@ -31,11 +31,14 @@ func Newcomers(want *spec.Cluster, observed *State, controlPlanes bool, workers 
 		hosts = append(hosts, workers...)
 	}
 	if observed.IsForeign() && len(hosts) > 0 {
-		remarks.Warnf("another tool built this control plane, so it is left to that tool to add %s", hosts[0].Name)
+		for _, h := range hosts {
+			remarks.Warnf("another tool built this control plane, so it is left to that tool to add %s; `etcdspray adopt` takes over",
+				h.Name)
+		}
 		return nil, remarks, nil
 	}
 	hosts = slices.DeleteFunc(hosts, func(h *host.Host) bool {
-		joined := h.HasJoined() && !h.Exists(unfinishedMarker)
+		joined := IsJoined(h)
 		if joined {
 			remarks.Warnf("%s has joined a cluster, yet lacks its role in this one; `etcdspray reset --limit %[1]s` lets it join anew",
 				h.Name)
@@ -81,7 +84,6 @@ func (c comparison) checkNewcomers(hosts []*host.Host) error {
 
 // checkSkew keeps to Kubernetes' rules on versions. Its API servers are of one minor, and no kubelet is newer or far older.
 func (c comparison) checkSkew(h *host.Host) error {
-	const oldestKubelet = 3
 	wanted := c.want.Hosts[h.Name].Node.Version
 	oldest := c.want.Kubernetes.Version
 	for i, s := range c.established() {
@@ -92,7 +94,7 @@ func (c comparison) checkSkew(h *host.Host) error {
 	switch installed := h.KubeletVersion(); {
 	case wanted.Compare(oldest) > 0:
 		return fmt.Errorf("%s cannot join with kube_version %s: a kubelet is never newer than its API server, which runs %s; "+
-			"set kube_version to that", h.Name, wanted, oldest)
+			"set kube_version to that, or run `etcdspray upgrade` first", h.Name, wanted, oldest)
 	case installed.Minor > oldest.Minor:
 		return fmt.Errorf("%s has the kubelet %s installed, and a kubelet is never newer than its API server, which runs %s; "+
 			"replace or remove it", h.Name, installed, oldest)

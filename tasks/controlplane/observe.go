@@ -9,25 +9,32 @@ import (
 
 	"github.com/etcdspray/etcdspray/internal/host"
 	"github.com/etcdspray/etcdspray/internal/kubeapi"
+	"github.com/etcdspray/etcdspray/internal/spec"
 	"github.com/etcdspray/etcdspray/tasks"
 )
 
 // Query asks a control plane host for what Observe needs beyond NodeQuery.
 func Query(h *host.Host) []host.Query {
-	pod := host.Pod{Host: h, Name: host.APIServer}
-	return []host.Query{host.ProcessQuery(host.APIServer), {
-		Files: []string{pod.Manifest(), pod.StoppedManifest(), h.Paths.KubeadmConfig(), h.Paths.AdminConfig()},
+	q := host.Query{
+		Files: slices.Concat([]string{h.Paths.KubeadmConfig(), h.Paths.AdminConfig()}, timerPaths(h.Paths)),
 		Dirs:  []string{h.Paths.KubeManifests},
-		Exist: []string{host.RestartMarker(host.APIServer)},
-	}, certificateQuery(h, h.Paths.KubeCerts)}
+		Exist: []string{rewriteMarker, timerLink},
+	}
+	for _, name := range podNames {
+		q.Files = append(q.Files, podOn(h, name).Manifest(), podOn(h, name).StoppedManifest())
+		q.Exist = append(q.Exist, host.RestartMarker(name))
+	}
+	return []host.Query{host.ProcessQuery(host.APIServer), q, certificateQuery(h, h.Paths.KubeCerts)}
 }
 
-// NodeQuery asks any host whether kubeadm has been cut short there, and how its kubelet runs.
+// NodeQuery asks any host whether kubeadm has been cut short there.
 func NodeQuery() host.Query {
-	q := host.ProcessQuery("kubelet")
-	q.Exist = []string{unfinishedMarker}
-	q.Files = kubeletConfigs
-	return q
+	return host.Query{Exist: []string{unfinishedMarker, kubeletRestartMarker}}
+}
+
+// FileQuery asks a control plane for the files that only the resolved inventory can name.
+func FileQuery(want *spec.Cluster, h *host.Host) host.Query {
+	return host.Query{Files: host.PathsOf(host.ConfigFiles(want.Kubernetes.Files...)), Dirs: []string{want.Hosts[h.Name].Node.PatchesDir}}
 }
 
 // Observe makes sense of the control plane hosts' answers to Query, and asks the API servers themselves.
@@ -35,7 +42,7 @@ func Observe(ctx context.Context, hosts []*host.Host) (*State, error) {
 	s := &State{servers: make([]*server, len(hosts))}
 	errs := make([]error, len(hosts))
 	tasks.Each(0, hosts, func(i int, h *host.Host) {
-		s.servers[i] = &server{host: h, pod: host.Pod{Host: h, Name: host.APIServer, Program: host.APIServer}}
+		s.servers[i] = &server{host: h, pod: podOn(h, host.APIServer)}
 		errs[i] = s.servers[i].observe(ctx)
 	})
 	s.readClusterConfig(ctx)
@@ -54,8 +61,7 @@ func (s *server) observe(ctx context.Context) (err error) {
 	isKnown := func(file string) bool { return file == "" || s.host.Exists(file) }
 	files := slices.DeleteFunc([]string{w.ca, w.client.Cert, w.client.Key}, isKnown)
 	queries := []host.Query{{CertFiles: files}}
-	dir := path.Dir(s.manifest.flag("tls-cert-file"))
-	if dir != s.host.Paths.KubeCerts {
+	if dir := s.certDir(); dir != s.host.Paths.KubeCerts {
 		queries = append(queries, certificateQuery(s.host, dir))
 	}
 	if len(files) > 0 || len(queries) > 1 {
@@ -71,6 +77,8 @@ func (s *server) observe(ctx context.Context) (err error) {
 	s.ready = s.unready == nil
 	return err
 }
+
+func (s *server) certDir() string { return path.Dir(s.manifest.flag("tls-cert-file")) }
 
 // runsOtherWiring finds a process that does not have its manifest's flags, as when the kubelet has stopped or runs another file.
 func (s *server) runsOtherWiring() bool {

@@ -36,18 +36,18 @@ func (r *roll) probe(ctx context.Context) error {
 		if !isNew || !e.Healthy || !slices.Contains(slices.Concat(w.servers, w.events()), e.URL) {
 			continue
 		}
-		if err := tasks.Until(ctx, 5*time.Second, answers(client, e.URL)); err != nil {
+		if err := tasks.Until(ctx, 5*time.Second, answers(client, e.URL+"/version")); err != nil {
 			return fmt.Errorf("%s does not answer from this host, so it is not wired; check the route and the firewall: %w", e.URL, err)
 		}
 	}
 	return nil
 }
 
-func answers(client *http.Client, endpoint string) tasks.Action {
+func answers(client *http.Client, url string) tasks.Action {
 	return func(ctx context.Context) error {
 		ctx, cancel := context.WithTimeout(ctx, kubeapi.LookTimeout)
 		defer cancel()
-		request, err := http.NewRequestWithContext(ctx, http.MethodGet, endpoint+"/version", http.NoBody)
+		request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, http.NoBody)
 		if err != nil {
 			return err
 		}

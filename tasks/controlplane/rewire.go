@@ -1,7 +1,6 @@
 package controlplane
 
 import (
-	"bytes"
 	"fmt"
 	"slices"
 
@@ -50,7 +49,7 @@ type rewiring struct {
 func (s *State) rollOrder() []*server {
 	var idle, serving []*server
 	for _, server := range s.established() {
-		if server.ready && !server.host.Exists(restartMarker) {
+		if server.ready && !server.host.Exists(restartMarker) && server.pendingRestarts() == nil {
 			serving = append(serving, server)
 		} else {
 			idle = append(idle, server)
@@ -70,7 +69,7 @@ func (r *rewiring) planServer(s *server) error {
 			return fmt.Errorf("%s: %s %w", s.host.Name, s.pod.Manifest(), err)
 		}
 	}
-	if !r.IsForeign() && !s.modesChecked {
+	if !r.IsInherited() && !s.modesChecked {
 		manifest := host.File{Path: s.pod.Manifest(), Mode: 0o600}
 		config := host.File{Path: s.host.Paths.KubeadmConfig(), Mode: 0o640}
 		r.repairs = append(r.repairs, s.host.RepairModes("control-plane", manifest, config)...)
@@ -100,7 +99,7 @@ func (r *rewiring) planManifest(s *server, wanted wiring) error {
 	if err != nil {
 		return err
 	}
-	change := &roll{server: s, from: s.manifest, to: edited, storage: r.storage}
+	change := &roll{server: s, from: s.manifest, to: edited, storage: r.storage, restart: &restart{pod: s.pod}}
 	if s.stopped {
 		r.starts = append(r.starts, change.startTask())
 	} else {
@@ -112,19 +111,13 @@ func (r *rewiring) planManifest(s *server, wanted wiring) error {
 }
 
 func (r *rewiring) planConfigFile(s *server) error {
-	file := s.host.Paths.KubeadmConfig()
-	edited, err := r.configEdit(r.want.Hosts[s.host.Name], r.storage).apply(s.config)
-	if err != nil {
-		return fmt.Errorf("%s: %s: %w", s.host.Name, file, err)
+	edit := r.configEdit(r.want.Hosts[s.host.Name], r.storage).apply
+	more, err := s.configFileTasks(edit)
+	if err == nil {
+		r.configs = append(r.configs, more...)
+		s.config, err = edit(s.config)
 	}
-	if bytes.Equal(edited, s.config) {
-		return nil
-	}
-	task := s.host.Task("kubeadm.config-file", "update "+file, s.host.Write(host.File{Path: file, Mode: 0o640, Content: edited}))
-	task.Diff = configDiff(file, s.config, edited)
-	r.configs = append(r.configs, task)
-	s.config = edited
-	return nil
+	return err
 }
 
 // configDiff has no context lines, which could show a token or a key that another tool keeps in the file.

@@ -1,9 +1,9 @@
-// Package controlplane observes the API servers, keeps them wired to etcd, and initializes and joins nodes with kubeadm.
+// Package controlplane observes the API servers and keeps them wired to etcd. With kubeadm, it initializes and joins nodes,
+// and changes, upgrades and renews the control plane.
 package controlplane
 
 import (
 	"context"
-	"errors"
 	"slices"
 	"strconv"
 
@@ -103,6 +103,27 @@ func (s *State) IsForeign() bool {
 	})
 }
 
+// IsAdopted reports whether another tool built the control plane, and has handed it over.
+func (s *State) IsAdopted() bool {
+	return slices.ContainsFunc(s.established(), func(s *server) bool { return templates.IsAdopted(s.config) })
+}
+
+// IsInherited holds for a control plane whose wiring keeps the form that another tool has given it.
+func (s *State) IsInherited() bool { return s.IsForeign() || s.IsAdopted() }
+
+// usable lists the API servers that this run may change, those that serve nobody first.
+func (s *State) usable() []*server {
+	return slices.DeleteFunc(s.rollOrder(), func(s *server) bool { return !s.host.Usable() })
+}
+
+// IsNode reports whether a usable host is a node of the inventory, and kubeadm is through with it.
+func IsNode(want *spec.Cluster, h *host.Host) bool {
+	return h.Usable() && want.Kubernetes != nil && want.Kubernetes.HasNode(h.Name) && IsJoined(h)
+}
+
+// IsJoined reports whether kubeadm is through with a host.
+func IsJoined(h *host.Host) bool { return h.HasJoined() && !h.Exists(unfinishedMarker) }
+
 // Wired gives, by host, the etcd URLs that the API servers use.
 func (s *State) Wired() map[string][]string {
 	wired := map[string][]string{}
@@ -111,15 +132,6 @@ func (s *State) Wired() map[string][]string {
 		wired[server.host.Name] = slices.Concat(w.servers, w.events())
 	}
 	return wired
-}
-
-// Nodes lists the names of the nodes that the cluster has.
-func (s *State) Nodes(ctx context.Context) ([]string, error) {
-	api := s.readyAPI()
-	if api == nil {
-		return nil, errors.New("no API server is ready")
-	}
-	return api.Names(ctx, kubeapi.NodesPath)
 }
 
 // API gives a ready API server, one within the run's scope if possible. It is nil if none is ready.

@@ -70,6 +70,21 @@ func forRecovery(r Request) recovery.Request {
 	return recovery.Request{Store: r.Store, Clients: r.Clients, Stamp: r.Stamp}
 }
 
+// PlanSnapshot saves one of the main cluster on a member's host.
+func PlanSnapshot(want *spec.Cluster, observed *State, request Request) (tasks.Plan, error) {
+	want, matched := state.Match(want, observed.etcd)
+	return rollout.PlanSnapshot(want, matched, request)
+}
+
+// PlanRemoveClient takes the certificates out of use on a node that leaves, and has no member.
+func PlanRemoveClient(want *spec.Cluster, h *host.Host, stamp string) []tasks.Task {
+	paths := certs.Paths(h, want.Hosts[h.Name])
+	if len(paths) == 0 || want.Main().Member(h.Name) != nil {
+		return nil
+	}
+	return []tasks.Task{certs.MoveAsideTask(h, stamp, paths, nil)}
+}
+
 // PlanDefrag gives the databases' free pages back, member by member and the leader last.
 func PlanDefrag(want *spec.Cluster, observed *State, request Request) (tasks.Result, error) {
 	_, matched := state.Match(want, observed.etcd)

@@ -23,6 +23,8 @@ type Request struct {
 	// NewNodes join before the plan runs. Of the other nodes, ControlPlanes and Workers say which may change.
 	NewNodes               []*host.Host
 	ControlPlanes, Workers bool
+	// From is the address of a control plane that leaves. Without load balancers, the nodes that depend on it are pointed at To.
+	From, To string
 }
 
 // Change has two plans: Images comes before anything joins, and Plan after.
@@ -67,6 +69,10 @@ func (p *planner) planNode(n *node) error {
 	if !isNew && (!n.HasJoined() || !n.InScope || !isAsked) {
 		return nil
 	}
+	if balancer == nil {
+		p.planMove(n)
+		return nil
+	}
 	if runsBalancer(p.want, n.Name) && balancer.Unknown != nil {
 		p.change.Warnf("the address of %s is not known, so a new local load balancer lacks it, and the others are left as they are; "+
 			"apply again when it is back", strings.Join(balancer.Unknown, " and "))
@@ -86,6 +92,12 @@ func (p *planner) planNode(n *node) error {
 	return err
 }
 
+func (p *planner) planMove(n *node) {
+	if files := n.kubeconfigsWhere(func(server string) bool { return server == p.From }); p.From != "" && len(files) > 0 {
+		p.forOthers = append(p.forOthers, p.pointTask(n, p.To, files))
+	}
+}
+
 func (p *planner) tasksFor(n *node, isNew bool) ([]tasks.Task, error) {
 	balancer, wanted := p.want.Kubernetes.LocalLoadBalancer, p.want.Hosts[n.Name].Node
 	var all []tasks.Task
@@ -98,11 +110,15 @@ func (p *planner) tasksFor(n *node, isNew bool) ([]tasks.Task, error) {
 		}
 		all = append(all, p.runTask(n))
 	}
-	if isNew || n.bypasses(balancer) {
-		all = append(all, p.pointTask(n))
+	files := n.bypassing(p.want)
+	if isNew {
+		files = kubeconfigs(n.Host)
+	}
+	if len(files) > 0 {
+		all = append(all, p.pointTask(n, balancer.Endpoint(), files))
 	}
 	for i := range all {
-		all[i].Disruptive = !isNew
+		all[i].Disruptive = all[i].Disruptive && !isNew
 	}
 	return all, nil
 }
@@ -110,7 +126,7 @@ func (p *planner) tasksFor(n *node, isNew bool) ([]tasks.Task, error) {
 func (n *node) check(want *spec.Cluster) error {
 	balancer := want.Kubernetes.LocalLoadBalancer
 	for _, f := range n.files(want) {
-		if n.Exists(f.Path) && !templates.IsOurs(n.Files[f.Path]) {
+		if n.Exists(f.Path) && !templates.IsOurs(n.Files[f.Path]) && !isKubesprays(n.Files[f.Path]) {
 			return fmt.Errorf("%s is not etcdspray's, and the local load balancer needs that name; "+
 				"move it away, or set %s_config_dir or loadbalancer_apiserver_pod_name", f.Path, balancer.Type)
 		}

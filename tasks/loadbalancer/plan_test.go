@@ -41,8 +41,7 @@ func (w *worker) join() {
 }
 
 func (w *worker) plan() (*State, Change, error) {
-	state, err := Observe(w.Context(), w.want, []*host.Host{w.Host}, w.request.API, 1)
-	tasktest.Check(w.T, err)
+	state := Observe(w.Context(), w.want, []*host.Host{w.Host}, w.request.API, 1)
 	change, err := Plan(w.want, state, w.request)
 	return state, change, err
 }

@@ -37,13 +37,14 @@ func (p *planner) runTask(n *node) tasks.Task {
 
 	task := n.Task(runID, "run "+pod.Name+" for the API servers",
 		watch.begin, n.Write(files[0]), stop, n.Remove(others...), n.Write(files[1]))
-	task.Diff = n.Diff(files...)
+	task.Diff, task.Disruptive = n.Diff(files...), true
 	task.Verify = func(ctx context.Context) error {
-		return n.WithLog(ctx, tasks.Until(ctx, startTimeout, tasks.Sequence(watch.hasStarted, p.answers(n))), pod.Log())
+		err := tasks.Until(ctx, startTimeout, tasks.Sequence(watch.hasStarted, p.answers(n, balancer.Endpoint())))
+		return n.WithLog(ctx, err, pod.Log())
 	}
 	task.Undo = tasks.Sequence(n.Remove(pod.Manifest()), n.Write(n.previous(files[0])...))
 	if n.manifests() != nil && n.unanswered == nil {
-		task.Undo = tasks.Sequence(task.Undo, tasks.Interruptible(p.awaitAnswer(n)))
+		task.Undo = tasks.Sequence(task.Undo, tasks.Interruptible(p.awaitAnswer(n, balancer.Endpoint())))
 	}
 	return task
 }
@@ -101,12 +102,11 @@ func (p *planner) awaitStop(n *node) tasks.Action {
 	return func(ctx context.Context) error { return tasks.Until(ctx, startTimeout, hasStopped) }
 }
 
-func (p *planner) awaitAnswer(n *node) tasks.Action {
-	return func(ctx context.Context) error { return tasks.Until(ctx, startTimeout, p.answers(n)) }
+func (p *planner) awaitAnswer(n *node, endpoint string) tasks.Action {
+	return func(ctx context.Context) error { return tasks.Until(ctx, startTimeout, p.answers(n, endpoint)) }
 }
 
-func (p *planner) answers(n *node) tasks.Action {
-	endpoint := p.want.Kubernetes.LocalLoadBalancer.Endpoint()
+func (p *planner) answers(n *node, endpoint string) tasks.Action {
 	return func(ctx context.Context) error {
 		if err := p.API.From(n.Host, endpoint).Answers(ctx); err != nil {
 			return fmt.Errorf("the API does not answer at %s: %w", endpoint, err)
@@ -116,13 +116,15 @@ func (p *planner) answers(n *node) tasks.Action {
 }
 
 // pointTask restarts the kubelet, which leaves its pods running.
-func (p *planner) pointTask(n *node) tasks.Task {
-	endpoint := p.want.Kubernetes.LocalLoadBalancer.Endpoint()
-	task := n.Task(pointID, "point the kubelet at "+endpoint, n.Run(
-		script.Touch(restartMarker),
-		script.SetKubeconfigServer("https://"+endpoint, kubeconfigs(n.Host)...),
-		script.Systemctl("restart", "kubelet")))
-	task.Guard = p.awaitAnswer(n)
+func (p *planner) pointTask(n *node, endpoint string, files []string) tasks.Task {
+	point := script.SetKubeconfigServer("https://"+endpoint, files...)
+	task := n.Task(pointID, "point the administrator's kubeconfig at "+endpoint, n.Run(point))
+	task.Guard = p.awaitAnswer(n, endpoint)
+	if !slices.Contains(files, host.KubeletKubeconfig) {
+		return task
+	}
+	task.Name, task.Disruptive = "point the kubelet at "+endpoint, true
+	task.Do = n.Run(script.Touch(restartMarker), point, script.Systemctl("restart", "kubelet"))
 	task.Verify = tasks.Sequence(func(ctx context.Context) error {
 		return n.WithLog(ctx, tasks.Until(ctx, startTimeout, n.runsKubelet), script.KubeletLog())
 	}, n.Remove(restartMarker))

@@ -1,6 +1,8 @@
 package node
 
 import (
+	"bytes"
+
 	"github.com/etcdspray/etcdspray/internal/host"
 	"github.com/etcdspray/etcdspray/internal/script"
 	"github.com/etcdspray/etcdspray/internal/spec"
@@ -10,7 +12,9 @@ import (
 
 func kubeletTask(h *host.Host, want *spec.Host, needs Needs) tasks.Task {
 	var files []host.File
-	if !hasUnit(h, "kubelet") {
+	// Kubespray's unit has all its flags from a file that a reset has moved aside.
+	isOrphan := bytes.Contains(h.Files[unitFile("kubelet")], []byte(host.KubesprayKubeletFlags)) && !h.Exists(host.KubesprayKubeletFlags)
+	if !hasUnit(h, "kubelet") || isOrphan {
 		files = append(files, host.File{Path: unitFile("kubelet"), Mode: 0o644, Content: templates.KubeletUnit(want)})
 	}
 	enable := script.Join(

@@ -1,4 +1,5 @@
-// Package node gives a host what a kubelet needs, where it is missing. It replaces nothing that an administrator has set up.
+// Package node gives a host what a kubelet needs, where it is missing, and replaces nothing that an administrator has set up.
+// On a node of the cluster, it changes and upgrades the kubelet and containerd, and drains the node where that takes it.
 package node
 
 import (
@@ -9,6 +10,7 @@ import (
 
 	"github.com/etcdspray/etcdspray/internal/artifact"
 	"github.com/etcdspray/etcdspray/internal/host"
+	"github.com/etcdspray/etcdspray/internal/managed"
 	"github.com/etcdspray/etcdspray/internal/script"
 	"github.com/etcdspray/etcdspray/internal/spec"
 	"github.com/etcdspray/etcdspray/tasks"
@@ -29,8 +31,10 @@ func unitFile(name string) string { return "/etc/systemd/system/" + name + ".ser
 // Query asks what a host has of all this.
 func Query() host.Query {
 	q := host.KubeletQuery()
-	q.Files = append(q.Files, containerdConfig, containerdLimits, modulesFile, sysctlFile, unitFile("containerd"), unitFile("kubelet"))
+	q.Files = append(q.Files, containerdConfig, containerdLimits, modulesFile, sysctlFile, unitFile("containerd"), unitFile("kubelet"),
+		containerdDropIn, managed.RecordFile)
 	q.Exist = slices.Concat(q.Exist, []string{cniMarker, crictlConfig, restartMarker},
+		[]string{host.NodeRestartMarker, host.ContainerdRestartMarker, host.AdoptedMarker},
 		host.PackagedUnits("containerd"), host.PackagedUnits("kubelet"))
 	for _, socket := range spec.CRISockets() {
 		q.Exist = append(q.Exist, socketPath(socket))
@@ -38,7 +42,7 @@ func Query() host.Query {
 	q.Dirs = append(q.Dirs, spec.ContainerdHostsDir+"/*")
 	q.Scripts["programs"] = script.Programs(programs...)
 	q.Scripts["swap"] = script.Command("tail", "-n", "+2", "/proc/swaps")
-	q.Probes = host.Scripts{"containers": script.ContainerdTasks()}
+	q.Probes["containers"] = script.ContainerdTasks()
 	return q
 }
 

@@ -52,7 +52,7 @@ func TestOnlyAnIdleContainerdAsPackagedIsConfigured(t *testing.T) {
 				t.Errorf("the warnings are %q", got)
 			}
 			isPause := func(d spec.Difference) bool { return d.What == "its pause image" }
-			if got := LeftToOthers(h, want); slices.ContainsFunc(got, isPause) != test.isOthers {
+			if got := leftToOthers(h, want); slices.ContainsFunc(got, isPause) != test.isOthers {
 				t.Errorf("what is left to others is %v", got)
 			}
 		})

@@ -1,6 +1,6 @@
 # shellcheck shell=sh
 # Runs kubeadm for a limited time, and drops its output, which may hold a token.
-# Arguments: SECONDS ARGUMENT...
+# Arguments: SECONDS KUBEADM ARGUMENT...
 seconds=$1
 shift
-timeout "$seconds" kubeadm "$@" >/dev/null
+timeout "$seconds" "$@" >/dev/null

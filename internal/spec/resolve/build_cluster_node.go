@@ -7,6 +7,7 @@ import (
 	"maps"
 	"path"
 	"slices"
+	"time"
 
 	"github.com/etcdspray/etcdspray/internal/spec"
 )
@@ -29,7 +30,7 @@ func (r reader) readClusterNode(n *spec.Node) {
 	}
 	dns := setting("clusterDNS", r.clusterDNS(), "skydns_server", "manual_dns_server")
 	n.Kubelet.Settings = append(r.settings(kubelet), dns)
-	n.Sysctls = r.sysctls()
+	n.Sysctls, n.Drain = r.sysctls(), r.drain()
 	n.PatchesDir = r.text("kubeadm_patches_dir")
 	for i, p := range read[[]patchRecord](r, "kubeadm_patches") {
 		name := fmt.Sprintf("%s%d+%s.yaml", p.Target, i, cmp.Or(p.Type, "strategic"))
@@ -37,6 +38,24 @@ func (r reader) readClusterNode(n *spec.Node) {
 			Path: path.Join(n.PatchesDir, name), Content: append(slices.Clone(p.Patch), '\n'), Variables: []string{"kubeadm_patches"},
 		})
 	}
+}
+
+func (r reader) drain() spec.Drain {
+	attempts := func(prefix string) spec.DrainAttempts {
+		return spec.DrainAttempts{
+			GracePeriod: r.number(prefix + "grace_period"), Timeout: r.text(prefix + "timeout"),
+			Retries: r.number(prefix + "retries"), Delay: time.Duration(r.number(prefix+"retry_delay_seconds")) * time.Second,
+		}
+	}
+	d := spec.Drain{
+		Enabled: r.boolean("drain_nodes"), PodSelector: r.text("drain_pod_selector"), Eviction: attempts("drain_"),
+		Always: r.boolean("upgrade_node_always_cordon"), UncordonOnFailure: r.boolean("upgrade_node_uncordon_after_drain_failure"),
+		MustSucceed: r.boolean("upgrade_node_fail_if_drain_fails"), MustSucceedForRemoval: !r.boolean("allow_ungraceful_removal"),
+	}
+	if r.boolean("drain_fallback_enabled") {
+		d.Fallback = new(attempts("drain_fallback_"))
+	}
+	return d
 }
 
 func (r reader) sysctls() []string {

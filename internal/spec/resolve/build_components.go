@@ -98,8 +98,9 @@ func (r reader) readSchedulerConfig(k *spec.Kubernetes) {
 	}
 	file := configFile(path.Join(dir, "kubescheduler-config.yaml"), config, "kube_scheduler_profiles", "kube_scheduler_extenders",
 		"kube_scheduler_leader_elect_lease_duration", "kube_scheduler_leader_elect_renew_deadline")
+	k.Scheduler.Flags = append(k.Scheduler.Flags, setting("config", file.Path, file.Variables...))
+	file.Variables = append(slices.Clone(file.Variables), "kube_profiling")
 	k.Files = append(k.Files, file)
-	k.Scheduler.Flags = append(k.Scheduler.Flags, setting("config", file.Path))
 	k.Scheduler.Volumes = append(k.Scheduler.Volumes, readOnlyVolume("kubescheduler-config", file.Path))
 }
 

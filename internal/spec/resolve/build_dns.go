@@ -50,8 +50,13 @@ func (r reader) dns(k *spec.Kubernetes) *spec.DNS {
 		}
 		return nil
 	}
+	running := r.observed.Running.ClusterDNS
+	// Kubespray's kubelets name its nodelocaldns, which stands in front of CoreDNS.
+	if address, _ := netip.ParseAddr(running); address.IsLinkLocalUnicast() {
+		running = ""
+	}
 	d := &spec.DNS{
-		Address:        cmp.Or(r.observed.Running.ClusterDNS, r.text("skydns_server")),
+		Address:        cmp.Or(running, r.text("skydns_server")),
 		ServiceName:    r.text("coredns_svc_name"),
 		Image:          r.imageOf("coredns"),
 		Domain:         cmp.Or(r.observed.Running.DNSDomain, k.DNSDomain),

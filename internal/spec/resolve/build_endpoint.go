@@ -39,9 +39,12 @@ func (r reader) usesKubeVIP() bool {
 	return on == true
 }
 
-// localPort lets a cluster that exists keep its way to the API. It is zero without a local load balancer.
+// localPort lets a cluster that exists keep its way to the API, unless it has no load balancer and the inventory asks for one.
+// It is zero without a local load balancer.
 func (r reader) localPort() int {
-	if running := r.observed.Running; running.HasControlPlane {
+	running := r.observed.Running
+	movesToIt := running.LocalLoadBalancerPort == 0 && !running.IsForeign && r.isSet("loadbalancer_apiserver_localhost")
+	if running.HasControlPlane && !movesToIt {
 		return running.LocalLoadBalancerPort
 	}
 	return r.askedLocalPort()

@@ -32,7 +32,7 @@ func (r reader) cannotCreate(k *spec.Kubernetes, name, message string) {
 
 // keep notes a setting that stays as the running cluster has it.
 func (r reader) keep(k *spec.Kubernetes, what string, variables ...string) {
-	k.Kept = append(k.Kept, spec.Difference{Host: r.host, Variables: variables, What: what})
+	k.Kept = append(k.Kept, spec.Difference{Host: r.host, Variables: variables, What: what, Why: "a running cluster keeps that"})
 }
 
 func (r reader) kubernetes(c *spec.Cluster) *spec.Kubernetes {
@@ -53,6 +53,11 @@ func (r reader) kubernetes(c *spec.Cluster) *spec.Kubernetes {
 		SkipInitPhases:  r.skippedInitPhases(),
 		SkipJoinPhases:  r.list("kubeadm_join_phases_skip"),
 		Timeout:         r.duration("kubeadm_init_timeout"),
+	}
+	k.IsAdopted, k.Serial = r.observed.Running.IsAdopted, r.list("serial")
+	k.Renewal.OnUpgrade = r.boolean("kubeadm_upgrade_auto_cert_renewal")
+	if r.boolean("auto_renew_certificates") {
+		k.Renewal.Calendar = r.text("auto_renew_certificates_systemd_calendar")
 	}
 	k.HasKubesprayDefaults = !r.observed.Running.HasControlPlane || r.observed.Running.HasKubesprayDefaults
 	if r.text("kube_network_plugin") == "kube-ovn" {

@@ -28,7 +28,7 @@ func (r reader) node() *spec.Node {
 			Extra:        r.mapping("kubelet_config_extra_args"),
 			Flags:        r.kubeletFlags(),
 		},
-		Files: map[string]spec.File{},
+		Files: map[string]spec.File{}, Versions: map[string]spec.Version{},
 		Pause: r.image(r.text("pod_infra_image_repo"), r.text("pod_infra_image_tag")),
 	}
 	programs := []string{"kubelet", "crictl"}
@@ -51,7 +51,7 @@ func (r reader) node() *spec.Node {
 		r.readClusterNode(n)
 	}
 	for _, name := range programs {
-		n.Files[name] = r.file(name)
+		n.Files[name], n.Versions[name] = r.file(name), r.version(downloadOf(name).versionVariable)
 	}
 	return n
 }

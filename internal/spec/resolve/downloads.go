@@ -52,6 +52,10 @@ var downloads = []download{
 	},
 }
 
+func downloadOf(name string) download {
+	return downloads[slices.IndexFunc(downloads, func(d download) bool { return d.name == name })]
+}
+
 //go:embed checksums.tsv
 var checksumRows string
 
@@ -86,8 +90,7 @@ func (s scope) publishedChecksum(d download) (any, error) {
 
 // file resolves a download. A missing checksum is an error only once the file is needed.
 func (r reader) file(name string) spec.File {
-	i := slices.IndexFunc(downloads, func(d download) bool { return d.name == name })
-	d := downloads[i]
+	d := downloadOf(name)
 	if name == "containerd" && r.boolean("containerd_static_binary") {
 		d.checksumVariable = "containerd_static_archive_checksum"
 	}

@@ -51,6 +51,8 @@ func (s scope) runningValue(name string) any {
 			return path.Dir(path.Dir(ca))
 		}
 		return unlessEmpty(all.KubeCerts)
+	case "kube_override_hostname":
+		return unlessEmpty(all.NodeNames[s.host])
 	case "kube_version":
 		if !all.Kubernetes.IsZero() {
 			return all.Kubernetes.String()

@@ -6,6 +6,7 @@ import (
 
 	"github.com/etcdspray/etcdspray/deprecations"
 	"github.com/etcdspray/etcdspray/internal/spec"
+	"github.com/etcdspray/etcdspray/internal/spec/rules"
 	"github.com/etcdspray/etcdspray/inventory"
 )
 
@@ -60,6 +61,17 @@ func (s *Source) With(observed Observed) *Source {
 	return &next
 }
 
+// Without returns the inventory as if a host had been taken out of its groups. Templates still see it there.
+func (s *Source) Without(host string) *Source {
+	next, gone := *s, []string{host}
+	next.roles = Roles{
+		Etcd: without(s.roles.Etcd, gone), Bootstrap: without(s.roles.Bootstrap, gone),
+		ControlPlane: without(s.roles.ControlPlane, gone), Workers: without(s.roles.Workers, gone),
+	}
+	next.nodes = setOf(slices.Concat(next.roles.ControlPlane, next.roles.Workers))
+	return next.With(s.observed)
+}
+
 // facts looks other variables up through vars, which notices one that needs itself.
 func (s *Source) facts(vars *inventory.Resolver, host, name string) (any, bool, error) {
 	inner := *s
@@ -98,6 +110,33 @@ func (s *Source) definition(host, name string) *inventory.Definition {
 		return nil
 	}
 	return defs[len(defs)-1]
+}
+
+// IsSet reports whether the inventory gives a variable a value for a host, by its own name or by a deprecated one.
+func (s *Source) IsSet(host, variable string) bool { return s.definition(host, variable) != nil }
+
+// Refuse gives an error, with file and line, for the differences that the inventory asks for and that cannot be changed.
+func (s *Source) Refuse(differences []spec.Difference) error {
+	var res results
+	for _, d := range differences {
+		r := s.reader(d.Host, &res)
+		if i := slices.IndexFunc(d.Variables, r.isSet); i >= 0 && d.Remedy != "" {
+			message := d.Variables[i] + " cannot change on a running cluster, and differs from " + d.What + "; " + d.Remedy
+			r.reportAtFirstSet("cannot-change", message, d.Variables[i])
+		}
+	}
+	return s.report(res.found).Err()
+}
+
+// Reject gives an error about a variable, at the line that sets it.
+func (s *Source) Reject(rule, host, variable, message string) error {
+	return rules.Findings{rules.NewFinding(rule, deprecations.Error, variable, s.definition(host, variable), message)}.Err()
+}
+
+// Leaving is what it takes to remove a host's node, which the host's groups need not make one.
+func (s *Source) Leaving(host string) *spec.Node {
+	r := s.reader(host, &results{})
+	return &spec.Node{Name: r.nodeName(), CRISocket: r.text("cri_socket"), Drain: r.drain()}
 }
 
 // NodeName is a host's name in Kubernetes, as far as it is known.

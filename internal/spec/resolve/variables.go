@@ -56,6 +56,7 @@ var table = sync.OnceValue(func() []section {
 		{"kube-proxy", kubeProxyVariables()},
 		{"Kubelet and container runtime", append(nodeVariables(), registryVariables()...)},
 		{"Nodes", clusterNodeVariables()},
+		{"Upgrades and renewals", rolloutVariables()},
 		{"Without effect", ignoredVariables()},
 	}
 })

@@ -88,7 +88,8 @@ func loadBalancerVariables() []variable {
 	return []variable{
 		{
 			name: "loadbalancer_apiserver_localhost", kind: boolean, value: true,
-			doc: "Without `loadbalancer_apiserver`, let the nodes of a new cluster reach all API servers through their own host.",
+			doc: "Without `loadbalancer_apiserver`, let the nodes reach all API servers through their own host. " +
+				"A cluster without that gets it if you set this.",
 		},
 		{name: "loadbalancer_apiserver_type", kind: oneOf("nginx", "haproxy"), value: "nginx", doc: "What runs there for that."},
 		{name: "loadbalancer_apiserver_port", kind: port, value: "{{ kube_apiserver_port }}", doc: "Its port on 127.0.0.1."},

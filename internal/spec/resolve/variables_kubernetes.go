@@ -36,14 +36,14 @@ func downloadVariables() []variable {
 		{name: "pod_infra_version", kind: imageTag, derived: "by `kube_version`", doc: "The version of the pause image."},
 		{name: "pod_infra_image_repo", kind: repository, value: "{{ kube_image_repo }}/pause", doc: "The pause image."},
 		{name: "pod_infra_image_tag", kind: imageTag, value: "{{ pod_infra_version }}", doc: "Its tag."},
-		{name: "containerd_version", kind: release, value: "2.3.4", doc: "The containerd release for hosts that have none."},
+		{name: "containerd_version", kind: release, value: "2.3.4", doc: "The release for hosts that have none, and for `upgrade`."},
 		{name: "containerd_static_binary", kind: boolean, value: false, doc: "Use containerd's static build."},
 		{name: "containerd_static_archive_checksum", kind: checksum, doc: "The checksum of the static build."},
-		{name: "runc_version", kind: release, value: "1.4.3", doc: "The runc release for hosts that have none."},
+		{name: "runc_version", kind: release, value: "1.4.3", doc: "The runc release for hosts that have none, and for `upgrade`."},
 		{name: "cni_version", kind: release, value: "1.9.1", doc: "The release of the CNI plugins for hosts that have none."},
 		{
 			name: "crictl_version", kind: release, derived: "the minor of `kube_version`",
-			doc: "The crictl release for hosts that have none.",
+			doc: "The crictl release for hosts that have none, and for `upgrade`.",
 		},
 		{name: "download_retries", kind: integer(0, 100), value: int64(4), doc: "How often a failed download is tried again."},
 		{
@@ -52,8 +52,7 @@ func downloadVariables() []variable {
 		},
 		{
 			name: "http_proxy", kind: anyText,
-			doc: "The proxy for downloads, for a new control plane, and for a containerd that etcdspray installs. If it is unset, " +
-				"downloads follow the environment.",
+			doc: "The proxy for downloads, the control plane and containerd. If it is unset, downloads follow the environment.",
 		},
 		{name: "https_proxy", kind: anyText, doc: "The same for HTTPS."},
 		{name: "no_proxy", kind: anyText, doc: "Names and addresses to reach without the proxy."},
@@ -72,7 +71,7 @@ func controlPlaneVariables() []variable {
 	return []variable{
 		{
 			name: "kube_version", kind: release, value: "1.36.4",
-			doc: "The Kubernetes release of a new control plane. etcdspray does not upgrade Kubernetes.",
+			doc: "The Kubernetes release of a new cluster, and the one that `upgrade` moves to.",
 		},
 		{name: "cluster_name", kind: word, value: "cluster.local", doc: "The cluster's name."},
 		{name: "dns_domain", kind: hostName, value: "{{ cluster_name }}", doc: "The cluster's DNS domain."},
@@ -122,7 +121,7 @@ func controlPlaneVariables() []variable {
 		},
 		{
 			name: "kube_kubeadm_apiserver_extra_args", kind: flagMap, value: emptyMapping,
-			doc: "More API server flags for a new control plane.",
+			doc: "More flags for the API server.",
 		},
 		{name: "kube_kubeadm_controller_extra_args", kind: flagMap, value: emptyMapping, doc: "The same for the controller manager."},
 		{name: "kube_kubeadm_scheduler_extra_args", kind: flagMap, value: emptyMapping, doc: "The same for the scheduler."},

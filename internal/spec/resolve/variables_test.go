@@ -190,6 +190,11 @@ func TestCodeAndTableAgree(t *testing.T) {
 	for _, mode := range podSecurityModes {
 		read["kube_pod_security_default_"+mode], read["kube_pod_security_default_"+mode+"_version"] = true, true
 	}
+	for suffix := range strings.FieldsSeq("grace_period timeout retries retry_delay_seconds") {
+		delete(read, suffix)
+		read["drain_"+suffix], read["drain_fallback_"+suffix] = true, true
+	}
+	read["serial"] = true
 	ruleFields := []string{"control_plane", "cluster_minor"}
 	notVariables := strings.Fields("kube_node kube_control_plane etcd_bootstrap k8s_etcd k8s_events_etcd x86_64 " +
 		"inventory_hostname inventory_dir main_access custom_cni kube_vip_enabled")

@@ -84,6 +84,8 @@ func (r *rollout) describeConsent(m *member, t target) {
 	if !t.isSet() {
 		isOurs := m.Listed != nil || r.observed.HasLeftovers(s) || r.isBeingRemoved(s)
 		m.model.MayRemove = m.Want == nil && r.Prune && !r.ClientsOnly && s.Host.InScope && isOurs
+		isGone := m.Listed != nil && m.Listed.HasStarted() && !m.Listed.Healthy() && !s.HasData && s.Defined == nil
+		m.model.MayReplace = isGone && m.model.Usable && m.Want != nil && slices.Contains(r.Reinstalled, m.Name)
 		return
 	}
 	isTarget := t.host == m.Name

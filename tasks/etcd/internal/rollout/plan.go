@@ -26,7 +26,9 @@ type Request struct {
 	Prune bool
 	// Remove and Replace name a member or its host. With either, no other member is changed.
 	Remove, Replace string
-	AllowDowntime   bool
+	// Reinstalled lists the hosts that join a running Kubernetes. A member that has gone with all else on such a host is replaced.
+	Reinstalled   []string
+	AllowDowntime bool
 	// CertificatesOnly passes over every difference but those that certificates cause.
 	CertificatesOnly bool
 	// Renew reissues every certificate.

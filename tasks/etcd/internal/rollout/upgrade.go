@@ -13,6 +13,7 @@ import (
 	"github.com/etcdspray/etcdspray/tasks"
 	"github.com/etcdspray/etcdspray/tasks/etcd/internal/client"
 	"github.com/etcdspray/etcdspray/tasks/etcd/internal/instance"
+	"github.com/etcdspray/etcdspray/tasks/etcd/internal/state"
 )
 
 // planUpgrade goes before the first member that changes its version or its type.
@@ -55,6 +56,20 @@ func (r *rollout) snapshotTask() (tasks.Task, error) {
 	}
 	file := path.Join(s.Host.Paths.Backups, s.Service.Name+"-"+r.Stamp, "snapshot.db")
 	return s.Task("snapshot", "save a snapshot to "+file, s.SaveSnapshot(file)), nil
+}
+
+// PlanSnapshot saves one of the main cluster, ahead of a change to something else.
+func PlanSnapshot(want *spec.Cluster, observed *state.Etcd, request Request) (tasks.Plan, error) {
+	request.ClientsOnly = false
+	r := newPlanner(want, observed, request).newRollout(want.Main())
+	r.describe(target{})
+	task, err := r.snapshotTask()
+	if err != nil {
+		return nil, err
+	}
+	plan := r.prepare.Plan()
+	plan.Add(task)
+	return plan, r.cluster.CheckLogin()
 }
 
 // planDowngrade has the members write their data in the older format, before any of them is replaced.
