@@ -8,12 +8,13 @@ import (
 	"github.com/etcdspray/etcdspray/internal/lab"
 )
 
-func (c *cluster) buildWithKubeadm() {
+func (c *cluster) buildWithKubeadm(version string) {
 	h := c.hosts[0]
 	c.put(h, "/root/kubeadm.yaml", `apiVersion: kubeadm.k8s.io/v1beta4
 kind: ClusterConfiguration
-kubernetesVersion: v`+lab.DefaultKubernetes+`
+kubernetesVersion: v`+version+`
 imageRepository: `+lab.RegistryAddress+`
+etcd: {local: {imageTag: 3.6.5-0}}
 apiServer:
   extraArgs: [{name: shutdown-watch-termination-grace-period, value: 1s}]
 ---
@@ -25,13 +26,13 @@ featureGates: {KubeletInUserNamespace: true}
 evictionHard: {nodefs.available: 0%, imagefs.available: 0%}
 imageGCHighThresholdPercent: 100`)
 	c.on(h, "kubeadm init --config /root/kubeadm.yaml --ignore-preflight-errors=all --skip-phases=addon")
-	c.groups["kube_control_plane"] = c.hosts
+	c.groups["kube_control_plane"] = c.hosts[:1]
 }
 
 // adoptKubeadm starts from plain kubeadm, and ends with etcd under systemd and a new CA.
 func adoptKubeadm(c *cluster) {
 	h := c.hosts[0]
-	c.buildWithKubeadm()
+	c.buildWithKubeadm(lab.DefaultKubernetes)
 	c.putObject(h, "adopted")
 	id := c.members(mainPort, h).Header.ClusterID
 

@@ -3,8 +3,6 @@
 package e2e
 
 import (
-	"os"
-	"path/filepath"
 	"slices"
 	"strings"
 )
@@ -22,28 +20,7 @@ func (c *cluster) timeKubespray(checkout string) timings {
 	c.groups["kube_control_plane"] = nil
 	c.groups["kube_node"] = nil
 	c.groups["k8s_cluster"] = nil
-	tools, err := filepath.Abs("../../.tools")
-	c.check(err)
-	collections, _ := filepath.Glob(tools + "/ansible/lib/python3.*/site-packages")
-	kubespray := func() {
-		c.save()
-		c.check(os.RemoveAll(c.path("facts")))
-		cmd := c.lab.Command(c.Context(), tools+"/ansible-for-kubespray/bin/ansible-playbook",
-			"-i", "inventory/hosts.ini", "-b", "--private-key", c.lab.KeyFile(), "--skip-tags", "bootstrap_os,system-packages", "etcd.yml")
-		cmd.Dir = c.dir
-		cmd.Env = append(cmd.Env,
-			"ANSIBLE_CONFIG="+checkout+"/ansible.cfg",
-			"ANSIBLE_ROLES_PATH="+checkout+"/roles",
-			"ANSIBLE_CACHE_PLUGIN_CONNECTION="+c.path("facts"),
-			"ANSIBLE_COLLECTIONS_PATH="+strings.Join(collections, ":"),
-			"ANSIBLE_SSH_EXECUTABLE="+c.lab.Tool("ssh"),
-			"ANSIBLE_SSH_CONTROL_PATH_DIR="+c.path("sockets"),
-			"ANSIBLE_SSH_ARGS=-o ControlMaster=auto -o ControlPersist=20s",
-		)
-		if r := c.capture(cmd); r.code != 0 {
-			c.Fatal(r.stdout[max(0, len(r.stdout)-6000):], r.stderr)
-		}
-	}
+	kubespray := func() { c.runKubespray(checkout, "etcd.yml") }
 	var id uint64
 	theirs := c.time(setting("KUBESPRAY_RUNS", 3), kubespray, func() {
 		id = c.members(mainPort, c.hosts...).Header.ClusterID

@@ -19,11 +19,15 @@ import (
 )
 
 func benchCluster(b *testing.B, hosts []lab.Flavour) *cluster {
+	return benchClusterIn(b, lab.Options{Hosts: hosts, EtcdOnly: true})
+}
+
+func benchClusterIn(b *testing.B, options lab.Options) *cluster {
 	binary, err := product()
 	if err != nil {
 		b.Fatal(err)
 	}
-	l := labtest.Start(b, lab.Options{Hosts: hosts, EtcdOnly: true})
+	l := labtest.Start(b, options)
 	c := newCluster(b, l, binary, l.Hosts)
 	c.setEtcd(c.hosts...)
 	return c
@@ -134,22 +138,23 @@ func BenchmarkWritePause(b *testing.B) {
 	measure("migrate", "migrate")
 }
 
-// BenchmarkManyHosts plans for workers that are all names of a few lab hosts, each with a connection of its own.
+// BenchmarkManyHosts compares workers that are all names of one node, each with a connection of its own.
 func BenchmarkManyHosts(b *testing.B) {
-	c := benchCluster(b, lab.Hosts(3, lab.Bare))
+	c := benchClusterIn(b, lab.Options{Hosts: lab.Hosts(2, lab.Bare)})
+	worker := c.hosts[1]
+	c.groups["kube_control_plane"], c.groups["kube_node"] = c.hosts[:1], c.hosts[1:]
+	c.setEtcd(c.hosts[0])
 	c.quietly("apply")
-	c.eachHost("echo 'MaxStartups 200' >/etc/ssh/sshd_config.d/many.conf; systemctl restart ssh")
-	c.groups["kube_control_plane"] = c.hosts[:1]
-	c.vars["kube_network_plugin"] = "cilium"
+	c.on(worker, "echo 'MaxStartups 200' >/etc/ssh/sshd_config.d/many.conf; systemctl restart ssh")
 	b.ReportMetric(0, "ns/op")
 	for _, n := range []int{50, 500} {
 		workers := []string{"[kube_node]"}
 		for i := range n {
-			workers = append(workers, fmt.Sprintf("w%d ansible_user=root ansible_host=%s ip=%[2]s", i, c.hosts[i%3].IP))
+			workers = append(workers, fmt.Sprintf("w%d ansible_user=root ansible_host=%s ip=%[2]s", i, worker.IP))
 		}
 		c.write("inventory/workers.ini", strings.Join(workers, "\n"))
 		var peakKiB int64
-		took := median(1, nothing, func() { peakKiB = c.quietly("plan", "--tags", "etcd").SysUsage().(*syscall.Rusage).Maxrss })
+		took := median(1, nothing, func() { peakKiB = c.quietly("plan", "--detailed-exitcode").SysUsage().(*syscall.Rusage).Maxrss })
 		b.ReportMetric(took.Seconds(), fmt.Sprint("s/", n, "-hosts"))
 		b.ReportMetric(float64(peakKiB)/1024, fmt.Sprint("MiB/", n, "-hosts"))
 	}

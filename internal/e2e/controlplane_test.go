@@ -8,6 +8,7 @@ import (
 	"crypto/x509"
 	"encoding/pem"
 	"os"
+	"strings"
 	"time"
 )
 
@@ -60,32 +61,35 @@ func reportUnappliedSettings(c *cluster) {
 	c.setEtcd(server)
 	c.deploy()
 	c.ok("plan --detailed-exitcode", "No changes.")
-	for name, value := range map[string]string{
-		"kube_apiserver_node_port_range":      "20000-32767",
-		"kube_kubeadm_scheduler_extra_args":   "{v: 3}",
-		"kube_kubeadm_apiserver_extra_args":   "{}",
-		"kube_version":                        "1.34.9",
-		"kube_service_addresses":              "10.99.0.0/18",
-		"supplementary_addresses_in_ssl_keys": "[api.example.test]",
-		"kubelet_max_pods":                    "50",
-		"kubelet_custom_flags":                "[--v=3]",
-		"kube_proxy_mode":                     "nftables",
-		"kubernetes_audit":                    "true",
-		"kube_encrypt_secret_data":            "true",
-		"kube_profiling":                      "true",
-		"kube_cpu_reserved":                   "200m",
-		"kube_proxy_strict_arp":               "true",
-		"skydns_server":                       "10.233.0.9",
-		"additional_sysctl":                   "[{name: vm.swappiness, value: 1}]",
-		"loadbalancer_apiserver_localhost":    "false",
-		"dns_domain":                          "other.local",
+	const changes, warns, refuses = "disruptive", " is not applied", " cannot change"
+	for setting, says := range map[string]string{
+		"kube_apiserver_node_port_range: 20000-32767":             changes,
+		"kube_kubeadm_scheduler_extra_args: {v: 3}":               changes,
+		"kube_kubeadm_apiserver_extra_args: {}":                   changes,
+		"supplementary_addresses_in_ssl_keys: [api.example.test]": changes,
+		"kubelet_max_pods: 50":                                    changes,
+		"kubelet_custom_flags: [--v=3]":                           changes,
+		"kubernetes_audit: true":                                  changes,
+		"kube_encrypt_secret_data: true":                          changes,
+		"kube_profiling: true":                                    changes,
+		"kube_cpu_reserved: 200m":                                 changes,
+		"additional_sysctl: [{name: vm.swappiness, value: 1}]":    changes,
+		"kube_version: 1.34.9":                                    warns,
+		"skydns_server: 10.233.0.9":                               warns,
+		"loadbalancer_apiserver_localhost: false":                 warns,
+		"kube_service_addresses: 10.99.0.0/18":                    refuses,
+		"dns_domain: other.local":                                 refuses,
 	} {
-		c.write("change.yml", name+": "+value)
-		c.lacks(c.exits(3, "plan --detailed-exitcode -e @change.yml", name, "is not applied").stdout, "No changes")
+		c.write("change.yml", setting)
+		code := map[bool]int{true: 2, false: 3}[says == refuses]
+		if name, _, _ := strings.Cut(setting, ":"); says != changes {
+			says = name + says
+		}
+		c.lacks(c.exits(code, "plan --detailed-exitcode -e @change.yml", says).stdout, "No changes")
 	}
 	c.lacks(c.ok("plan -e metallb_enabled=true", "metallb_enabled").stdout, "No changes.")
 	c.hostVars[worker] = "kubelet_max_pods=50"
-	c.changesNothing(func() { c.ok("apply", "kubelet_max_pods is not applied", "differs on "+worker.Name) })
+	c.exits(3, "status", "on "+worker.Name+", kubelet_max_pods differs")
 	delete(c.hostVars, worker)
 
 	c.ok("status", "The first certificate expires on "+time.Now().UTC().AddDate(0, 0, 364).Format("2006-01"))

@@ -112,7 +112,7 @@ func tryNetworks(c *cluster) {
 		`{"name":"CALICO_IPV4POOL_CIDR","value":"10.233.64.0/18"}`, `{"name":"CALICO_IPV4POOL_VXLAN","value":"Always"}`)
 	c.equal("the MTU", c.kubectl(h, "-n kube-system get configmap calico-config -o jsonpath={.data.veth_mtu}"), "1400")
 	c.kubectl(h, "get ippools.crd.projectcalico.org")
-	c.ok("plan --tags network", "does not replace a pod network")
+	c.exits(2, "plan --tags network", "kube_network_plugin cannot change", "which is calico")
 	c.kubectl(h, "-n kube-system delete daemonset/calico-node deployment/calico-kube-controllers")
 
 	c.exits(1, "apply -e flannel_image_repo="+lab.RegistryAddress+"/absent", "the pod kube-flannel/kube-flannel-ds-", "/absent:")

@@ -16,10 +16,7 @@ const statesDir = "../../cmd/etcdspray/testdata/states/"
 
 // TestRecord brings hosts into the states that the planners are tested on, and records them. Only `make recordings` runs it.
 func TestRecord(t *testing.T) {
-	recorder := filepath.Join(t.TempDir(), "recorder")
-	if out, err := exec.Command("go", "test", "-c", "-o", recorder, "../../cmd/etcdspray").CombinedOutput(); err != nil {
-		t.Fatalf("%v: %s", err, out)
-	}
+	recorder := buildRecorder(t)
 	var scenarios []scenario
 	for _, kind := range types {
 		adoptedHosts := 3
@@ -35,9 +32,17 @@ func TestRecord(t *testing.T) {
 	runScenarios(t, lab.Options{Etcd: []string{lab.DefaultEtcd, "3.4.23"}}, 4, scenarios...)
 }
 
+func buildRecorder(t *testing.T) string {
+	recorder := filepath.Join(t.TempDir(), "recorder")
+	if out, err := exec.Command("go", "test", "-c", "-o", recorder, "../../cmd/etcdspray").CombinedOutput(); err != nil {
+		t.Fatalf("%v: %s", err, out)
+	}
+	return recorder
+}
+
 func recordAdopted(c *cluster, recorder, kind string) {
-	build := map[string]func(){"host": c.buildNewKubespray, "docker": c.buildOldKubespray, "kubeadm": c.buildWithKubeadm}[kind]
-	build()
+	withKubeadm := func() { c.buildWithKubeadm(lab.DefaultKubernetes) }
+	map[string]func(){"host": c.buildNewKubespray, "docker": c.buildOldKubespray, "kubeadm": withKubeadm}[kind]()
 	c.record(recorder, kind+"-adopted")
 	if kind == "host" {
 		c.ok("backup -o saved.db")
