@@ -26,7 +26,7 @@ func (r reader) installsDNS() bool {
 	return strings.HasPrefix(cluster.text("dns_mode"), "coredns") && cluster.boolean("deploy_coredns") && !cluster.kubeadmInstallsDNS()
 }
 
-// clusterDNS is what a kubelet gives its pods. It never names a nodelocaldns, since none is installed. Nil leaves it to kubeadm.
+// clusterDNS is what a kubelet gives its pods. It never names a nodelocaldns, since none is installed.
 func (r reader) clusterDNS() []string {
 	cluster := r.firstControlPlane()
 	switch mode := cluster.text("dns_mode"); {
@@ -35,7 +35,8 @@ func (r reader) clusterDNS() []string {
 	case r.observed.Running.ClusterDNS != "":
 		return []string{r.observed.Running.ClusterDNS}
 	case mode == "none" || cluster.kubeadmInstallsDNS():
-		return nil
+		// kubeadm would choose the tenth. It is spelled out, so that the wanted files are the same before and after it has run.
+		return strings.Fields(serviceAddress(cluster.text("kube_service_subnets"), 10))
 	}
 	return []string{cluster.text("skydns_server")}
 }
@@ -94,12 +95,24 @@ func inSubnets(address netip.Addr, subnets string) bool {
 // usualDNSAddress is the third of the first service subnet.
 func (s scope) usualDNSAddress() (any, error) {
 	subnets, err := s.firstText("kube_service_subnets")
-	first, _, _ := strings.Cut(subnets, ",")
-	subnet, notSubnet := netip.ParsePrefix(first)
-	if err != nil || notSubnet != nil {
-		return nil, err
+	if address := serviceAddress(subnets, 3); address != "" {
+		return address, nil
 	}
-	return subnet.Masked().Addr().Next().Next().Next().String(), nil
+	return nil, err
+}
+
+// serviceAddress counts into the first subnet. It gives "" if that is none.
+func serviceAddress(subnets string, nth int) string {
+	first, _, _ := strings.Cut(subnets, ",")
+	subnet, err := netip.ParsePrefix(first)
+	if err != nil {
+		return ""
+	}
+	address := subnet.Masked().Addr()
+	for range nth {
+		address = address.Next()
+	}
+	return address.String()
 }
 
 // coreDNSFor is the release that Kubespray pairs with this Kubernetes, and for older ones that of kubeadm 1.32.

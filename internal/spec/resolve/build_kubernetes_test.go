@@ -27,6 +27,12 @@ func TestWhatCannotBeCreated(t *testing.T) {
 	}
 }
 
+func TestWithoutOurDNSKubeletsGetKubeadmsAddress(t *testing.T) {
+	for _, h := range build(t, load(t, "dns_mode: none")).Kubernetes.ControlPlane {
+		spectest.Equal(t, "the kubelet's DNS", fmt.Sprint(h.Node.Kubelet.Settings.Fields()["clusterDNS"]), "[10.233.0.10]")
+	}
+}
+
 func TestClusterThatExistsKeepsItsAddresses(t *testing.T) {
 	released := spec.Running{HasControlPlane: true, ClusterDNS: "10.233.0.10", PodSubnets: "10.50.0.0/16"}
 	k := build(t, load(t, "").With(Observed{Running: released})).Kubernetes
