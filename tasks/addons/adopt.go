@@ -18,24 +18,21 @@ import (
 	"github.com/etcdspray/etcdspray/internal/spec"
 )
 
-// foreignFlannel is the DaemonSet of a flannel that somebody else has installed.
-func (s *State) foreignFlannel() (kubeapi.Workload, bool) {
-	for _, d := range s.daemonSets {
-		for _, c := range d.Spec.Template.Spec.Containers {
-			if path.Base(artifact.ParseImage(c.Image).Repository) == spec.Flannel && (!d.Metadata.IsOurs() || s.network.variables == nil) {
-				return d, true
-			}
-		}
-	}
-	return kubeapi.Workload{}, false
+// foreignFlannel lists the DaemonSets of a flannel that somebody else has installed. Kubespray has one for each architecture.
+func (s *State) foreignFlannel() []kubeapi.Workload {
+	return slices.DeleteFunc(slices.Clone(s.daemonSets), func(d kubeapi.Workload) bool {
+		containers := d.Spec.Template.Spec.Containers
+		isFlannel := len(containers) > 0 && path.Base(artifact.ParseImage(containers[0].Image).Repository) == spec.Flannel
+		return !isFlannel || d.Metadata.IsOurs() && s.network.variables != nil
+	})
 }
 
 // PlanAdoption makes another's CoreDNS and flannel ours, as they are. What they do not have of the inventory is a change for apply,
 // which then puts our own objects in their place.
 func PlanAdoption(k *spec.Kubernetes, observed *State, api *kubeapi.Client, isSet managed.IsSet) managed.Result {
 	a := &adoption{State: observed, api: api, isSet: func(variable string) bool { return isSet(k.ControlPlane[0].Name, variable) }}
-	if d, found := observed.foreignFlannel(); found && k.Network != nil && k.Network.Plugin == spec.Flannel {
-		a.planFlannel(k.Network, d)
+	if all := observed.foreignFlannel(); len(all) > 0 && k.Network != nil && k.Network.Plugin == spec.Flannel {
+		a.planFlannel(k.Network, all)
 	} else if foreign := observed.foreignNetwork(); foreign != "" && k.Network != nil {
 		a.Notef("the pod network stays with whoever has installed %s", foreign)
 	}
@@ -62,10 +59,10 @@ func (a *adoption) take(id, title, name string, has, wanted map[string]string, s
 	a.Notef("the first change to %s replaces its objects with etcdspray's own, and drops what has been added to them", title)
 }
 
-func (a *adoption) planFlannel(n *spec.Network, d kubeapi.Workload) {
+func (a *adoption) planFlannel(n *spec.Network, daemonSets []kubeapi.Workload) {
 	var config flannelConfig
 	_ = json.Unmarshal([]byte(a.flannelConfig), &config)
-	c := d.Spec.Template.Spec.Containers[0]
+	c := daemonSets[0].Spec.Template.Spec.Containers[0]
 	image, flags := artifact.ParseImage(c.Image), host.Process{Args: slices.Concat(c.Command, c.Args)}
 	has := maps.Clone(n.Variables)
 	for variable, value := range map[string]string{
@@ -85,7 +82,11 @@ func (a *adoption) planFlannel(n *spec.Network, d kubeapi.Workload) {
 	if image.Tag == n.Variables["flannel_image_tag"] {
 		has["flannel_version"] = n.Variables["flannel_version"]
 	}
-	a.take("network.adopt", spec.Flannel, networkRecord, has, n.Variables, stub("apps/v1", "DaemonSet", d.Metadata))
+	var stubs [][]byte
+	for _, d := range daemonSets {
+		stubs = append(stubs, stub("apps/v1", "DaemonSet", d.Metadata))
+	}
+	a.take("network.adopt", spec.Flannel, networkRecord, has, n.Variables, stubs...)
 }
 
 func (a *adoption) planDNS(d *spec.DNS) {

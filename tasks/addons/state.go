@@ -69,9 +69,9 @@ func Observe(ctx context.Context, k *spec.Kubernetes, api *kubeapi.Client) (*Sta
 	if err == nil && (len(k.Metadata) > 0 || k.Network != nil && s.lacksNetwork(k.Network) || k.DNS != nil && s.lacksDNS(k.DNS)) {
 		s.nodes, err = kubeapi.List[kubeapi.Node](ctx, api, kubeapi.NodesPath)
 	}
-	if d, found := s.foreignFlannel(); found && err == nil {
+	if all := s.foreignFlannel(); len(all) > 0 && err == nil {
 		var m kubeapi.ConfigMap
-		m, err = kubeapi.Get[kubeapi.ConfigMap](ctx, api, kubeapi.ConfigMapPath(d.Metadata.Namespace, "kube-flannel-cfg"))
+		m, err = kubeapi.Get[kubeapi.ConfigMap](ctx, api, kubeapi.ConfigMapPath(all[0].Metadata.Namespace, "kube-flannel-cfg"))
 		s.flannelConfig, err = m.Data["net-conf.json"], kubeapi.UnlessAbsent(err)
 	}
 	if err != nil {
