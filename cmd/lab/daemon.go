@@ -15,17 +15,19 @@ import (
 )
 
 const (
-	// daemonSocket answers while a lab started by "lab up" is running.
-	daemonSocket = lab.RunDir + "/daemon.sock"
 	// daemonVariable marks the detached copy of "lab up" that runs the lab.
 	daemonVariable = "LAB_DAEMON"
 	// readyDescriptor is where the daemon tells its parent that the lab is up.
 	readyDescriptor = 3
 )
 
-// request asks the daemon to take the lab down, or else for the variables of some releases.
+// daemonSocket answers while a lab started by "lab up" is running.
+func daemonSocket(name lab.Name) string { return name.RunDir() + "/daemon.sock" }
+
+// request asks the daemon to take the lab down, to do something to a host, or else for the variables of some releases.
 type request struct {
 	Down             bool
+	Power, Host      string
 	Etcd, Kubernetes string
 }
 
@@ -33,8 +35,8 @@ type reply struct{ Vars, Error string }
 
 var errNoLab = errors.New("no lab is up: run \"lab up\" first")
 
-func askDaemon(r request) (vars string, err error) {
-	conn, err := net.Dial("unix", daemonSocket)
+func askDaemon(name lab.Name, r request) (vars string, err error) {
+	conn, err := net.Dial("unix", daemonSocket(name))
 	if err != nil {
 		return "", errNoLab
 	}
@@ -52,8 +54,8 @@ func askDaemon(r request) (vars string, err error) {
 	return answer.Vars, nil
 }
 
-func isUp() bool {
-	_, err := askDaemon(request{})
+func isUp(name lab.Name) bool {
+	_, err := askDaemon(name, request{})
 	return !errors.Is(err, errNoLab)
 }
 
@@ -65,10 +67,10 @@ func runDaemon(ctx context.Context, options lab.Options) error {
 		return err
 	}
 	defer l.Close()
-	if err := os.RemoveAll(daemonSocket); err != nil {
+	if err := os.RemoveAll(daemonSocket(options.Name)); err != nil {
 		return err
 	}
-	listener, err := net.Listen("unix", daemonSocket)
+	listener, err := net.Listen("unix", daemonSocket(options.Name))
 	if err != nil {
 		return err
 	}
@@ -78,7 +80,7 @@ func runDaemon(ctx context.Context, options lab.Options) error {
 	for _, host := range l.Hosts {
 		fmt.Printf("%-4s %-11s %s\n", host.Name, host.IP, host.IPv6)
 	}
-	if err := releaseParent(); err != nil {
+	if err := releaseParent(options.Name); err != nil {
 		return err
 	}
 	for {
@@ -86,13 +88,13 @@ func runDaemon(ctx context.Context, options lab.Options) error {
 		if err != nil {
 			return err
 		}
-		if down := serve(conn, l, listener); down {
+		if down := serve(ctx, conn, l, listener); down {
 			return nil
 		}
 	}
 }
 
-func serve(conn net.Conn, l *lab.Lab, listener net.Listener) (down bool) {
+func serve(ctx context.Context, conn net.Conn, l *lab.Lab, listener net.Listener) (down bool) {
 	defer conn.Close()
 	var r request
 	var answer reply
@@ -101,6 +103,8 @@ func serve(conn net.Conn, l *lab.Lab, listener net.Listener) (down bool) {
 	case err != nil:
 	case r.Down:
 		err = errors.Join(listener.Close(), l.Close())
+	case r.Power != "":
+		err = switchPower(ctx, l, r.Power, r.Host)
 	default:
 		answer.Vars, err = l.VarsFor(r.Etcd, r.Kubernetes)
 	}
@@ -112,8 +116,8 @@ func serve(conn net.Conn, l *lab.Lab, listener net.Listener) (down bool) {
 }
 
 // releaseParent lets go of the caller's terminal or pipe, and lets "lab up" return.
-func releaseParent() error {
-	log, err := os.Create(lab.RunDir + "/daemon.log")
+func releaseParent(name lab.Name) error {
+	log, err := os.Create(name.RunDir() + "/daemon.log")
 	if err != nil {
 		return err
 	}

@@ -8,16 +8,16 @@ import (
 	"github.com/etcdspray/etcdspray/internal/lab"
 )
 
-func downCommand() *cobra.Command {
+func downCommand(name *lab.Name) *cobra.Command {
 	return &cobra.Command{
 		Use:   "down",
 		Short: "Remove the lab that \"lab up\" started, or what a crashed lab left",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			if _, err := askDaemon(request{Down: true}); !errors.Is(err, errNoLab) {
+			if _, err := askDaemon(*name, request{Down: true}); !errors.Is(err, errNoLab) {
 				return err
 			}
-			return lab.Clean(cmd.Context())
+			return lab.Clean(cmd.Context(), *name)
 		},
 	}
 }

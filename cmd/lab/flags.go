@@ -20,7 +20,7 @@ func (f *labFlags) addFlags(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.IntVarP(&f.hosts, "hosts", "n", 3, "number of hosts")
 	flags.StringSliceVar(&f.flavours, "flavour", []string{"bare"},
-		"bare, docker, kubernetes or python, joined by +; a list is per host, and its last item repeats")
+		"bare, docker, kubernetes or python, joined by +; or vm or hardened; a list is per host, and its last item repeats")
 	flags.StringSliceVar(&f.Etcd, "etcd", nil,
 		"etcd releases to serve, of "+strings.Join(lab.EtcdVersions(), ", ")+" (default "+lab.DefaultEtcd+")")
 	flags.StringSliceVar(&f.Kubernetes, "kubernetes", nil,

@@ -10,6 +10,8 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
+
+	"github.com/etcdspray/etcdspray/internal/lab"
 )
 
 func main() {
@@ -23,6 +25,7 @@ func main() {
 }
 
 func rootCommand() *cobra.Command {
+	name := new(lab.Name)
 	root := &cobra.Command{
 		Use:               "lab",
 		Short:             "Run real SSH hosts, a file mirror and an image registry on this machine",
@@ -33,9 +36,11 @@ func rootCommand() *cobra.Command {
 			if cmd.Name() != "help" && os.Geteuid() != 0 {
 				return errors.New("the lab takes root: run it with sudo")
 			}
-			return nil
+			return name.Check()
 		},
 	}
-	root.AddCommand(buildCommand(), upCommand(), sshCommand(), execCommand(), varsCommand(), downCommand())
+	root.PersistentFlags().StringVar((*string)(name), "name", "", "the lab's `name`, to run several side by side (default $LAB_NAME)")
+	root.AddCommand(buildCommand(), upCommand(name), sshCommand(name), execCommand(name), varsCommand(name), powerCommand(name),
+		downCommand(name))
 	return root
 }

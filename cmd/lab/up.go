@@ -8,9 +8,11 @@ import (
 	"syscall"
 
 	"github.com/spf13/cobra"
+
+	"github.com/etcdspray/etcdspray/internal/lab"
 )
 
-func upCommand() *cobra.Command {
+func upCommand(name *lab.Name) *cobra.Command {
 	var (
 		f    labFlags
 		wait bool
@@ -21,12 +23,13 @@ func upCommand() *cobra.Command {
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			options, err := f.options(cmd)
+			options.Name = *name
 			switch {
 			case err != nil:
 				return err
 			case os.Getenv(daemonVariable) != "":
 				return runDaemon(cmd.Context(), options)
-			case !wait && isUp():
+			case !wait && isUp(*name):
 				return errors.New("a lab is already up: run \"lab down\" first, or pass --wait")
 			}
 			return detach(cmd.Context())

@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"io"
-	"strings"
 	"syscall"
 
 	"github.com/spf13/cobra"
@@ -11,39 +10,39 @@ import (
 	"github.com/etcdspray/etcdspray/internal/lab"
 )
 
-func sshCommand() *cobra.Command {
+func sshCommand(name *lab.Name) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "ssh N [COMMAND...]",
 		Short: "Log in to host N as root",
 		Args:  cobra.MinimumNArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
-			host := "root@n" + strings.TrimPrefix(args[0], "n")
-			return execAsController(cmd.Context(), append([]string{"ssh", host}, args[1:]...))
+			host := "root@" + hostName(args[0])
+			return execAsController(cmd.Context(), *name, append([]string{"ssh", host}, args[1:]...))
 		},
 	}
 	cmd.Flags().SetInterspersed(false)
 	return cmd
 }
 
-func execCommand() *cobra.Command {
+func execCommand(name *lab.Name) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "exec COMMAND...",
 		Short: "Run a command in the lab's network, with its keys, etcdctl and kubectl",
 		Args:  cobra.MinimumNArgs(1),
-		RunE:  func(cmd *cobra.Command, args []string) error { return execAsController(cmd.Context(), args) },
+		RunE:  func(cmd *cobra.Command, args []string) error { return execAsController(cmd.Context(), *name, args) },
 	}
 	cmd.Flags().SetInterspersed(false)
 	return cmd
 }
 
-func varsCommand() *cobra.Command {
+func varsCommand(name *lab.Name) *cobra.Command {
 	var r request
 	cmd := &cobra.Command{
 		Use:   "vars",
 		Short: "Print the variables that an inventory needs in this lab",
 		Args:  cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			vars, err := askDaemon(r)
+			vars, err := askDaemon(*name, r)
 			if err != nil {
 				return err
 			}
@@ -57,12 +56,12 @@ func varsCommand() *cobra.Command {
 }
 
 // execAsController replaces this process, so that the terminal, signals and exit status are the command's.
-func execAsController(ctx context.Context, args []string) error {
+func execAsController(ctx context.Context, name lab.Name, args []string) error {
 	// The lab of a running test has no daemon, and is left alone.
-	if !isUp() {
+	if !isUp(name) {
 		return errNoLab
 	}
-	controller, err := lab.Attach()
+	controller, err := lab.Attach(name)
 	if err != nil {
 		return err
 	}

@@ -21,6 +21,8 @@ type parts struct {
 	newerContainerd []store.Release
 	// podNetwork is empty in a lab without one.
 	podNetwork []store.Release
+	// packages is empty in a lab without virtual machines.
+	packages []store.Release
 	// layers has the read-only layers of each flavour's disk, the top one first.
 	layers map[Flavour][]string
 }
@@ -118,6 +120,12 @@ func (p *parts) buildDebianLayers(ctx context.Context, s *store.Store, flavours 
 		if p.layers[flavour] != nil {
 			continue
 		}
+		if flavour.has(VM) {
+			if err := p.buildVM(ctx, s, flavour); err != nil {
+				return err
+			}
+			continue
+		}
 		packages, err := s.Packages(ctx, flavour.packages()...)
 		if err != nil {
 			return err
@@ -125,6 +133,17 @@ func (p *parts) buildDebianLayers(ctx context.Context, s *store.Store, flavours 
 		p.layers[flavour] = []string{packages, base}
 	}
 	return nil
+}
+
+func (p *parts) buildVM(ctx context.Context, s *store.Store, flavour Flavour) error {
+	if flavour == Hardened {
+		root, err := s.HardenedVM(ctx)
+		p.layers[flavour] = []string{root}
+		return err
+	}
+	root, packages, err := s.VM(ctx)
+	p.layers[flavour], p.packages = []string{root}, []store.Release{packages}
+	return err
 }
 
 func (p *parts) addNodeLayers(ctx context.Context, s *store.Store) error {
@@ -145,7 +164,7 @@ func (p *parts) addNodeLayers(ctx context.Context, s *store.Store) error {
 // The pod network's kube-proxy and CoreDNS hide those of a Kubernetes release, which cannot run.
 func (p *parts) served() []store.Release {
 	if len(p.kubernetes) == 0 {
-		return p.etcd
+		return slices.Concat(p.etcd, p.packages)
 	}
-	return slices.Concat(p.etcd, p.podNetwork, p.kubernetes, p.newerContainerd, []store.Release{p.runtime, p.balancers})
+	return slices.Concat(p.etcd, p.packages, p.podNetwork, p.kubernetes, p.newerContainerd, []store.Release{p.runtime, p.balancers})
 }

@@ -17,15 +17,17 @@ import (
 type Controller struct {
 	// Home is the HOME of its commands.
 	Home string
+
+	network namespace
 }
 
 // Attach returns the controller of the lab that another process is running.
-func Attach() (*Controller, error) {
-	r, err := readRecords()
+func Attach(name Name) (*Controller, error) {
+	r, err := readRecords(name.recordsPath())
 	if err != nil {
 		return nil, fmt.Errorf("the lab is not running: %w", err)
 	}
-	return &Controller{Home: r.Home}, nil
+	return &Controller{Home: r.Home, network: name.controller()}, nil
 }
 
 // KeyFile is the private key that root and [User] accept on every host.
@@ -44,7 +46,7 @@ func (c *Controller) Tool(name string) string { return filepath.Join(c.Home, "bi
 // Command prepares a program to run in the controller's network with [Controller.Env].
 // The process is the program itself, so signals reach it.
 func (c *Controller) Command(ctx context.Context, name string, args ...string) *exec.Cmd {
-	enter := []string{"--net=" + namespacePath(controllerNamespace), "--", name}
+	enter := []string{"--net=" + c.network.path(), "--", name}
 	cmd := exec.CommandContext(ctx, "nsenter", append(enter, args...)...)
 	cmd.Env = c.Env()
 	return cmd
@@ -74,14 +76,12 @@ func (c *Controller) DialContext(ctx context.Context, network, address string) (
 	if _, err := netip.ParseAddrPort(address); err != nil {
 		return nil, fmt.Errorf("dial %s: the lab has no DNS, so use an IP address and a port", address)
 	}
-	return inController(func() (net.Conn, error) { return new(net.Dialer).DialContext(ctx, network, address) })
+	return inside(c.network, func() (net.Conn, error) { return new(net.Dialer).DialContext(ctx, network, address) })
 }
 
 // Listen listens in the controller's network, for a test's own proxy or load balancer.
-func (c *Controller) Listen(address string) (net.Listener, error) { return listen(address) }
-
-func listen(address string) (net.Listener, error) {
-	return inController(func() (net.Listener, error) { return net.Listen("tcp", address) })
+func (c *Controller) Listen(address string) (net.Listener, error) {
+	return inside(c.network, func() (net.Listener, error) { return net.Listen("tcp", address) })
 }
 
 // populateHome fills the controller's home.

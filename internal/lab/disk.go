@@ -1,6 +1,7 @@
 package lab
 
 import (
+	"context"
 	"crypto/rand"
 	"encoding/hex"
 	"errors"
@@ -47,7 +48,7 @@ func (h *Host) binds() []string {
 	return binds
 }
 
-func (h *Host) createDisk() error {
+func (h *Host) createDisk(ctx context.Context) error {
 	dir := h.machine.Dir
 	for _, name := range append(h.volumes(), "upper", "work", "root") {
 		path := filepath.Join(dir, name)
@@ -62,10 +63,30 @@ func (h *Host) createDisk() error {
 	if err := unix.Mount("overlay", h.Root, "overlay", 0, options); err != nil {
 		return fmt.Errorf("mount an overlay on %s: %w (LAB_STATE_DIR must not itself be on an overlay)", h.Root, err)
 	}
-	if err := h.writeIdentity(); err != nil || !h.podNetwork {
-		return err
+	err := h.writeIdentity()
+	if err == nil && h.podNetwork {
+		err = prepareForPods(h.Root)
 	}
-	return prepareForPods(h.Root)
+	switch {
+	case err != nil:
+		return err
+	case h.Flavour.has(VM):
+		return h.packImage(ctx)
+	}
+	return prepareContainer(h.Root)
+}
+
+func prepareContainer(root string) error {
+	var modules strings.Builder
+	for _, module := range []string{"overlay", "br_netfilter", "nf_conntrack", "nf_tables"} {
+		fmt.Fprintf(&modules, "install %s /bin/true\n", module)
+	}
+	return writeFiles(root, map[string]file{
+		// The machine's kernel has these modules, but a host has no list that says so.
+		"usr/lib/modprobe.d/lab.conf": {modules.String(), 0o644},
+		// A new network namespace would inherit the machine's value.
+		"usr/lib/sysctl.d/00-lab.conf": {"net.ipv4.ip_forward = 0\n", 0o644},
+	})
 }
 
 // prepareForPods adds what the pods of a pod network expect of a host.
@@ -94,13 +115,6 @@ func (h *Host) writeIdentity() error {
 		"etc/hosts":       {fmt.Sprintf("127.0.0.1 localhost\n::1 localhost ip6-localhost\n%s %s\n", h.IP, h.Name), 0o644},
 		"etc/resolv.conf": {"", 0o644},
 		"etc/machine-id":  {hex.EncodeToString(machineID) + "\n", 0o444},
-
-		// The machine's kernel has these modules, but a host has no list that says so.
-		"usr/lib/modprobe.d/lab.conf": {
-			"install overlay /bin/true\ninstall br_netfilter /bin/true\ninstall nf_conntrack /bin/true\n", 0o644,
-		},
-		// A new network namespace would inherit the machine's value.
-		"usr/lib/sysctl.d/00-lab.conf": {"net.ipv4.ip_forward = 0\n", 0o644},
 
 		"usr/local/share/ca-certificates/lab.crt": {h.keys.caPEM, 0o644},
 		bundle: {string(trusted) + h.keys.caPEM, 0o644},

@@ -15,7 +15,8 @@ import (
 	"github.com/etcdspray/etcdspray/internal/lab/internal/sys"
 )
 
-const bootTimeout = 2 * time.Minute
+// bootTimeout is for an emulated machine on a busy one.
+const bootTimeout = 10 * time.Minute
 
 // Host is one of the lab's hosts. Its methods may be called from any goroutine.
 type Host struct {
@@ -23,23 +24,25 @@ type Host struct {
 	Flavour        Flavour
 	// Root is its disk, also while it is off. What the host mounts, such as
 	// /run, /tmp and the container runtimes' folders, does not show there.
+	// Of a virtual machine it shows only what the disk had when it was new.
 	Root string
 
-	mac      string
-	machine  machine
-	layers   []string
-	keys     *keys
-	hostKeys []hostKey
+	controller *Controller
+	mac        string
+	machine    machine
+	layers     []string
+	keys       *keys
+	hostKeys   []hostKey
 	// podNetwork prepares its disks for CoreDNS and kube-proxy.
 	podNetwork bool
 
-	power     sync.Mutex
-	container atomic.Pointer[container]
+	power sync.Mutex
+	run   atomic.Pointer[run]
 }
 
-func newHost(number int, flavour Flavour, labDir string, parentCgroups []string) (*Host, error) {
+func newHost(lab Name, number int, flavour Flavour, labDir string, parentCgroups []string) (*Host, error) {
 	name := fmt.Sprintf("n%d", number)
-	m := machine{Name: namePrefix + name, Link: name, Dir: filepath.Join(labDir, name)}
+	m := machine{Name: lab.prefix() + name, Link: name, Bridge: lab.controller(), Dir: filepath.Join(labDir, name), RunDir: lab.RunDir()}
 	for _, parent := range parentCgroups {
 		m.Cgroups = append(m.Cgroups, filepath.Join(parent, m.Name))
 	}
@@ -58,6 +61,7 @@ func newHost(number int, flavour Flavour, labDir string, parentCgroups []string)
 
 // Run runs a script as root with bash -e, without sshd or the network. It returns
 // the standard output without trailing newlines. An error quotes both outputs.
+// A virtual machine is asked through sshd.
 func (h *Host) Run(ctx context.Context, script string) (string, error) {
 	c := h.running()
 	if c == nil {
@@ -66,6 +70,9 @@ func (h *Host) Run(ctx context.Context, script string) (string, error) {
 	cmd := exec.CommandContext(ctx, "nsenter", "--target", strconv.Itoa(c.init),
 		"--mount", "--uts", "--ipc", "--net", "--pid", "--cgroup", "/bin/bash", "-ec", script)
 	cmd.Env = []string{"PATH=/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin", "HOME=/root", "LANG=C.UTF-8"}
+	if h.Flavour.has(VM) {
+		cmd = h.overSSH(ctx, script)
+	}
 	out, err := sys.Output(cmd)
 	if err != nil {
 		return out, fmt.Errorf("%s: %.200q: %w", h.Name, script, err)
@@ -73,8 +80,8 @@ func (h *Host) Run(ctx context.Context, script string) (string, error) {
 	return out, nil
 }
 
-func (h *Host) running() *container {
-	if c := h.container.Load(); c != nil && c.alive.Err() == nil {
+func (h *Host) running() *run {
+	if c := h.run.Load(); c != nil && c.alive.Err() == nil {
 		return c
 	}
 	return nil
@@ -83,7 +90,7 @@ func (h *Host) running() *container {
 // Kill cuts the host's power. Its disk stays.
 func (h *Host) Kill(ctx context.Context) error {
 	return h.switchPower("kill", func() error {
-		h.container.Store(nil)
+		h.run.Store(nil)
 		return h.machine.powerOff(ctx)
 	})
 }
@@ -106,11 +113,11 @@ func (h *Host) Boot(ctx context.Context) error {
 // Wipe boots the host from a fresh disk, with the same addresses and host keys.
 func (h *Host) Wipe(ctx context.Context) error {
 	return h.switchPower("install", func() error {
-		h.container.Store(nil)
+		h.run.Store(nil)
 		if err := h.machine.remove(ctx); err != nil {
 			return err
 		}
-		if err := h.createDisk(); err != nil {
+		if err := h.createDisk(ctx); err != nil {
 			return err
 		}
 		if err := h.boot(ctx); err != nil {
@@ -128,7 +135,7 @@ func (h *Host) Disconnect(ctx context.Context) error { return h.setLink(ctx, "di
 func (h *Host) Connect(ctx context.Context) error { return h.setLink(ctx, "connect", "up") }
 
 func (h *Host) setLink(ctx context.Context, verb, state string) error {
-	return h.switchPower(verb, func() error { return ip(ctx, controllerNamespace, "link set "+h.Name+" "+state) })
+	return h.switchPower(verb, func() error { return h.machine.Bridge.ip(ctx, "link set "+h.Name+" "+state) })
 }
 
 func (h *Host) switchPower(verb string, change func() error) error {
@@ -143,17 +150,11 @@ func (h *Host) switchPower(verb string, change func() error) error {
 func (h *Host) boot(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(ctx, bootTimeout)
 	defer cancel()
-	// While other hosts boot, the kernel now and then refuses a link into a new namespace.
-	if h.plugIn(ctx) != nil {
-		if err := cmp.Or(h.machine.powerOff(ctx), h.plugIn(ctx)); err != nil {
-			return err
-		}
-	}
-	c, err := h.machine.powerOn(ctx, h.Name, h.binds())
+	c, err := h.powerOn(ctx)
 	if err != nil {
 		return err
 	}
-	h.container.Store(c)
+	h.run.Store(c)
 
 	starting := "systemctl is-active -q basic.target; systemctl list-jobs --no-legend " + strings.Join(h.Flavour.units(), " ")
 	var jobs string
@@ -166,4 +167,17 @@ func (h *Host) boot(ctx context.Context) error {
 		return fmt.Errorf("%w%s", err, sys.Tail(jobs))
 	}
 	return nil
+}
+
+func (h *Host) powerOn(ctx context.Context) (*run, error) {
+	if h.Flavour.has(VM) {
+		return h.startVM(ctx)
+	}
+	// While other hosts boot, the kernel now and then refuses a link into a new namespace.
+	if h.plugIn(ctx) != nil {
+		if err := cmp.Or(h.machine.powerOff(ctx), h.plugIn(ctx)); err != nil {
+			return nil, err
+		}
+	}
+	return h.machine.startContainer(ctx, h.Name, h.binds())
 }

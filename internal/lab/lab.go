@@ -3,6 +3,7 @@
 package lab
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -28,11 +29,6 @@ const (
 // User can log in to every host, as root can, and has sudo without a password.
 const User = "deploy"
 
-// RunDir holds the lock and the records of the machine's one lab.
-const RunDir = "/run/etcdspray-lab"
-
-const lockPath = RunDir + "/lock"
-
 // Lab is a running lab.
 type Lab struct {
 	*Controller
@@ -45,7 +41,7 @@ type Lab struct {
 	close func() error
 }
 
-// Start builds what is missing, waits until no other lab runs on this machine,
+// Start builds what is missing, waits until no other lab of its name runs,
 // removes what a crashed one left, and boots the hosts. The lab outlives ctx.
 func Start(ctx context.Context, options Options) (*Lab, error) {
 	options = options.withDefaults()
@@ -53,7 +49,7 @@ func Start(ctx context.Context, options Options) (*Lab, error) {
 	if err != nil {
 		return nil, err
 	}
-	lock, err := sys.Lock(ctx, lockPath, func(holder string) {
+	lock, err := sys.Lock(ctx, options.Name.lockPath(), func(holder string) {
 		options.Logf("waiting for %s, which has the lab", holder)
 	})
 	if err != nil {
@@ -61,9 +57,9 @@ func Start(ctx context.Context, options Options) (*Lab, error) {
 	}
 	l := &Lab{parts: parts, Mirror: &Server{}, Registry: &Server{}}
 	l.close = sync.OnceValue(func() error {
-		return errors.Join(l.Mirror.close(), l.Registry.close(), removeRecorded(), lock.Close())
+		return errors.Join(l.Mirror.close(), l.Registry.close(), options.Name.removeRecorded(), lock.Close())
 	})
-	if err := l.start(ctx, options, filepath.Join(machine.stateDir, "current-lab")); err != nil {
+	if err := l.start(ctx, options, filepath.Join(machine.stateDir, "current-lab"+options.Name.suffix())); err != nil {
 		return nil, errors.Join(err, l.Close())
 	}
 	return l, nil
@@ -73,30 +69,30 @@ func Start(ctx context.Context, options Options) (*Lab, error) {
 func (l *Lab) Close() error { return l.close() }
 
 // Clean removes what a crashed lab left. It fails if a lab is running.
-func Clean(ctx context.Context) error {
-	if err := requireRoot(); err != nil {
+func Clean(ctx context.Context, name Name) error {
+	if err := cmp.Or(requireRoot(), name.Check()); err != nil {
 		return err
 	}
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
-	lock, err := sys.Lock(ctx, lockPath, func(holder string) {
+	lock, err := sys.Lock(ctx, name.lockPath(), func(holder string) {
 		cancel(fmt.Errorf("%s has the lab: let it finish, or stop it", holder))
 	})
 	if err != nil {
 		return err
 	}
-	return errors.Join(removeRecorded(), lock.Close())
+	return errors.Join(name.removeRecorded(), lock.Close())
 }
 
 func (l *Lab) start(ctx context.Context, options Options, dir string) error {
-	if err := removeRecorded(); err != nil {
+	if err := options.Name.removeRecorded(); err != nil {
 		return fmt.Errorf("clean up after the last lab: %w", err)
 	}
 	keys, err := newKeys()
 	if err != nil {
 		return err
 	}
-	if err := l.plan(options.Hosts, dir, keys); err != nil {
+	if err := l.plan(options.Name, options.Hosts, dir, keys); err != nil {
 		return err
 	}
 	// A restart of the machine takes the records and the mounts, but leaves the disks.
@@ -106,11 +102,11 @@ func (l *Lab) start(ctx context.Context, options Options, dir string) error {
 	// Hosts cannot load modules. Most kernels have these built in or loaded already.
 	_ = exec.CommandContext(ctx, "modprobe", "-qa", "overlay", "br_netfilter").Run()
 
-	if err := createNetwork(ctx, options.OwnNetwork); err != nil {
+	if err := l.network.createBridge(ctx, options.OwnNetwork); err != nil {
 		return err
 	}
 	if options.PodNetwork {
-		if err := refuseAtOnce(); err != nil {
+		if err := l.network.refuseAtOnce(); err != nil {
 			return err
 		}
 	}
@@ -136,25 +132,25 @@ func Install(ctx context.Context, hosts []*Host) error {
 }
 
 // plan names everything that the lab will make, and records it before any of it exists.
-func (l *Lab) plan(flavours []Flavour, dir string, keys *keys) error {
+func (l *Lab) plan(name Name, flavours []Flavour, dir string, keys *keys) error {
 	parents, err := ownCgroups()
 	if err != nil {
 		return err
 	}
-	l.Controller = &Controller{Home: filepath.Join(dir, "home")}
+	l.Controller = &Controller{Home: filepath.Join(dir, "home"), network: name.controller()}
 	r := records{Dir: dir, Home: l.Home}
 	for i, flavour := range flavours {
-		host, err := newHost(i+1, flavour, dir, parents)
+		host, err := newHost(name, i+1, flavour, dir, parents)
 		if err != nil {
 			return err
 		}
 		host.layers = l.parts.layers[flavour]
-		host.keys = keys
+		host.keys, host.controller = keys, l.Controller
 		host.podNetwork = l.parts.hasPodNetwork()
 		l.Hosts = append(l.Hosts, host)
 		r.Machines = append(r.Machines, host.machine)
 	}
-	return r.write()
+	return r.write(name.recordsPath())
 }
 
 // serve starts the mirror and the registry.
@@ -168,8 +164,8 @@ func (l *Lab) serve(keys *keys) error {
 	if err != nil {
 		return err
 	}
-	if err := l.Mirror.listen(mirrorAddress, mirror(folders), nil); err != nil {
+	if err := l.Mirror.listen(l.Controller, mirrorAddress, mirror(folders), nil); err != nil {
 		return err
 	}
-	return l.Registry.listen(RegistryAddress, registry, keys.registry)
+	return l.Registry.listen(l.Controller, RegistryAddress, registry, keys.registry)
 }

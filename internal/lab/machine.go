@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"syscall"
@@ -22,45 +23,46 @@ import (
 type machine struct {
 	// Name is that of its container, network namespace and cgroups.
 	Name string
-	// Link is its port on the bridge.
-	Link    string
-	Dir     string
-	Cgroups []string
+	// Link is its port on the bridge, which is in the namespace Bridge.
+	Link   string
+	Bridge namespace
+	// Dir holds its disk, and RunDir its socket.
+	Dir, RunDir string
+	Cgroups     []string
 }
 
 func (m machine) root() string   { return filepath.Join(m.Dir, "root") }
 func (m machine) log() string    { return filepath.Join(m.Dir, "console.log") }
-func (m machine) socket() string { return filepath.Join(RunDir, m.Link+".sock") }
+func (m machine) socket() string { return filepath.Join(m.RunDir, m.Link+".sock") }
 
-// container is one run of systemd-nspawn.
-type container struct {
-	// init is the host's systemd, as this machine numbers it.
+// run is the time from one power-on to the next power-off.
+type run struct {
+	// init is a container's systemd, as this machine numbers it.
 	init int
-	// alive ends when systemd-nspawn does.
+	// alive ends when systemd-nspawn or QEMU does.
 	alive context.Context
 }
 
-// powerOn starts the container, and returns as soon as it has a first process.
-func (m machine) powerOn(ctx context.Context, hostname string, binds []string) (*container, error) {
+// start runs a program in the machine's cgroups, and gives a context that ends with it.
+func (m machine) start(env []string, program ...string) (context.Context, error) {
 	for _, group := range m.Cgroups {
 		if err := createCgroup(group); err != nil {
 			return nil, err
 		}
 	}
-	notices, err := net.ListenPacket("unixgram", m.socket())
-	if err != nil {
-		return nil, err
-	}
-	defer notices.Close()
 	console, err := os.Create(m.log())
 	if err != nil {
 		return nil, err
 	}
 	defer console.Close()
 
-	cmd := m.nspawn(hostname, binds)
+	const enterCgroups = `while [ "$1" != -- ]; do echo $$ >"$1/cgroup.procs"; shift; done; shift; exec "$@"`
+	cmd := exec.Command("sh", slices.Concat([]string{"-ec", enterCgroups, "sh"}, m.Cgroups, []string{"--"}, program)...)
+	cmd.Env = append(env, "PATH="+os.Getenv("PATH"))
 	cmd.Stdout = console
 	cmd.Stderr = console
+	// With mounts of its own, a killed systemd-nspawn leaves none behind.
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Unshareflags: syscall.CLONE_NEWNS}
 	if err := cmd.Start(); err != nil {
 		return nil, err
 	}
@@ -68,40 +70,44 @@ func (m machine) powerOn(ctx context.Context, hostname string, binds []string) (
 	go func() {
 		_ = cmd.Wait() // the log says more than the status
 		log, _ := os.ReadFile(m.log())
-		died(fmt.Errorf("systemd-nspawn ended%s", sys.Tail(string(log))))
+		died(fmt.Errorf("the host has stopped%s", sys.Tail(string(log))))
 	}()
+	return alive, nil
+}
 
+// startContainer returns as soon as it has a first process.
+func (m machine) startContainer(ctx context.Context, hostname string, binds []string) (*run, error) {
+	notices, err := net.ListenPacket("unixgram", m.socket())
+	if err != nil {
+		return nil, err
+	}
+	defer notices.Close()
+	env := []string{"NOTIFY_SOCKET=" + m.socket(), "SYSTEMD_NSPAWN_API_VFS_WRITABLE=network", "SYSTEMD_NSPAWN_LOCK=0", "SYSTEMD_SECCOMP=0"}
+	alive, err := m.start(env, m.nspawn(hostname, binds)...)
+	if err != nil {
+		return nil, err
+	}
 	defer context.AfterFunc(alive, func() { notices.Close() })()
 	defer context.AfterFunc(ctx, func() { notices.Close() })()
 	pid, err := readLeader(notices)
 	if err != nil {
 		return nil, cmp.Or(context.Cause(alive), context.Cause(ctx), err)
 	}
-	return &container{init: pid, alive: alive}, nil
+	return &run{init: pid, alive: alive}, nil
 }
 
-func (m machine) nspawn(hostname string, binds []string) *exec.Cmd {
-	const enterCgroups = `while [ "$1" != -- ]; do echo $$ >"$1/cgroup.procs"; shift; done; shift; exec "$@"`
-	args := append([]string{"-ec", enterCgroups, "sh"}, m.Cgroups...)
-	args = append(args, "--", "systemd-nspawn", "--quiet", "--boot",
-		"--directory="+m.root(), "--machine="+m.Name, "--hostname="+hostname,
-		"--network-namespace-path="+namespacePath(m.Name),
+func (m machine) nspawn(hostname string, binds []string) []string {
+	args := []string{
+		"systemd-nspawn", "--quiet", "--boot",
+		"--directory=" + m.root(), "--machine=" + m.Name, "--hostname=" + hostname,
+		"--network-namespace-path=" + namespace(m.Name).path(),
 		"--register=no", "--keep-unit", "--capability=all", "--settings=no",
-		"--resolv-conf=off", "--timezone=off", "--link-journal=no", "--console=passive")
+		"--resolv-conf=off", "--timezone=off", "--link-journal=no", "--console=passive",
+	}
 	for _, bind := range binds {
 		args = append(args, "--bind="+bind)
 	}
-	cmd := exec.Command("sh", args...)
-	cmd.Env = []string{
-		"PATH=" + os.Getenv("PATH"),
-		"NOTIFY_SOCKET=" + m.socket(),
-		"SYSTEMD_NSPAWN_API_VFS_WRITABLE=network",
-		"SYSTEMD_NSPAWN_LOCK=0",
-		"SYSTEMD_SECCOMP=0",
-	}
-	// With mounts of its own, a killed systemd-nspawn leaves none behind.
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true, Unshareflags: syscall.CLONE_NEWNS}
-	return cmd
+	return args
 }
 
 // readLeader waits for systemd-nspawn to announce the container's first process.
@@ -123,7 +129,9 @@ func readLeader(notices net.PacketConn) (int, error) {
 // powerOff works in any state. The link goes first, so that peers hear nothing
 // of the dying connections, as after a real loss of power.
 func (m machine) powerOff(ctx context.Context) error {
-	_ = ip(ctx, controllerNamespace, "link delete "+m.Link) // there may be no link, or no bridge
+	if m.Bridge != "" {
+		_ = m.Bridge.ip(ctx, "link delete "+m.Link) // there may be no link, or no bridge
+	}
 
 	// All at once: the processes may need the freezer's thaw before any group empties.
 	var group errgroup.Group
@@ -134,7 +142,7 @@ func (m machine) powerOff(ctx context.Context) error {
 		return err
 	}
 	return errors.Join(
-		deleteNamespace(m.Name),
+		namespace(m.Name).remove(),
 		os.RemoveAll(m.socket()),
 		os.RemoveAll("/run/systemd/nspawn/propagate/"+m.Name),
 		os.RemoveAll("/run/systemd/nspawn/unix-export/"+m.Name))

@@ -16,18 +16,16 @@ import (
 	"github.com/etcdspray/etcdspray/internal/lab/internal/sys"
 )
 
-const (
-	namePrefix          = "etcdspray-lab-"
-	controllerNamespace = namePrefix + "controller"
-)
+// namespace is a network namespace. The empty one is our own.
+type namespace string
 
-func namespacePath(name string) string { return "/run/netns/" + name }
+func (n namespace) path() string { return "/run/netns/" + string(n) }
 
-// ip runs lines of ip(8) in a network namespace, or in our own if that is empty.
-func ip(ctx context.Context, namespace string, lines ...string) error {
+// ip runs lines of ip(8).
+func (n namespace) ip(ctx context.Context, lines ...string) error {
 	args := []string{"ip", "-batch", "-"}
-	if namespace != "" {
-		args = append([]string{"nsenter", "--net=" + namespacePath(namespace)}, args...)
+	if n != "" {
+		args = append([]string{"nsenter", "--net=" + n.path()}, args...)
 	}
 	cmd := exec.CommandContext(ctx, args[0], args[1:]...)
 	cmd.Stdin = strings.NewReader(strings.Join(lines, "\n") + "\n")
@@ -37,9 +35,9 @@ func ip(ctx context.Context, namespace string, lines ...string) error {
 	return nil
 }
 
-// createNetwork makes the controller's namespace. Its only link is the bridge.
-func createNetwork(ctx context.Context, own bool) error {
-	create := "netns add " + controllerNamespace
+// createBridge makes the controller's namespace, whose only link is the bridge.
+func (n namespace) createBridge(ctx context.Context, own bool) error {
+	create := "netns add " + string(n)
 	if own {
 		links, err := net.Interfaces()
 		if err != nil {
@@ -48,12 +46,12 @@ func createNetwork(ctx context.Context, own bool) error {
 		if slices.ContainsFunc(links, func(link net.Interface) bool { return link.Flags&net.FlagUp != 0 }) {
 			return errors.New("OwnNetwork is set, but this process's network namespace is in use")
 		}
-		create = fmt.Sprintf("netns attach %s %d", controllerNamespace, os.Getpid())
+		create = fmt.Sprintf("netns attach %s %d", n, os.Getpid())
 	}
-	if err := ip(ctx, "", create); err != nil {
+	if err := namespace("").ip(ctx, create); err != nil {
 		return err
 	}
-	return ip(ctx, controllerNamespace,
+	return n.ip(ctx,
 		"link set lo up",
 		"link add br0 address "+hardwareAddress(1)+" type bridge mcast_snooping 0",
 		"address add "+ControllerIP+"/24 dev br0",
@@ -63,8 +61,8 @@ func createNetwork(ctx context.Context, own bool) error {
 
 // refuseAtOnce lifts the controller's limit on ICMP errors. The hosts ask it for names, and no server listens.
 // Under the limit, all but the first few lookups would wait for a timeout.
-func refuseAtOnce() error {
-	_, err := inController(func() (any, error) {
+func (n namespace) refuseAtOnce() error {
+	_, err := inside(n, func() (any, error) {
 		return nil, os.WriteFile("/proc/sys/net/ipv4/icmp_ratemask", []byte("0\n"), 0o644)
 	})
 	return err
@@ -75,16 +73,16 @@ func hardwareAddress(lastByte int) string { return fmt.Sprintf("02:77:00:00:00:%
 
 // plugIn gives the host a new network namespace, wired to the bridge.
 func (h *Host) plugIn(ctx context.Context) error {
-	if err := ip(ctx, "", "netns add "+h.machine.Name); err != nil {
+	if err := namespace("").ip(ctx, "netns add "+h.machine.Name); err != nil {
 		return err
 	}
-	err := ip(ctx, controllerNamespace,
+	err := h.machine.Bridge.ip(ctx,
 		fmt.Sprintf("link add %s type veth peer name eth0 address %s netns %s", h.Name, h.mac, h.machine.Name),
 		"link set "+h.Name+" master br0 up")
 	if err != nil {
 		return err
 	}
-	return ip(ctx, h.machine.Name,
+	return namespace(h.machine.Name).ip(ctx,
 		"link set lo up",
 		"address add "+h.IP+"/24 dev eth0",
 		"address add "+h.IPv6+"/64 dev eth0 nodad",
@@ -93,17 +91,16 @@ func (h *Host) plugIn(ctx context.Context) error {
 		"route add default via "+ControllerIPv6)
 }
 
-func deleteNamespace(name string) error {
-	if err := unmount(namespacePath(name)); err != nil {
+func (n namespace) remove() error {
+	if err := unmount(n.path()); err != nil {
 		return err
 	}
-	return ignoreMissing(os.Remove(namespacePath(name)))
+	return ignoreMissing(os.Remove(n.path()))
 }
 
-// inController runs open on a thread in the controller's network namespace.
-// A socket belongs for life to the namespace it was opened in.
-func inController[T any](open func() (T, error)) (result T, err error) {
-	namespace, err := os.Open(namespacePath(controllerNamespace))
+// inside runs open on a thread in a namespace. A socket belongs for life to the one it was opened in.
+func inside[T any](n namespace, open func() (T, error)) (result T, err error) {
+	namespace, err := os.Open(n.path())
 	if err != nil {
 		return result, fmt.Errorf("the lab is not running: %w", err)
 	}

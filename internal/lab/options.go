@@ -48,21 +48,27 @@ const (
 	Python     Flavour = 4 // what Ansible and Kubespray need
 )
 
+// These are virtual machines with a kernel of their own, and combine with no other flavour.
+const (
+	VM       Flavour = 8       // Debian 13 with systemd, sshd and sudo
+	Hardened Flavour = VM | 16 // also SELinux, fapolicyd, firewalld, sudo-rs and Rust's coreutils, none in use yet
+)
+
 // ParseFlavour reads a name such as "bare" or "docker+kubernetes".
 func ParseFlavour(text string) (Flavour, error) {
-	known := map[string]Flavour{"bare": Bare, "docker": Docker, "kubernetes": Kubernetes, "python": Python}
+	known := map[string]Flavour{"bare": Bare, "docker": Docker, "kubernetes": Kubernetes, "python": Python, "vm": VM, "hardened": Hardened}
 	var flavour Flavour
 	for name := range strings.SplitSeq(text, "+") {
 		part, ok := known[name]
 		if !ok {
-			return 0, fmt.Errorf("unknown flavour %q: use bare, docker, kubernetes or python, joined by +", name)
+			return 0, fmt.Errorf("unknown flavour %q: use bare, docker, kubernetes or python, joined by +; or vm or hardened", name)
 		}
 		flavour |= part
 	}
 	return flavour, nil
 }
 
-func (f Flavour) has(part Flavour) bool { return f&part != 0 }
+func (f Flavour) has(part Flavour) bool { return f&part == part }
 
 func (f Flavour) packages() []string {
 	var packages []string
@@ -80,11 +86,14 @@ func (f Flavour) packages() []string {
 
 // units lists what runs on a new host once it has booted.
 func (f Flavour) units() []string {
+	if f.has(VM) {
+		return []string{"ssh.service"}
+	}
 	units := []string{"lab-prepare.service", "ssh.service"}
 	if f.has(Docker) {
 		units = append(units, "docker.service")
 	}
-	if f.has(Docker | Kubernetes) {
+	if f.has(Docker) || f.has(Kubernetes) {
 		units = append(units, "containerd.service")
 	}
 	return units
@@ -95,6 +104,7 @@ func Hosts(n int, flavour Flavour) []Flavour { return slices.Repeat([]Flavour{fl
 
 // Options describes a lab.
 type Options struct {
+	Name Name
 	// Hosts has the flavour of n1, n2 and so on.
 	Hosts []Flavour
 	// Etcd and Kubernetes list the releases to serve; empty means the default.
@@ -122,10 +132,16 @@ func (o Options) withDefaults() Options {
 	if len(o.Kubernetes) == 0 && !o.EtcdOnly {
 		o.Kubernetes = []string{DefaultKubernetes}
 	}
+	// A virtual machine gets the product's own default.
+	o.NewerContainerd = o.NewerContainerd || o.hasVM()
 	if o.Logf == nil {
 		o.Logf = logToStderr
 	}
 	return o
+}
+
+func (o Options) hasVM() bool {
+	return slices.ContainsFunc(o.Hosts, func(f Flavour) bool { return f.has(VM) })
 }
 
 func logToStderr(format string, args ...any) { fmt.Fprintf(os.Stderr, "lab: "+format+"\n", args...) }
@@ -133,6 +149,9 @@ func logToStderr(format string, args ...any) { fmt.Fprintf(os.Stderr, "lab: "+fo
 func (o Options) validate() error {
 	if len(o.Hosts) > MaxHosts {
 		return fmt.Errorf("%d hosts are too many: a lab has at most %d", len(o.Hosts), MaxHosts)
+	}
+	if slices.ContainsFunc(o.Hosts, func(f Flavour) bool { return f.has(VM) && f != VM && f != Hardened }) {
+		return errors.New("a virtual machine combines with no other flavour")
 	}
 	version := regexp.MustCompile(`^\d+\.\d+\.\d+$`)
 	for _, v := range slices.Concat(o.Etcd, o.Kubernetes) {
@@ -147,7 +166,7 @@ func (o Options) validate() error {
 	if o.EtcdOnly && o.PodNetwork {
 		return errors.New("an etcd-only lab can have no pod network")
 	}
-	return nil
+	return o.Name.Check()
 }
 
 // settings are the choices that belong to the machine and not to one lab.

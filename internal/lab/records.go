@@ -13,10 +13,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-const (
-	recordsPath   = RunDir + "/records.json"
-	removeTimeout = time.Minute
-)
+const removeTimeout = time.Minute
 
 // records lists what a lab owns. Closing a lab and cleaning up after a crash
 // are the same thing: remove whatever is listed here and exists.
@@ -25,7 +22,7 @@ type records struct {
 	Machines  []machine
 }
 
-func (r records) write() error {
+func (r records) write(recordsPath string) error {
 	data, err := json.MarshalIndent(r, "", "  ")
 	if err != nil {
 		return err
@@ -36,7 +33,7 @@ func (r records) write() error {
 	return os.Rename(recordsPath+".new", recordsPath)
 }
 
-func readRecords() (r records, err error) {
+func readRecords(recordsPath string) (r records, err error) {
 	data, err := os.ReadFile(recordsPath)
 	if err != nil {
 		return r, err
@@ -48,8 +45,8 @@ func readRecords() (r records, err error) {
 }
 
 // removeRecorded needs the lock. If it fails, the records stay for the next try.
-func removeRecorded() error {
-	r, err := readRecords()
+func (n Name) removeRecorded() error {
+	r, err := readRecords(n.recordsPath())
 	if err != nil {
 		return ignoreMissing(err)
 	}
@@ -62,10 +59,10 @@ func removeRecorded() error {
 	if err := group.Wait(); err != nil {
 		return err
 	}
-	if err := errors.Join(deleteNamespace(controllerNamespace), os.RemoveAll(r.Dir)); err != nil {
+	if err := errors.Join(n.controller().remove(), os.RemoveAll(r.Dir)); err != nil {
 		return err
 	}
-	return os.Remove(recordsPath)
+	return os.Remove(n.recordsPath())
 }
 
 // unmount does nothing if nothing is mounted at path.

@@ -89,8 +89,8 @@ func (s *Server) guard(next http.Handler) http.Handler {
 	})
 }
 
-func (s *Server) listen(address string, handler http.Handler, config *tls.Config) error {
-	listener, err := listen(address)
+func (s *Server) listen(c *Controller, address string, handler http.Handler, config *tls.Config) error {
+	listener, err := c.Listen(address)
 	if err != nil {
 		return err
 	}

@@ -17,12 +17,14 @@ kube_image_repo: ` + RegistryAddress + `
 docker_image_repo: ` + RegistryAddress + `
 `
 
-const kubernetesVars = `
+const runtimeVars = `
 # The lab's container runtime.
-containerd_version: ` + store.ContainerdVersion + `
 runc_version: ` + store.RuncVersion + `
 cni_version: ` + store.CNIVersion + `
 crictl_version: ` + store.CrictlVersion + `
+`
+
+const containerVars = `containerd_version: ` + store.ContainerdVersion + `
 
 # What Kubernetes needs on hosts that are themselves containers.
 containerd_use_systemd_cgroup: false
@@ -56,14 +58,17 @@ kubeadm_init_phases_skip:
 `
 
 const podNetworkVars = `
-# The lab's pod network. The machine's kernel may have no IPVS.
+# The lab's pod network.
 kube_network_plugin: flannel
 flannel_version: ` + store.FlannelVersion + `
+`
+
+const noIPVSVars = `# The machine's kernel may have no IPVS.
 kube_proxy_mode: iptables
 `
 
 // Vars returns a group_vars/all file with what the lab needs from an inventory,
-// for its first etcd and Kubernetes releases.
+// for its first etcd and Kubernetes releases. A lab of virtual machines alone needs no settings, and has the default containerd.
 func (l *Lab) Vars() string { return l.vars }
 
 // VarsFor is [Lab.Vars] for other releases that the lab serves. Empty means the first.
@@ -80,13 +85,23 @@ func (l *Lab) VarsFor(etcdVersion, kubeVersion string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	text += "kube_version: " + kubernetes.Version + "\n" + kubernetesVars
-	if l.parts.hasPodNetwork() {
-		text += podNetworkVars
+	text += "kube_version: " + kubernetes.Version + "\n" + runtimeVars
+	releases := []store.Release{etcd, kubernetes, l.parts.runtime}
+	hasContainers := len(l.Hosts) == 0 || slices.ContainsFunc(l.Hosts, func(h *Host) bool { return !h.Flavour.has(VM) })
+	if hasContainers {
+		text += containerVars
 	} else {
-		text += noPodNetworkVars
+		releases = append(releases, l.parts.newerContainerd...)
 	}
-	return withChecksums(text, etcd, kubernetes, l.parts.runtime)
+	switch {
+	case !l.parts.hasPodNetwork():
+		text += noPodNetworkVars
+	case hasContainers:
+		text += podNetworkVars + noIPVSVars
+	default:
+		text += podNetworkVars
+	}
+	return withChecksums(text, releases...)
 }
 
 // EtcdChecksum returns the etcd_binary_checksum of a release that the lab serves.
@@ -120,14 +135,16 @@ func pick(product string, releases []store.Release, version string) (store.Relea
 func withChecksums(vars string, releases ...store.Release) (string, error) {
 	var text strings.Builder
 	text.WriteString(vars + "\n# The lab packs its own files, so upstream's checksums do not fit them.\n")
+	all := map[string]string{}
 	for _, release := range releases {
 		sums, err := release.Checksums()
 		if err != nil {
 			return "", err
 		}
-		for _, name := range slices.Sorted(maps.Keys(sums)) {
-			fmt.Fprintf(&text, "%s: %q\n", name, sums[name])
-		}
+		maps.Copy(all, sums)
+	}
+	for _, name := range slices.Sorted(maps.Keys(all)) {
+		fmt.Fprintf(&text, "%s: %q\n", name, all[name])
 	}
 	return text.String(), nil
 }

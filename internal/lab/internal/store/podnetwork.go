@@ -12,7 +12,7 @@ import (
 
 // podPackages adds to the base's iptables and conntrack.
 func (s *Store) podPackages(ctx context.Context) (string, error) {
-	return s.Packages(ctx, "nftables", "netbase", "busybox-static")
+	return s.Packages(ctx, "nftables", "netbase", "busybox-static", "ipset")
 }
 
 // PodNetwork returns flannel's manifest, and the images of flannel, CoreDNS and busybox.
@@ -83,7 +83,7 @@ func (s *Store) KubeProxy(ctx context.Context, version string) (Release, error) 
 	images := []image{{
 		references: []string{"kube-proxy:v" + version},
 		files:      under("usr/local/bin", filepath.Join(dir, "kube-proxy")),
-		installed:  append(firewallFiles(), "usr/sbin/conntrack"),
+		installed:  append(firewallFiles(), "usr/sbin/conntrack", "usr/sbin/ipset"),
 		other:      firewallLinks(),
 	}}
 	return s.release(ctx, "kube-proxy", version, imageInputs(packages, images), func(p *packer) { p.images(packages, images) })

@@ -171,10 +171,14 @@ func (s *Store) NewerContainerd(ctx context.Context) (Release, error) {
 	if err != nil {
 		return Release{}, err
 	}
-	return s.release(ctx, "containerd", version, []string{dir}, func(p *packer) {
-		url := githubPath("containerd/containerd", version, "containerd-"+version+"-linux-"+runtime.GOARCH+".tar.gz")
-		p.archive(url, under("bin", within(dir, slices.Sorted(maps.Keys(programs))...)...))
-		p.checksum("containerd_archive_checksum", url)
+	// It is built without cgo, so it serves as the static build too.
+	builds := map[string]string{"containerd-": "containerd_archive_checksum", "containerd-static-": "containerd_static_archive_checksum"}
+	return s.release(ctx, "containerd", version, []string{dir, fmt.Sprint(builds)}, func(p *packer) {
+		for prefix, variable := range builds {
+			url := githubPath("containerd/containerd", version, prefix+version+"-linux-"+runtime.GOARCH+".tar.gz")
+			p.archive(url, under("bin", within(dir, slices.Sorted(maps.Keys(programs))...)...))
+			p.checksum(variable, url)
+		}
 	})
 }
 
