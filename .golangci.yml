@@ -145,6 +145,16 @@ linters:
             - github.com/etcdspray/etcdspray/internal/spec$
             - github.com/etcdspray/etcdspray/internal/yamltree
             - github.com/etcdspray/etcdspray/tasks$
+        preflight:
+          files: ["**/internal/preflight/**", "!$test"]
+          list-mode: lax
+          deny: *ours
+          allow:
+            - github.com/etcdspray/etcdspray/internal/host
+            - github.com/etcdspray/etcdspray/internal/pki
+            - github.com/etcdspray/etcdspray/internal/script
+            - github.com/etcdspray/etcdspray/internal/spec$
+            - github.com/etcdspray/etcdspray/tasks$
         # Floor 4. No component imports another, and Go keeps the others out of etcd's internal packages.
         components:
           files: ["**/tasks/*/**", "!**/statetest/**", "!**/tasktest/**", "!$test"]

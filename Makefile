@@ -10,7 +10,7 @@ E2E = $(AS_ROOT) go test -tags e2e -count 1 -parallel 100 -v
 TYPE ?= host
 RUN ?= .
 
-.PHONY: build demo demo-down test compat release-source plans recordings differential e2e e2e-long kubespray chaos mutants bench lint shellcheck cover dist
+.PHONY: build demo demo-down test compat release-source plans recordings differential e2e e2e-long e2e-vm kubespray chaos mutants bench lint shellcheck cover dist
 
 build:
 	go build -o bin/ ./cmd/etcdspray ./cmd/lab
@@ -49,10 +49,13 @@ differential:
 
 # The chaos trials that need Kubernetes are left to `make chaos`.
 e2e:
-	$(E2E) -p 1 -timeout 40m -run '$(RUN)' -skip '^Test(Long|Mutants|Record|Kubespray)|^TestChaos/(scale|migrate|restore)' ./internal/lab/... ./internal/e2e
+	$(E2E) -p 1 -timeout 40m -run '$(RUN)' -skip '^Test(Long|Mutants|Record|Kubespray|VM)|^TestChaos/(scale|migrate|restore)' ./internal/lab/... ./internal/e2e
 
 e2e-long:
 	$(E2E) -timeout 180m -run '^TestLong/$(RUN)' ./internal/e2e
+
+e2e-vm:
+	$(E2E) -timeout 120m -run '^TestVM/$(RUN)' ./internal/e2e
 
 kubespray:
 	scripts/ensure-tool ansible-for-kubespray

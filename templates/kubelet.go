@@ -44,6 +44,9 @@ func kubeletFields(h *spec.Host, forced map[string]any) map[string]any {
 		"maxPods":       k.MaxPods,
 		"staticPodPath": h.Paths.KubeManifests,
 	}
+	if k.AllowsCgroupV1 && h.Node.Version.AtLeast(1, 35, 0) {
+		fields["failCgroupV1"] = false
+	}
 	if len(k.FeatureGates) > 0 {
 		fields["featureGates"] = k.FeatureGates
 	}

@@ -34,7 +34,7 @@ func Crictl(h *spec.Host) []byte { return render("crictl.yaml", h.Node.CRISocket
 
 // Kernel lists the modules and sysctls that pod networks need.
 func Kernel(h *spec.Host) (modules, sysctls []byte) {
-	return render("modules.conf", h), render("sysctl.conf", struct {
+	return render("modules.conf", h.Node.Modules), render("sysctl.conf", struct {
 		IPv6 bool
 		More []string
 	}{strings.Contains(strings.Join(h.Node.IPs, ""), ":"), h.Node.Sysctls})

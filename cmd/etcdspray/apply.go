@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -47,6 +48,7 @@ func (a *app) apply(cmd *cobra.Command, f *applyFlags) (err error) {
 	if f.Parts, err = f.parts(); err != nil {
 		return err
 	}
+	f.SkipsPreflight, f.SkipsPackages = slices.Contains(f.skipTags, preflightTag), slices.Contains(f.skipTags, packagesTag)
 	var next []string
 	err = a.change(cmd, &f.changeFlags, func(ctx context.Context, s *workflow.Session) (err error) {
 		if f.Remove == "" && f.Replace == "" {

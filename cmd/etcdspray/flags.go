@@ -81,15 +81,19 @@ func requireOutputFolder(cmd *cobra.Command, dir *string, usage string) {
 // tagNames are Kubespray's. It has CoreDNS among its apps.
 var tagNames = []string{"etcd", "control-plane", "node", "network", "coredns", "apps", "node-label", "node-taint", "client"}
 
+// These go with whatever part creates something, so they can only be skipped.
+const preflightTag, packagesTag = "preflight", "system-packages"
+
 type tagFlags struct{ tags, skipTags []string }
 
 func (f *tagFlags) add(cmd *cobra.Command) {
 	cmd.Flags().StringSliceVarP(&f.tags, "tags", "t", nil, "do only these `parts`: "+strings.Join(tagNames, ", "))
-	cmd.Flags().StringSliceVar(&f.skipTags, "skip-tags", nil, "leave these `parts` out")
+	cmd.Flags().StringSliceVar(&f.skipTags, "skip-tags", nil, "leave these `parts` out; also "+preflightTag+" and "+packagesTag)
 }
 
 func (f *tagFlags) parts() (workflow.Parts, error) {
-	for _, tag := range slices.Concat(f.tags, f.skipTags) {
+	skipped := slices.DeleteFunc(slices.Clone(f.skipTags), func(tag string) bool { return tag == preflightTag || tag == packagesTag })
+	for _, tag := range slices.Concat(f.tags, skipped) {
 		if tag != "all" && !slices.Contains(tagNames, tag) {
 			return workflow.Parts{}, badInput(fmt.Errorf("there is no tag %q; the tags are %s", tag, strings.Join(tagNames, ", ")))
 		}

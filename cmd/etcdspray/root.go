@@ -64,7 +64,7 @@ Exit codes: 0 success, 1 failure, 2 bad usage or input, 3 something differs or i
 		title    string
 		commands []*cobra.Command
 	}{
-		{"Deploy:", []*cobra.Command{a.planCommand(), a.applyCommand(), a.statusCommand(), a.kubeconfigCommand()}},
+		{"Deploy:", []*cobra.Command{a.preflightCommand(), a.planCommand(), a.applyCommand(), a.statusCommand(), a.kubeconfigCommand()}},
 		{"Operate:", []*cobra.Command{
 			a.upgradeCommand(), a.nodeCommand(), a.adoptCommand(), a.memberCommand(), a.migrateCommand(),
 			a.backupCommand(), a.restoreCommand(),

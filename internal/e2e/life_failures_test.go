@@ -82,7 +82,7 @@ func rollBackBadSettings(c *cluster) {
 		{"kube_scheduler_profiles: [{schedulerName: a, bogus: x}]", "bogus"},
 		{"kubelet_custom_flags: [--bogus=x]", "unknown flag: --bogus"},
 		{"containerd_extra_runtime_args: {restrict_oom_score_adj: 7, disable_hugetlb_controller: true}", "containerd: "},
-		{"kube_proxy_mode: ipvs\nkube_proxy_feature_gates: [Bogus=true]", "Bogus"},
+		{"kube_proxy_feature_gates: [Bogus=true]", "Bogus"},
 		{"flannel_interface: bogus0", "kube-flannel"},
 	} {
 		c.write("bad.yml", bad.setting)

@@ -1,6 +1,9 @@
 package host
 
 import (
+	"slices"
+	"strings"
+
 	"github.com/etcdspray/etcdspray/internal/script"
 )
 
@@ -50,4 +53,23 @@ func PackagedUnits(service string) []string {
 		units = append(units, dir+"/systemd/system/"+service+".service")
 	}
 	return units
+}
+
+// PackageManagers are the programs that [InstallPackages] can use.
+func PackageManagers() []string { return []string{"apt-get", "dnf"} }
+
+// InstallPackages installs the packages that have some programs.
+func InstallPackages(manager string, proxy script.Proxy, programs ...string) script.Script {
+	packages := slices.Clone(programs)
+	if i := slices.Index(packages, "conntrack"); i >= 0 && manager == "dnf" {
+		packages[i] = "conntrack-tools"
+	}
+	return script.InstallPackages(manager, proxy, packages...)
+}
+
+// IsKnownSystem reports whether an os-release is that of a distribution whose documentation has been read for etcdspray.
+func IsKnownSystem(osRelease map[string]string) bool {
+	return slices.ContainsFunc(strings.Fields(osRelease["ID"]+" "+osRelease["ID_LIKE"]), func(id string) bool {
+		return slices.Contains([]string{"debian", "ubuntu", "rhel", "fedora", "suse", "flatcar"}, id)
+	})
 }

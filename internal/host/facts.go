@@ -3,6 +3,7 @@ package host
 import (
 	"context"
 	"errors"
+	"fmt"
 	"net/netip"
 	"slices"
 	"strconv"
@@ -12,10 +13,12 @@ import (
 	"github.com/etcdspray/etcdspray/internal/spec"
 )
 
+const cgroupV2Marker = "/sys/fs/cgroup/cgroup.controllers"
+
 // `ip route get` only looks at the routing table: nothing is sent to these documentation addresses.
 var factQuery = Query{
 	Files: []string{"/etc/os-release"},
-	Exist: []string{"/run/systemd/system"},
+	Exist: []string{"/run/systemd/system", cgroupV2Marker},
 	Probes: Scripts{
 		"uname":  script.Command("uname", "-nrm"),
 		"memory": script.Memory(),
@@ -23,6 +26,7 @@ var factQuery = Query{
 	Scripts: Scripts{
 		"machine":   script.Machine(),
 		"fqdn":      script.Command("timeout", "1", "hostname", "-f"),
+		"glibc":     script.Command("getconf", "GNU_LIBC_VERSION"),
 		"cpus":      script.Command("nproc"),
 		"addresses": script.Command("ip", "-o", "address", "show"),
 		"route4":    script.Command("ip", "-4", "route", "get", "203.0.113.1"),
@@ -54,6 +58,8 @@ func parseFacts(found Snapshot) *spec.Facts {
 	if uname := strings.Fields(found.Outputs["uname"]); len(uname) == 3 {
 		facts.NodeName, facts.Kernel, facts.Machine = uname[0], uname[1], uname[2]
 	}
+	facts.CgroupV1 = !found.Exists(cgroupV2Marker)
+	_, _ = fmt.Sscanf(found.Outputs["glibc"], "glibc %d.%d", &facts.Glibc.Major, &facts.Glibc.Minor)
 	facts.MemoryMB, _ = strconv.ParseInt(found.Outputs["memory"], 10, 64)
 	facts.CPUs, _ = strconv.ParseInt(found.Outputs["cpus"], 10, 64)
 	for line := range strings.Lines(found.Outputs["addresses"]) {

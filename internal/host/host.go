@@ -60,6 +60,12 @@ func (h *Host) Feed(ctx context.Context, s script.Script, stdin io.Reader) error
 	return err
 }
 
+// Stream runs a script that changes nothing, and that lasts as long as its input.
+func (h *Host) Stream(ctx context.Context, s script.Script, stdin io.Reader, stdout io.Writer) error {
+	_, err := h.Conn.Run(ctx, remote.Command{Script: script.Join(script.Environment(""), s).String(), Stdin: stdin, Stdout: stdout})
+	return err
+}
+
 // FeedFile is Feed from a file on the controller.
 func (h *Host) FeedFile(ctx context.Context, s script.Script, name string) error {
 	f, err := os.Open(name)

@@ -21,8 +21,8 @@ import (
 	"golang.org/x/crypto/ssh"
 )
 
-// clockSkew backdates certificates, for hosts whose clocks lag behind the controller's.
-const clockSkew = time.Hour
+// ClockSkew backdates certificates, for hosts whose clocks lag behind the controller's.
+const ClockSkew = time.Hour
 
 // Pair is a certificate and its key, in PEM.
 type Pair struct{ Cert, Key []byte }
@@ -116,7 +116,7 @@ func newTemplate(name string, validity time.Duration) *x509.Certificate {
 	now := time.Now()
 	return &x509.Certificate{
 		Subject:   pkix.Name{CommonName: name},
-		NotBefore: now.Add(-clockSkew), NotAfter: now.Add(validity),
+		NotBefore: now.Add(-ClockSkew), NotAfter: now.Add(validity),
 		KeyUsage:              x509.KeyUsageDigitalSignature | x509.KeyUsageKeyEncipherment,
 		BasicConstraintsValid: true,
 	}

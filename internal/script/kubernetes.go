@@ -6,7 +6,9 @@ import (
 )
 
 // LoadKernelSettings loads a node's modules and sets its sysctls.
-func LoadKernelSettings(sysctlFile string) Script { return file("kernel.sh", sysctlFile) }
+func LoadKernelSettings(sysctlFile string, modules ...string) Script {
+	return file("kernel.sh", prepend(modules, sysctlFile)...)
+}
 
 // Kubeadm runs kubeadm, and drops its output.
 func Kubeadm(proxy Proxy, timeout time.Duration, args ...string) Script {

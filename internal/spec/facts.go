@@ -11,7 +11,10 @@ type Facts struct {
 	Machine, Kernel, NodeName, FQDN string
 	MemoryMB, CPUs                  int64
 	OSRelease                       map[string]string
-	Addresses                       []Address
+	// Glibc is zero for a host with another C library.
+	Glibc     Version
+	CgroupV1  bool
+	Addresses []Address
 	// DefaultV4 and DefaultV6 are the sources of the default routes.
 	DefaultV4, DefaultV6 Address
 }

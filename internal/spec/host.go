@@ -12,6 +12,7 @@ type Host struct {
 	Type         Type
 	Certs        Certs
 	Owner, Group string
+	System       System
 
 	// The fields below are set for hosts of etcd members.
 	Version Version
@@ -34,6 +35,20 @@ func (h *Host) SnapshotTool() string {
 		return h.Paths.Program("etcdctl")
 	}
 	return h.Paths.Program("etcdutl")
+}
+
+// System is what the inventory says of a host's operating system.
+type System struct {
+	// SELinux is enforcing, permissive or disabled.
+	SELinux        string
+	StopsFapolicyd bool
+}
+
+// Port is one on which a program listens.
+type Port struct {
+	Owner  string
+	Number int
+	IsEtcd bool
 }
 
 // DockerLimits are the resource limits of a docker member. Zero means none.

@@ -1,6 +1,9 @@
 package spec
 
 import (
+	"slices"
+	"strings"
+
 	"github.com/etcdspray/etcdspray/internal/artifact"
 	"github.com/etcdspray/etcdspray/inventory"
 )
@@ -24,6 +27,10 @@ type Node struct {
 	IgnoredChecks      []string
 	// Sysctls are lines for sysctl.conf, beside those that every node gets.
 	Sysctls []string
+	// Modules are those of the kernel that the node needs.
+	Modules []string
+	// NeedsIPSet holds for IPVS and for Calico.
+	NeedsIPSet bool
 	// Patches are kubeadm's, and all are in PatchesDir.
 	Patches    []ConfigFile
 	PatchesDir string
@@ -44,6 +51,16 @@ type Node struct {
 // APIEndpoint is the host and port of the node's own API server.
 func (n *Node) APIEndpoint() string { return HostPort(n.APIAddress, n.APIPort) }
 
+// RefusesCgroupV1 reports whether the kubelet does not start on a host with cgroup v1.
+func (n *Node) RefusesCgroupV1() bool {
+	return n.Version.AtLeast(1, 35, 0) && !n.Kubelet.AllowsCgroupV1
+}
+
+// Ignores reports whether the inventory has kubeadm pass over one of its preflight checks.
+func (n *Node) Ignores(check string) bool {
+	return slices.ContainsFunc(n.IgnoredChecks, func(c string) bool { return strings.EqualFold(c, check) || strings.EqualFold(c, "all") })
+}
+
 // UsesContainerd reports whether the kubelet's runtime is containerd, which may be the one beside Docker.
 func (n *Node) UsesContainerd() bool {
 	return n.Runtime == "containerd" || n.CRISocket == ContainerdSocket
@@ -54,8 +71,10 @@ type Containerd struct {
 	Version       Version
 	Root, State   string
 	SystemdCgroup bool
-	Extra         *inventory.Map
-	Proxy         artifact.Proxy
+	// IsStatic chooses the build that needs no glibc.
+	IsStatic bool
+	Extra    *inventory.Map
+	Proxy    artifact.Proxy
 	// Mirrors holds a hosts.toml for each registry.
 	Mirrors []ConfigFile
 	Logins  []RegistryLogin
@@ -70,9 +89,11 @@ type RegistryLogin struct{ Registry, Username, Password, Auth string }
 type Kubelet struct {
 	CgroupDriver string
 	FailSwapOn   bool
-	MaxPods      int
-	FeatureGates map[string]bool
-	Extra        *inventory.Map
+	// AllowsCgroupV1 matters from Kubernetes 1.35 on.
+	AllowsCgroupV1 bool
+	MaxPods        int
+	FeatureGates   map[string]bool
+	Extra          *inventory.Map
 	// Settings are the other fields, which only a kubelet in a cluster gets.
 	Settings Settings
 	// Flags are in the inventory's order, and a name may repeat.

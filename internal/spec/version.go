@@ -54,3 +54,25 @@ const (
 func RecommendedEtcd(minor int) Version {
 	return map[int]Version{4: {3, 4, 45}, 5: {3, 5, 33}, 6: {3, 6, 14}, 7: {3, 7, 1}}[minor]
 }
+
+// OldestEtcdFor is the oldest external etcd that a release of kubeadm accepts.
+func OldestEtcdFor(kubernetes Version) Version {
+	raisedIn, isKnown := map[int]int{31: 14, 32: 10, 33: 6, 34: 2}[kubernetes.Minor]
+	switch {
+	case kubernetes.Minor < 31:
+		return Version{3, 4, 13}
+	case !isKnown || kubernetes.Patch >= raisedIn:
+		return Version{3, 5, 24}
+	case kubernetes.Minor == 34:
+		return Version{3, 5, 21}
+	}
+	return Version{3, 5, 11}
+}
+
+// GlibcFor is the version of glibc that a release of containerd is linked with.
+func GlibcFor(containerd Version) Version {
+	if containerd.AtLeast(2, 0, 5) {
+		return Version{Major: 2, Minor: 35}
+	}
+	return Version{}
+}

@@ -26,6 +26,8 @@ func AllParts() Parts {
 type Change struct {
 	Parts
 	Prune, PruneNodes, Migrate, AllowDowngrade, AllowDowntime bool
+	// SkipsPreflight and SkipsPackages stand for the tags that only --skip-tags takes.
+	SkipsPreflight, SkipsPackages bool
 	// Remove and Replace name one member.
 	Remove, Replace string
 }
@@ -63,6 +65,9 @@ func (a *application) next(ctx context.Context, _ bool) (Proposal, error) {
 		return Proposal{}, err
 	}
 	proposal, err := a.plan(v, req, applyStages)
+	if err == nil {
+		err = a.checkWaysToNewHosts(ctx, v, proposal.checked)
+	}
 	if req.PruneNodes {
 		proposal, err = a.withPruning(ctx, v, proposal, err)
 	}
@@ -114,6 +119,9 @@ func (s *Session) observeForApply(ctx context.Context, req request) (*view, requ
 	}
 	if err == nil && !req.isTargeted() {
 		err = s.observeKubernetes(ctx, v, req.Parts)
+	}
+	if err == nil {
+		err = s.observeNewHosts(ctx, v, req)
 	}
 	return v, req, err
 }

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/etcdspray/etcdspray/internal/preflight"
 	"github.com/etcdspray/etcdspray/tasks"
 )
 
@@ -36,6 +37,8 @@ type Proposal struct {
 	advice []string
 	// newMembers are those that the plan sets out to add.
 	newMembers []string
+	// checked is nil unless the plan creates something on one of the hosts.
+	checked []*preflight.Host
 }
 
 // proposer observes and plans once. first is false when an earlier plan has run.

@@ -6,6 +6,7 @@ import (
 
 	"github.com/etcdspray/etcdspray/internal/backup"
 	"github.com/etcdspray/etcdspray/internal/host"
+	"github.com/etcdspray/etcdspray/internal/preflight"
 	"github.com/etcdspray/etcdspray/tasks"
 	"github.com/etcdspray/etcdspray/tasks/addons"
 	"github.com/etcdspray/etcdspray/tasks/etcd"
@@ -23,8 +24,10 @@ var (
 		fitBundle,
 		findNewNodes,
 		compareEtcd,
+		checkNewHosts,
 		compareLoadBalancers,
 		compareAddons,
+		prepareSystems,
 		prepareNodes,
 		fetchImages,
 		growAndRollEtcd,
@@ -115,6 +118,7 @@ var (
 		checkInventory,
 		compareRestore,
 		restoreKubernetesKeys,
+		prepareSystems,
 		prepareNodes,
 		prepareRestore,
 		stopAPIServers,
@@ -140,6 +144,7 @@ type round struct {
 	// The fields below pass from one stage to a later one.
 	newNodes       []*host.Host
 	needKubelet    []*host.Host
+	checked        []*preflight.Host
 	etcdChange     etcd.Change
 	recovery       etcd.Recovery
 	balancerChange loadbalancer.Change
@@ -206,6 +211,6 @@ func (s *Session) runStages(v *view, req request, stages []stage) (Proposal, err
 		LeftOut: slices.Concat(r.Faults, r.Warnings, r.leftOut),
 
 		faults: r.Faults, slow: v.controlPlane.AwaitsKubelet(),
-		advice: r.advice, newMembers: r.etcdChange.Joined,
+		advice: r.advice, newMembers: r.etcdChange.Joined, checked: r.checked,
 	}, nil
 }

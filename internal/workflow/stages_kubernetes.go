@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/etcdspray/etcdspray/internal/host"
 	"github.com/etcdspray/etcdspray/internal/spec"
 	"github.com/etcdspray/etcdspray/tasks"
 	"github.com/etcdspray/etcdspray/tasks/controlplane"
@@ -18,13 +19,40 @@ func findNewNodes(r *round) error {
 	return err
 }
 
+func (r *round) getsMember(h *host.Host) bool {
+	return r.Etcd && h.Usable() && r.want.Main().Member(h.Name) != nil && r.etcd.IsNewOn(h.Name)
+}
+
+func (r *round) needsOn(h *host.Host) node.Needs {
+	return node.Needs{StaticPods: slices.Contains(r.needKubelet, h), Kubernetes: slices.Contains(r.newNodes, h)}
+}
+
+// prepareSystems leaves another tool's hosts alone, unless this run puts something on them.
+func prepareSystems(r *round) error {
+	var all []tasks.Task
+	for _, h := range r.hosts {
+		request := node.SystemRequest{
+			Needs: r.needsOn(h), GetsMember: r.getsMember(h),
+			IsSet: r.source.IsSet, InstallsPackages: !r.SkipsPackages, IsOffline: r.Store.Bundle != nil,
+		}
+		isNew := request.Kubernetes || request.GetsMember || request.StaticPods && !h.RunsPods()
+		isAsked := r.Nodes && !r.controlPlane.IsForeign() && !r.recovering
+		if want := r.want.Hosts[h.Name]; h.Usable() && want != nil && (isNew || isAsked) {
+			planned, remarks := node.PlanSystem(h, want, request)
+			all = append(all, planned...)
+			r.Merge(remarks)
+		}
+	}
+	r.Plan.Add(all...)
+	return nil
+}
+
 // prepareNodes comes before etcd's tasks, so that a missing image stops the run before anything is stopped.
 func prepareNodes(r *round) error {
 	var all []tasks.Task
 	var errs []error
 	for _, h := range r.hosts {
-		needs := node.Needs{StaticPods: slices.Contains(r.needKubelet, h), Kubernetes: slices.Contains(r.newNodes, h)}
-		if needs.StaticPods || needs.Kubernetes && r.Then == "" {
+		if needs := r.needsOn(h); needs.StaticPods || needs.Kubernetes && r.Then == "" {
 			prepared, err := node.Prepare(h, r.want.Hosts[h.Name], needs, r.Store)
 			all = append(all, prepared...)
 			errs = append(errs, err)

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/etcdspray/etcdspray/internal/host"
+	"github.com/etcdspray/etcdspray/internal/preflight"
 	"github.com/etcdspray/etcdspray/internal/spec"
 	"github.com/etcdspray/etcdspray/tasks"
 	"github.com/etcdspray/etcdspray/tasks/addons"
@@ -30,15 +31,17 @@ func (s *Session) Upgrade(ctx context.Context, allowDowntime bool) error {
 	return s.converge(ctx, next, next)
 }
 
-// oldestEtcd is the first release whose watches Kubernetes 1.31 and later can rely on.
-var oldestEtcd = spec.Version{Major: 3, Minor: 5, Patch: 11}
-
 func checkVersions(r *round) error {
 	k, runs := r.want.Kubernetes, r.etcd.Running().OldestVersion()
 	err := r.controlPlane.CheckSkew(k.Version, r.nodes.Nodes)
-	if err == nil && k.Version.AtLeast(1, 31, 0) && !runs.IsZero() && runs.Compare(oldestEtcd) < 0 {
+	if oldestEtcd := spec.OldestEtcdFor(k.Version); err == nil && !runs.IsZero() && runs.Compare(oldestEtcd) < 0 {
 		err = fmt.Errorf("kube_version is %s, which needs etcd %s or later, and %s runs; set etcd_version, and run `etcdspray apply` first",
 			k.Version, oldestEtcd, runs)
+	}
+	for _, h := range r.hosts {
+		if err == nil && h.Usable() && k.HasNode(h.Name) && h.Facts.CgroupV1 && r.want.Hosts[h.Name].Node.RefusesCgroupV1() {
+			err = fmt.Errorf("the kubelet %s does not start with cgroup v1, which %s has; %s", k.Version, h.Name, preflight.CgroupV1Fix)
+		}
 	}
 	if err != nil {
 		return r.source.Reject("version-skew", k.ControlPlane[0].Name, "kube_version", err.Error())

@@ -79,7 +79,7 @@ func (k *kubeadmRun) joinTask(h *host.Host) (tasks.Task, error) {
 	s := k.serverOn(h)
 	if s == nil {
 		patches := h.Write(patchFiles(k.want.Kubernetes, k.want.Hosts[h.Name])...)
-		return h.Task("kubeadm.join-worker", "join the cluster", patches, begin, k.join(h), h.Remove(unfinishedMarker)), nil
+		return h.Task("kubeadm.join-worker", "join the cluster", patches, begin, k.join(h), finish(h)), nil
 	}
 	skip := append(etcdJoinPhases(k.want.Hosts[h.Name].Node.Version), "control-plane-prepare")
 	return k.controlPlaneTask("kubeadm.join-control-plane", "join the control plane", h,

@@ -109,7 +109,7 @@ func (k *kubeadmRun) controlPlaneTask(id, name string, h *host.Host, then ...tas
 	files := slices.Concat([]host.File{file}, host.ConfigFiles(k.want.Kubernetes.Files...), patchFiles(k.want.Kubernetes, wanted))
 	link := script.LinkPKI(wanted.Paths.KubeCerts, path.Join(wanted.Paths.KubeConfig, "pki"))
 	task := h.Task(id, name, h.Write(files...), h.Run(link), tasks.Sequence(then...),
-		h.Run(script.LinkKubeconfig(h.Paths.AdminConfig())), h.Remove(unfinishedMarker))
+		h.Run(script.LinkKubeconfig(h.Paths.AdminConfig())), finish(h))
 	task.Diff = host.Snapshot{}.Diff(files...)
 	return task, err
 }
@@ -147,6 +147,16 @@ func (k *kubeadmRun) kubeadm(h *host.Host, args ...string) tasks.Action {
 }
 
 const preflightTimeout = 10 * time.Minute
+
+// finish flushes what kubeadm and the kubelet have written, which a loss of power would otherwise leave empty.
+func finish(h *host.Host) tasks.Action {
+	written := script.Sync(h.Paths.KubeConfig, h.Paths.KubeCerts, host.KubeletFlags, host.KubeadmKubeletConfig,
+		"/var/lib/kubelet/instance-config.yaml", path.Dir(host.KubeletClientCertificate))
+	return h.Run(written, script.Remove(unfinishedMarker))
+}
+
+// HasBegunToJoin reports whether kubeadm has started on a host, whose files and ports are then its own.
+func HasBegunToJoin(h *host.Host) bool { return h.HasJoined() || h.Exists(unfinishedMarker) }
 
 // preflight runs once: after it, the host has the very files and ports that it objects to.
 func (k *kubeadmRun) preflight(h *host.Host, command, config string) tasks.Action {

@@ -95,6 +95,12 @@ func (s *State) UnfinishedRemovals() []string {
 	return slices.Sorted(maps.Keys(s.etcd.UnfinishedRemovals()))
 }
 
+// IsNewOn reports whether a host has nothing of the main cluster's member: no definition, process or data.
+func (s *State) IsNewOn(hostName string) bool {
+	on := s.etcd.Main().On(hostName)
+	return on == nil || on.Defined == nil && on.Running == nil && !on.HasData
+}
+
 // MayHaveHadMember reports whether anything hints that a host which was not observed has had a member.
 func (s *State) MayHaveHadMember(hostName, nodeName string) bool {
 	return s.etcd.MayHaveHadMember(hostName, nodeName)

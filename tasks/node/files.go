@@ -14,14 +14,15 @@ import (
 	"github.com/etcdspray/etcdspray/templates"
 )
 
-// fileFields stand for the files that take no restart: sysctls, registry mirrors, and the kubelet's patches.
+// fileFields stand for the files that take no restart: kernel modules, sysctls, registry mirrors, and the kubelet's patches.
 func fileFields(want *spec.Host) ([]managed.Field, map[string]host.File) {
 	var fields []managed.Field
 	files := map[string]host.File{}
 	add := func(f host.File, variables ...string) {
 		fields, files[f.Path] = append(fields, managed.Field{Path: []string{f.Path}, Variables: variables}), f
 	}
-	_, sysctls := templates.Kernel(want)
+	modules, sysctls := templates.Kernel(want)
+	add(host.File{Path: modulesFile, Mode: 0o644, Content: modules}, "kube_proxy_mode", "kube_proxy_ipvs_modules")
 	add(host.File{Path: sysctlFile, Mode: 0o644, Content: sysctls}, "additional_sysctl", "kubelet_protect_kernel_defaults")
 	for _, f := range mirrorFiles(want) {
 		add(f, "containerd_registries_mirrors")
@@ -64,10 +65,14 @@ func (p *planner) planFiles(h *host.Host, fields []managed.Field, wanted map[str
 		return
 	}
 	task := h.WriteTask("node.files", "update "+strings.Join(slices.Concat(host.PathsOf(files), gone), ", "), files, h.Remove(gone...))
-	// The kernel gets its settings first, from a copy, so that the file is in place only once they are in force.
+	// The kernel gets its settings first, from a copy, so that the files are in place only once they are in force.
 	if slices.Contains(host.PathsOf(files), sysctlFile) {
 		trial := host.File{Path: "/run/etcdspray/sysctl.conf", Mode: 0o644, Content: wanted[sysctlFile].Content}
-		task.Do = tasks.Sequence(h.Write(trial), h.Run(script.LoadKernelSettings(trial.Path), script.Remove(trial.Path)), task.Do)
+		load := h.Run(script.LoadKernelSettings(trial.Path), script.Remove(trial.Path))
+		task.Do = tasks.Sequence(h.Write(trial), load, task.Do, h.Run(linkSysctls()))
+	}
+	if slices.Contains(host.PathsOf(files), modulesFile) {
+		task.Do = tasks.Sequence(h.Run(script.LoadKernelSettings("/dev/null", want.Node.Modules...)), task.Do)
 	}
 	p.quiet = append(p.quiet, task)
 }

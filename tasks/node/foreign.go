@@ -23,7 +23,7 @@ func leftToOthers(h *host.Host, want *spec.Host) []spec.Difference {
 	if !want.Node.UsesContainerd() {
 		return nil
 	}
-	if !managesContainerd(h, want.Node) {
+	if !ManagesContainerd(h, want.Node) {
 		if !bytes.Contains(h.Files[containerdConfig], []byte(want.Node.Pause.Name())) {
 			add("its pause image", "pod_infra_image_repo", "pod_infra_image_tag", "pod_infra_version")
 		}
@@ -45,8 +45,8 @@ func leftToOthers(h *host.Host, want *spec.Host) []spec.Difference {
 	return all
 }
 
-// managesContainerd holds where its configuration is ours, is about to be, or has been handed over.
-func managesContainerd(h *host.Host, n *spec.Node) bool {
+// ManagesContainerd holds where its configuration is ours, is about to be, or has been handed over.
+func ManagesContainerd(h *host.Host, n *spec.Node) bool {
 	switch {
 	case !n.UsesContainerd():
 		return false
@@ -60,7 +60,7 @@ func managesContainerd(h *host.Host, n *spec.Node) bool {
 func PlanAdoption(want *spec.Cluster, nodes []*host.Host) (plan tasks.Plan) {
 	var marks []tasks.Task
 	for _, h := range nodes {
-		if n := want.Hosts[h.Name].Node; n.UsesContainerd() && !managesContainerd(h, n) {
+		if n := want.Hosts[h.Name].Node; n.UsesContainerd() && !ManagesContainerd(h, n) {
 			marks = append(marks, h.Task("node.adopt", "mark containerd as etcdspray's", h.Run(script.Touch(host.AdoptedMarker))))
 		}
 	}

@@ -63,6 +63,6 @@ func unpackTask(h *host.Host, id string, f spec.File, store *artifact.Store, las
 		}
 		return path.Join(dir, name)
 	})
-	task.Do = tasks.Sequence(task.Do, h.Run(script.Command("mv", staged, last)))
+	task.Do = tasks.Sequence(task.Do, h.Run(script.Command("mv", staged, last), script.Command("sync", dir)))
 	return task
 }

@@ -18,6 +18,7 @@ const kubeletKind = "KubeletConfiguration"
 var kubeletVariables = map[string][]string{
 	"cgroupDriver":        {"kubelet_cgroup_driver", "containerd_use_systemd_cgroup"},
 	"failSwapOn":          {"kubelet_fail_swap_on"},
+	"failCgroupV1":        {"kubelet_fail_cgroup_v1"},
 	"maxPods":             {"kubelet_max_pods"},
 	"featureGates":        {"kubelet_feature_gates", "kube_feature_gates"},
 	"shutdownGracePeriod": {"kubelet_shutdown_grace_period", "kubelet_shutdown_grace_period_critical_pods"},
@@ -25,7 +26,8 @@ var kubeletVariables = map[string][]string{
 
 // kubeletDefaults are the kubelet's own, which kubeadm leaves out.
 var kubeletDefaults = map[string]string{
-	"maxPods": "110", "failSwapOn": "true", "cgroupDriver": "cgroupfs", "eventRecordQPS": "50", "podPidsLimit": "-1",
+	"maxPods": "110", "failSwapOn": "true", "failCgroupV1": "true", "cgroupDriver": "cgroupfs", "eventRecordQPS": "50",
+	"podPidsLimit":         "-1",
 	"containerLogMaxFiles": "5", "containerLogMaxSize": "10Mi", "makeIPTablesUtilChains": "true", "address": "0.0.0.0",
 	"cpuManagerPolicy": "none", "topologyManagerPolicy": "none", "topologyManagerScope": "container",
 }

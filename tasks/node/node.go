@@ -3,8 +3,8 @@
 package node
 
 import (
-	"errors"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
@@ -24,6 +24,8 @@ const (
 	crictlConfig     = "/etc/crictl.yaml"
 	modulesFile      = "/etc/modules-load.d/kubernetes.conf"
 	sysctlFile       = "/etc/sysctl.d/90-kubernetes.conf"
+	// sysctlLink has that file read once more, after the 99-sysctl.conf that stands for /etc/sysctl.conf.
+	sysctlLink = "/etc/sysctl.d/zz-kubernetes.conf"
 )
 
 func unitFile(name string) string { return "/etc/systemd/system/" + name + ".service" }
@@ -32,15 +34,16 @@ func unitFile(name string) string { return "/etc/systemd/system/" + name + ".ser
 func Query() host.Query {
 	q := host.KubeletQuery()
 	q.Files = append(q.Files, containerdConfig, containerdLimits, modulesFile, sysctlFile, unitFile("containerd"), unitFile("kubelet"),
-		containerdDropIn, managed.RecordFile)
-	q.Exist = slices.Concat(q.Exist, []string{cniMarker, crictlConfig, restartMarker},
+		containerdDropIn, managed.RecordFile, fstab, selinuxConfig, selinuxEnforce)
+	q.Exist = slices.Concat(q.Exist, []string{cniMarker, crictlConfig, restartMarker, sysctlLink},
 		[]string{host.NodeRestartMarker, host.ContainerdRestartMarker, host.AdoptedMarker},
 		host.PackagedUnits("containerd"), host.PackagedUnits("kubelet"))
 	for _, socket := range spec.CRISockets() {
 		q.Exist = append(q.Exist, socketPath(socket))
 	}
 	q.Dirs = append(q.Dirs, spec.ContainerdHostsDir+"/*")
-	q.Scripts["programs"] = script.Programs(programs...)
+	q.Scripts["programs"] = script.Programs(slices.Concat(programs, packagedPrograms, host.PackageManagers())...)
+	q.Scripts["fapolicyd"] = script.ServiceInUse("fapolicyd")
 	q.Scripts["swap"] = script.Command("tail", "-n", "+2", "/proc/swaps")
 	q.Probes["containers"] = script.ContainerdTasks()
 	return q
@@ -87,9 +90,6 @@ func Prepare(h *host.Host, want *spec.Host, needs Needs, store *artifact.Store) 
 }
 
 func check(h *host.Host, n *spec.Node) error {
-	if h.Outputs["swap"] != "" && n.Kubelet.FailSwapOn {
-		return errors.New("swap is on, which the kubelet refuses; turn it off, or set kubelet_fail_swap_on: false")
-	}
 	if n.Runtime != "containerd" && n.CRISocket == spec.CRISockets()[n.Runtime] && !Serves(h, n.CRISocket) {
 		return fmt.Errorf("container_manager is %s, and nothing serves %s; only containerd is installed for you, "+
 			"so start that runtime or set cri_socket", n.Runtime, n.CRISocket)
@@ -102,5 +102,10 @@ func kernelTask(h *host.Host, want *spec.Host) tasks.Task {
 	files := h.Changed(
 		host.File{Path: modulesFile, Mode: 0o644, Content: modules},
 		host.File{Path: sysctlFile, Mode: 0o644, Content: sysctls})
-	return h.WriteTask("node.kernel", "load kernel modules and set sysctls", files, h.Run(script.LoadKernelSettings(sysctlFile)))
+	return h.WriteTask("node.kernel", "load kernel modules and set sysctls", files,
+		h.Run(script.LoadKernelSettings(sysctlFile, want.Node.Modules...), linkSysctls()))
+}
+
+func linkSysctls() script.Script {
+	return script.Join(script.Command("ln", "-sf", path.Base(sysctlFile), sysctlLink), script.Command("sync", path.Dir(sysctlLink)))
 }

@@ -124,7 +124,7 @@ func (p *planner) planNode(h *host.Host) error {
 }
 
 func (p *planner) compareRuntime(u *update) error {
-	if n := u.want.Node; !managesContainerd(u.Host, n) && (!p.Adopting || !n.UsesContainerd()) {
+	if n := u.want.Node; !ManagesContainerd(u.Host, n) && (!p.Adopting || !n.UsesContainerd()) {
 		return nil
 	}
 	fields, err := containerdFields(u.want)

@@ -3,3 +3,4 @@
 # Arguments: FILE [TEXT]
 mkdir -p "${1%/*}"
 if [ $# -gt 1 ]; then echo "$2"; fi >"$1"
+sync "$1" "${1%/*}"

@@ -31,6 +31,11 @@ func (r reader) readClusterNode(n *spec.Node) {
 	dns := setting("clusterDNS", r.clusterDNS(), "skydns_server", "manual_dns_server")
 	n.Kubelet.Settings = append(r.settings(kubelet), dns)
 	n.Sysctls, n.Drain = r.sysctls(), r.drain()
+	mode := r.kubeProxyMode()
+	n.Modules = slices.Concat([]string{"overlay", "br_netfilter"}, map[string][]string{
+		"ipvs": append(slices.Clone(r.list("kube_proxy_ipvs_modules")), "nf_conntrack"), "nftables": {"nf_tables"},
+	}[mode])
+	n.NeedsIPSet = mode == "ipvs" || r.firstControlPlane().plugin() == spec.Calico
 	n.PatchesDir = r.text("kubeadm_patches_dir")
 	for i, p := range read[[]patchRecord](r, "kubeadm_patches") {
 		name := fmt.Sprintf("%s%d+%s.yaml", p.Target, i, cmp.Or(p.Type, "strategic"))
@@ -38,6 +43,17 @@ func (r reader) readClusterNode(n *spec.Node) {
 			Path: path.Join(n.PatchesDir, name), Content: append(slices.Clone(p.Patch), '\n'), Variables: []string{"kubeadm_patches"},
 		})
 	}
+}
+
+// kubeProxyMode is "" without kube-proxy, and for a cluster that was created with kubeadm's default.
+func (r reader) kubeProxyMode() string {
+	cluster, running := r.firstControlPlane(), r.observed.Running
+	skipped := cluster.skippedInitPhases()
+	isKubeadms := running.HasControlPlane && !running.HasKubesprayDefaults && !cluster.isSet("kube_proxy_mode")
+	if isKubeadms || slices.Contains(skipped, "addon/kube-proxy") || slices.Contains(skipped, "addon") {
+		return ""
+	}
+	return cluster.text("kube_proxy_mode")
 }
 
 func (r reader) drain() spec.Drain {

@@ -16,6 +16,7 @@ func (r reader) newHost(t spec.Type) *spec.Host {
 	h.Type = t
 	h.Owner = r.text("etcd_owner")
 	h.Group = r.text("etcd_cert_group")
+	h.System = spec.System{SELinux: r.text("preinstall_selinux_state"), StopsFapolicyd: r.boolean("disable_fapolicyd")}
 	if !isDNSName(r.host) && !isIP(r.host) {
 		r.reject("inventory_hostname", fmt.Sprintf("the host name %q is neither a DNS name nor an IP address, "+
 			"so it cannot go into certificates and file names; rename the host in the inventory", r.host))

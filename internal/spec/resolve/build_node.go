@@ -21,15 +21,22 @@ func (r reader) node() *spec.Node {
 		CRISocket:     r.text("cri_socket"),
 		IgnoredChecks: r.list("kubeadm_ignore_preflight_errors"),
 		Kubelet: spec.Kubelet{
-			CgroupDriver: r.text("kubelet_cgroup_driver"),
-			FailSwapOn:   r.boolean("kubelet_fail_swap_on"),
-			MaxPods:      r.number("kubelet_max_pods"),
-			FeatureGates: r.gatesOr("kubelet_feature_gates"),
-			Extra:        r.mapping("kubelet_config_extra_args"),
-			Flags:        r.kubeletFlags(),
+			CgroupDriver:   r.text("kubelet_cgroup_driver"),
+			FailSwapOn:     r.boolean("kubelet_fail_swap_on"),
+			AllowsCgroupV1: !r.boolean("kubelet_fail_cgroup_v1"),
+			MaxPods:        r.number("kubelet_max_pods"),
+			FeatureGates:   r.gatesOr("kubelet_feature_gates"),
+			Extra:          r.mapping("kubelet_config_extra_args"),
+			Flags:          r.kubeletFlags(),
 		},
 		Files: map[string]spec.File{}, Versions: map[string]spec.Version{},
 		Pause: r.image(r.text("pod_infra_image_repo"), r.text("pod_infra_image_tag")),
+	}
+	// kubeadm objects to cgroup v1 whatever the kubelet's configuration says.
+	if facts := r.observed.Facts[r.host]; version.AtLeast(1, 35, 0) && n.Kubelet.AllowsCgroupV1 && facts != nil && facts.CgroupV1 {
+		if !n.Ignores("SystemVerification") {
+			n.IgnoredChecks = append(slices.Clone(n.IgnoredChecks), "SystemVerification")
+		}
 	}
 	programs := []string{"kubelet", "crictl"}
 	if n.Runtime == "containerd" {
@@ -41,6 +48,7 @@ func (r reader) node() *spec.Node {
 			Root:          r.text("containerd_storage_dir"),
 			State:         r.text("containerd_state_dir"),
 			SystemdCgroup: r.boolean("containerd_use_systemd_cgroup"),
+			IsStatic:      r.boolean("containerd_static_binary"),
 			Extra:         r.mapping("containerd_extra_runtime_args"),
 			Proxy:         r.proxy(),
 		}

@@ -6,6 +6,7 @@ import (
 	"net/netip"
 	"net/url"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/etcdspray/etcdspray/internal/etcdflag"
@@ -53,15 +54,29 @@ func bindAddress(host string) string {
 	return host
 }
 
-// checkListeners finds the ports of a host that are asked for twice.
-func (r reader) checkListeners(c *spec.Cluster) {
+// Ports lists the TCP ports that the cluster opens on a host.
+func (s *Source) Ports(c *spec.Cluster, host string) []spec.Port {
+	var ports []spec.Port
+	for _, l := range s.reader(host, &results{}).listeners(c) {
+		number, _ := strconv.Atoi(l.port)
+		ports = append(ports, spec.Port{Owner: l.owner, Number: number, IsEtcd: l.isEtcd})
+	}
+	return slices.Compact(ports)
+}
+
+func (r reader) listeners(c *spec.Cluster) []listener {
 	var all []listener
 	for _, etcd := range c.Etcd {
 		if m := etcd.Member(r.host); m != nil {
 			all = append(all, r.etcdListeners(m)...)
 		}
 	}
-	all = append(all, r.kubernetesListeners(c)...)
+	return append(all, r.kubernetesListeners(c)...)
+}
+
+// checkListeners finds the ports of a host that are asked for twice.
+func (r reader) checkListeners(c *spec.Cluster) {
+	all := r.listeners(c)
 	reported := map[[3]string]bool{}
 	for i, a := range all {
 		for _, b := range all[i+1:] {

@@ -64,6 +64,10 @@ func (s scope) computedDefault(name string) (any, error) {
 		return s.usualDNSAddress()
 	case "artifacts_dir", "credentials_dir":
 		return s.besideInventory(strings.TrimSuffix(name, "_dir")), nil
+	case "containerd_static_binary":
+		return s.needsStaticContainerd()
+	case staticChecksum:
+		return s.publishedChecksum(download{name: "containerd-static", versionVariable: "containerd_version"})
 	case "cri_socket":
 		manager, err := s.firstText("container_manager")
 		// Docker brings a containerd along, which serves where cri-dockerd does not.

@@ -52,6 +52,19 @@ var downloads = []download{
 	},
 }
 
+const staticChecksum = "containerd_static_archive_checksum"
+
+// needsStaticContainerd leaves the choice to an inventory that names the other build's checksum or URL, and not this one's checksum.
+func (s scope) needsStaticContainerd() (bool, error) {
+	facts := s.observed.Facts[s.host]
+	if facts == nil || (s.isSet("containerd_archive_checksum") || s.isSet("containerd_download_url")) && !s.isSet(staticChecksum) {
+		return false, nil
+	}
+	text, err := s.firstText("containerd_version")
+	version, _ := spec.ParseVersion(text)
+	return facts.Glibc.Compare(spec.GlibcFor(version)) < 0, err
+}
+
 func downloadOf(name string) download {
 	return downloads[slices.IndexFunc(downloads, func(d download) bool { return d.name == name })]
 }
@@ -92,7 +105,7 @@ func (s scope) publishedChecksum(d download) (any, error) {
 func (r reader) file(name string) spec.File {
 	d := downloadOf(name)
 	if name == "containerd" && r.boolean("containerd_static_binary") {
-		d.checksumVariable = "containerd_static_archive_checksum"
+		d.checksumVariable, name = staticChecksum, "containerd-static"
 	}
 	return spec.File{
 		Name:     fmt.Sprintf("%s %s (%s)", name, r.text(d.versionVariable), r.text("image_arch")),

@@ -69,7 +69,7 @@ func TestUnapplied(t *testing.T) {
 		},
 		"etcd with a kubelet": {asKubeadm + "kubelet_systemd_hardening: true" + etcdAlone, "kubelet_systemd_hardening all.yml:2!"},
 		"less secure":         {cilium + "cilium_encryption_enabled: true", "cilium_encryption_enabled all.yml:2!"},
-		"no less secure":      {"preinstall_selinux_state: disabled", "preinstall_selinux_state all.yml:1"},
+		"no less secure":      {"disable_ipv6_dns: true", "disable_ipv6_dns all.yml:1"},
 		"may be less secure":  {"kubelet_systemd_hardening: " + vaulted, "kubelet_systemd_hardening all.yml:1!"},
 	} {
 		t.Run(name, func(t *testing.T) {

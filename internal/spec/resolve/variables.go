@@ -54,6 +54,7 @@ var table = sync.OnceValue(func() []section {
 		{"Pod network", networkVariables()},
 		{"DNS", dnsVariables()},
 		{"kube-proxy", kubeProxyVariables()},
+		{"Operating system", systemVariables()},
 		{"Kubelet and container runtime", append(nodeVariables(), registryVariables()...)},
 		{"Nodes", clusterNodeVariables()},
 		{"Upgrades and renewals", rolloutVariables()},

@@ -37,8 +37,11 @@ func downloadVariables() []variable {
 		{name: "pod_infra_image_repo", kind: repository, value: "{{ kube_image_repo }}/pause", doc: "The pause image."},
 		{name: "pod_infra_image_tag", kind: imageTag, value: "{{ pod_infra_version }}", doc: "Its tag."},
 		{name: "containerd_version", kind: release, value: "2.3.4", doc: "The release for hosts that have none, and for `upgrade`."},
-		{name: "containerd_static_binary", kind: boolean, value: false, doc: "Use containerd's static build."},
-		{name: "containerd_static_archive_checksum", kind: checksum, doc: "The checksum of the static build."},
+		{
+			name: "containerd_static_binary", kind: boolean, derived: "true where the host's glibc is too old for the other",
+			doc: "Use containerd's static build.",
+		},
+		{name: staticChecksum, kind: checksum, optional: true, derived: checksumTable, doc: "The checksum of the static build."},
 		{name: "runc_version", kind: release, value: "1.4.3", doc: "The runc release for hosts that have none, and for `upgrade`."},
 		{name: "cni_version", kind: release, value: "1.9.1", doc: "The release of the CNI plugins for hosts that have none."},
 		{
@@ -157,7 +160,8 @@ func nodeVariables() []variable {
 			value: "{{ 'systemd' if containerd_use_systemd_cgroup | bool else 'cgroupfs' }}",
 			doc:   "The kubelet's cgroup driver.",
 		},
-		{name: "kubelet_fail_swap_on", kind: boolean, value: true, doc: "Refuse hosts with swap."},
+		{name: "kubelet_fail_swap_on", kind: boolean, value: true, doc: "Turn swap off, and have the kubelet refuse it."},
+		{name: "kubelet_fail_cgroup_v1", kind: boolean, value: true, doc: "Refuse hosts with cgroup v1 (Kubernetes 1.35 and later)."},
 		{name: "kubelet_max_pods", kind: atLeast(1), value: int64(110), doc: "The most pods on a node."},
 		{name: "kubelet_feature_gates", kind: listOf(gate), value: list(), doc: "The kubelet's feature gates."},
 		{
@@ -172,5 +176,15 @@ func nodeVariables() []variable {
 		{name: "containerd_storage_dir", kind: directory, value: "/var/lib/containerd", doc: "Where containerd keeps images."},
 		{name: "containerd_state_dir", kind: directory, value: "/run/containerd", doc: "Where it keeps its state."},
 		{name: "containerd_extra_runtime_args", kind: flatMapping, value: emptyMapping, doc: "More keys for its CRI plugin."},
+	}
+}
+
+func systemVariables() []variable {
+	return []variable{
+		{
+			name: "preinstall_selinux_state", kind: oneOf("enforcing", "permissive", "disabled"), value: "permissive",
+			doc: "SELinux's mode, where it is on. The default is only for hosts that get a kubelet.",
+		},
+		{name: "disable_fapolicyd", kind: boolean, value: true, doc: "Stop fapolicyd, which lets only packaged programs run."},
 	}
 }

@@ -10,6 +10,14 @@ func clusterNodeVariables() []variable {
 		{name: "node_labels", kind: labels, doc: "Labels for the node. Taking one out of the inventory leaves it on the node."},
 		{name: "node_taints", kind: listOf(taint), doc: "Taints for the node. One that ends in a dash is removed."},
 		{name: "additional_sysctl", kind: sysctlList, value: list(), doc: "More kernel settings."},
+		{
+			name: "kube_proxy_ipvs_modules", kind: listOf(matching("a kernel module", `^\w[\w-]*$`)),
+			value: list("ip_vs", "ip_vs_rr", "ip_vs_wrr", "ip_vs_sh", "ip_vs_wlc", "ip_vs_lc"), doc: "The kernel modules for IPVS.",
+		},
+		{
+			name: "kubelet_flexvolumes_plugins_dir", kind: directory,
+			sets: append(to(kubelet, "volumePluginDir"), to(controllerManager, "flex-volume-plugin-dir")...),
+		},
 
 		row("kube_cpu_reserved", quantity, "100m", "kubeReserved.cpu"),
 		row("kube_memory_reserved", quantity, "256Mi", "kubeReserved.memory"),

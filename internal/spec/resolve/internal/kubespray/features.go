@@ -144,7 +144,7 @@ var features = []Feature{
 	{Name: "Downloads", Reach: Kubelets, names: "cni_binary_checksums crictl_checksums pod_infra_*"},
 	{
 		Name: "Operating system", Reach: AllHosts,
-		names: "additional_sysctl sysctl_* preinstall_* override_system_hostname populate_* disable_fapolicyd disable_ipv6_dns epel_* " +
+		names: "additional_sysctl sysctl_* preinstall_* override_system_hostname populate_* disable_ipv6_dns epel_* " +
 			"rh_subscription_* rhel_* centos_* coreos_* ubuntu_* openeuler_* use_oracle_* pkg_install_* yum_repo_* disable_swap",
 	},
 }

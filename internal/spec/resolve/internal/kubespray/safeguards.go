@@ -50,7 +50,6 @@ var safeguards = []safeguard{
 	{names: "containerd_enable_selinux crio_selinux", asks: isOn, risk: "SELinux may not confine containers"},
 	{names: "crio_signature_policy", asks: isOn, risk: "images are not checked against your signature policy"},
 	{names: "crio_remap_enable", asks: isOn, risk: "root in a container is root on its host"},
-	{names: "preinstall_selinux_state", asks: is("enforcing"), risk: "SELinux stays in the mode that each host has"},
 
 	{names: "calico_wireguard_enabled cilium_encryption_enabled cilium_ipsec_enabled weave_password", asks: isOn, risk: podTraffic},
 	{names: "cilium_encryption_node_encryption cilium_ipsec_node_encryption", asks: isOn, risk: "traffic between nodes is not encrypted"},
