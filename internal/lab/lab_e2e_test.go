@@ -100,6 +100,19 @@ func TestHosts(t *testing.T) {
 	})
 }
 
+func TestNamedLabsRunSideBySide(t *testing.T) {
+	var labs []*lab.Lab
+	for _, name := range []lab.Name{"testa", "testb"} {
+		options := etcdOnly(lab.Bare)
+		options.Name = name
+		labs = append(labs, labtest.Start(t, options))
+		labtest.Run(t, labs[len(labs)-1].Hosts[0], "echo "+name.String()+" >/root/name")
+	}
+	equal(t, "the first lab's host", output(t, labs[0], "ssh", "root@n1", "cat name"), "testa")
+	must(t, labs[0].Close())
+	equal(t, "the second lab's host", output(t, labs[1], "ssh", "root@n1", "cat name"), "testb")
+}
+
 func TestInside(t *testing.T) {
 	labtest.Inside(t, etcdOnly(lab.Bare), func(l *lab.Lab) {
 		conn, err := net.Dial("tcp", l.Hosts[0].IP+":22")

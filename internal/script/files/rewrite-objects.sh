@@ -7,8 +7,8 @@ objects=$(kubectl "$@" get "$resource" -A --no-headers -o custom-columns=:.metad
 echo "$objects" | awk 'NF == 2 { names[$1] = names[$1] " " $2 } END { for (n in names) print n names[n] }' |
   while read -r namespace names; do
     [ "$namespace" != '<none>' ] || namespace=default
-    # An object that has been deleted meanwhile needs no key.
-    if ! said=$(echo "$names" | xargs kubectl "$@" -n "$namespace" patch "$resource" --type merge -p '{}' 2>&1 >/dev/null); then
+    # kubectl limits its own rate, so several run. An object that has been deleted meanwhile needs no key.
+    if ! said=$(echo "$names" | xargs -n 40 -P 12 kubectl "$@" -n "$namespace" patch "$resource" --type merge -p '{}' 2>&1 >/dev/null); then
       if echo "$said" | grep -v '(NotFound)' >&2; then exit 1; fi
     fi
   done

@@ -197,7 +197,7 @@ func TestCodeAndTableAgree(t *testing.T) {
 	read["serial"] = true
 	ruleFields := []string{"control_plane", "cluster_minor"}
 	notVariables := strings.Fields("kube_node kube_control_plane etcd_bootstrap k8s_etcd k8s_events_etcd x86_64 " +
-		"inventory_hostname inventory_dir main_access custom_cni kube_vip_enabled")
+		"inventory_hostname inventory_dir main_access custom_cni kube_vip_enabled br_netfilter nf_conntrack nf_tables")
 	for name := range read {
 		if _, known := variables()[name]; !known && !slices.Contains(notVariables, name) && !slices.Contains(ruleFields, name) {
 			t.Errorf("the code reads %s, which the table lacks", name)
