@@ -131,6 +131,7 @@ options = {SystemdCgroup = true}`)
 	c.changesNothing(func() { c.exits(1, "apply", "set SystemdCgroup = false") })
 	c.put(h, "/etc/containerd/config.toml", "disabled_plugins = ['cri']\nroot = '/srv/containerd'")
 	c.equal("findings", c.findings(3, ""), on(h, "containerd-cri-off"))
+	c.ok("plan --tags etcd -e kube_version=1.35.0")
 }
 
 // TestLongHosts builds on hosts that are unlike the lab's.
@@ -144,7 +145,7 @@ func buildOnReadOnlyUsr(c *cluster) {
 	c.groups["kube_control_plane"], c.groups["kube_node"] = c.hosts, c.hosts
 	c.setEtcd(h)
 	c.pretendOldGlibc(h)
-	c.on(h, "mount -o bind,ro /usr /usr; mount -o remount,noexec /tmp; mount -t tmpfs -o noexec tmpfs /var/tmp")
+	c.on(h, "mkdir /usr/share/flatcar; mount -o bind,ro /usr /usr; mount -o remount,noexec /tmp; mount -t tmpfs -o noexec tmpfs /var/tmp")
 	c.changesNothing(func() { c.exits(1, "apply", "set bin_dir, such as to /opt/bin") })
 	containerd, err := c.lab.NewerContainerdVars()
 	c.check(err)

@@ -27,6 +27,13 @@ type Host struct {
 // IsNew reports whether anything is to be created on the host.
 func (h *Host) IsNew() bool { return h.GetsMember || h.GetsKubelet || h.JoinsCluster }
 
+// WithoutKubelet is the host as a run sees it that only gives it a member.
+func (h Host) WithoutKubelet() *Host {
+	h.Want = new(*h.Want)
+	h.Want.Node, h.IsNode, h.IsControlPlane, h.KeepsContainerd = nil, false, false, false
+	return &h
+}
+
 // Severity is error or warning.
 type Severity string
 

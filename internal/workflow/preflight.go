@@ -116,10 +116,13 @@ func checkNewHosts(r *round) error {
 		if !h.JoinsCluster && !h.HasJoined() {
 			h.IsNode, h.IsControlPlane = false, false
 		}
-		if h.IsNew() {
-			r.checked = hosts
-			found = append(found, slices.Concat(preflight.Check(r.want, h), r.checkEtcdVersion(h))...)
+		if !h.IsNew() {
+			continue
 		}
+		if r.checked = hosts; !h.GetsKubelet && !h.JoinsCluster {
+			h = h.WithoutKubelet()
+		}
+		found = append(found, slices.Concat(preflight.Check(r.want, h), r.checkEtcdVersion(h))...)
 	}
 	return heed(found, r.Warn)
 }
