@@ -61,11 +61,13 @@ func findBlockedPorts(c *cluster) {
 	c.equal("what is left", c.eachHost(traces), before)
 
 	// A reset looks like a closed port, unless something listens.
-	c.on(b, "iptables -A INPUT -p tcp --dport 2380 -s "+a.IP+" -j DROP; iptables -A INPUT -p tcp --dport 6443 -j REJECT --reject-with tcp-reset")
+	c.on(b, "iptables -A INPUT -p tcp --dport 2380 -s "+a.IP+" -j DROP")
+	c.on(b, "iptables -A INPUT -p tcp --dport 6443 -j REJECT --reject-with tcp-reset")
 	c.on(worker, "iptables -A INPUT -p udp --dport 8472 -s "+b.IP+" -j DROP")
-	c.equal("findings", c.findings(3, "", "tcp/2380, for etcd's peers: there is no answer", "tcp/6443, for the API: the connection is rejected",
-		"udp/8472, for the pod network: nothing arrives"),
-		slices.Sorted(slices.Values([]string{"port-blocked " + a.Name, "port-blocked " + a.Name + "," + worker.Name, "port-blocked " + b.Name})))
+	found := c.findings(3, "", "tcp/2380, for etcd's peers: there is no answer", "tcp/6443, for the API: the connection is rejected",
+		"udp/8472, for the pod network: nothing arrives")
+	want := []string{"port-blocked " + a.Name, "port-blocked " + a.Name + "," + worker.Name, "port-blocked " + b.Name}
+	c.equal("findings", found, slices.Sorted(slices.Values(want)))
 	c.on(b, "iptables -F INPUT")
 
 	c.on(worker, "iptables -F INPUT; iptables -A INPUT -p tcp --dport 10250 -j REJECT --reject-with icmp-host-prohibited")
@@ -98,7 +100,8 @@ echo 'MemTotal: 1000000 kB' >/root/meminfo; mount --bind /root/meminfo /proc/mem
 	want := slices.Concat(on(a, "etcd-too-old", "little-room", "noexec", "too-few-cpus", "too-little-memory"),
 		on(b, "glibc-too-old", "kernel-too-old", "read-only", "sysctl-conflict", "system-unknown"),
 		[]string{"module-missing " + a.Name + "," + b.Name})
-	c.equal("findings", c.findings(3, "-e @unfit.yml", "set bin_dir", "set kubelet_flexvolumes_plugins_dir"), slices.Sorted(slices.Values(want)))
+	c.equal("findings", c.findings(3, "-e @unfit.yml", "set bin_dir", "set kubelet_flexvolumes_plugins_dir"),
+		slices.Sorted(slices.Values(want)))
 	c.changesNothing(func() {
 		c.exits(1, "apply -e @unfit.yml", "/usr/local/bin is mounted with noexec", "--skip-tags preflight")
 		c.ok("plan --skip-tags preflight,system-packages")

@@ -58,10 +58,12 @@ echo net.ipv4.ip_forward=0 >/etc/sysctl.conf; ln -s ../sysctl.conf /etc/sysctl.d
 	c.patiently(h, "kubectl apply -f /root/pods.yml")
 	works := func() {
 		c.patiently(h, "kubectl exec client -- timeout 20 wget -qO- http://server:8080 | grep 'hello from'")
-		c.contains(c.on(h, "stat -f -c %T /sys/fs/cgroup; cat /proc/$(pgrep -x kube-apiserver)/cgroup /proc/net/ip_vs; kubectl get nodes -o wide"),
-			"cgroup2fs", "/kubepods.slice/", "TCP  0AE90001:01BB rr", " Ready ", "containerd://"+lab.NewerContainerdVersion)
+		c.contains(c.on(h, "stat -f -c %T /sys/fs/cgroup; cat /proc/$(pgrep -x kube-apiserver)/cgroup /proc/net/ip_vs"),
+			"cgroup2fs", "/kubepods.slice/", "TCP  0AE90001:01BB rr")
+		c.contains(c.on(h, "kubectl get nodes -o wide"), " Ready ", "containerd://"+lab.NewerContainerdVersion)
 		c.contains(c.on(h, "lsmod"), "overlay", "br_netfilter", "ip_vs_wrr", "nf_conntrack")
-		c.equal("sysctls and swap", c.on(h, "sysctl -n net.ipv4.ip_forward net.bridge.bridge-nf-call-iptables kernel.panic; swapon --show"), "1\n1\n10")
+		c.equal("sysctls", c.on(h, "sysctl -n net.ipv4.ip_forward net.bridge.bridge-nf-call-iptables kernel.panic"), "1\n1\n10")
+		c.equal("swap", c.on(h, "swapon --show"), "")
 	}
 	works()
 
@@ -90,7 +92,8 @@ func workOnHardenedHost(c *cluster) {
 systemctl set-property --runtime ssh IOWriteIOPSMax='/dev/vda 20'`)
 	c.on(h, "echo cpu >/root/controllers; mount --bind /root/controllers /sys/fs/cgroup/cgroup.controllers")
 	c.equal("findings", c.findings(3, "-e etcd_heartbeat_interval=50 -e etcd_election_timeout=500", "--add-port=2380/tcp", "slow-disk"),
-		slices.Concat(on(h, "cgroup-controller"), on(other, "clock-skew"), on(h, "firewalld"), on(other, "port-blocked"), on(h, "slow-link")))
+		slices.Concat(on(h, "cgroup-controller"), on(other, "clock-skew"), on(h, "firewalld"),
+			on(other, "port-blocked"), on(h, "slow-link")))
 	c.on(h, "umount /sys/fs/cgroup/cgroup.controllers")
 	c.exits(1, "apply --tags etcd", "firewall-cmd --permanent --add-port=2380/tcp")
 	c.on(h, "firewall-cmd --permanent --add-port=2380/tcp; firewall-cmd --reload")

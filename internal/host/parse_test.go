@@ -34,9 +34,10 @@ func TestParseFacts(t *testing.T) {
 		return spec.Address{Interface: device, IP: netip.MustParseAddr(ip)}
 	}
 	expect(t, parseFacts(Snapshot{
-		Files: map[string][]byte{"/etc/os-release": []byte("ID=debian\nVERSION_ID=\"13\"\n")},
+		Files:   map[string][]byte{"/etc/os-release": []byte("ID=debian\nVERSION_ID=\"13\"\n")},
+		Present: map[string]bool{cgroupV2Marker: true},
 		Outputs: map[string]string{
-			"uname": "n1 6.12.0 aarch64", "fqdn": "n1.example", "memory": "3900", "cpus": "2",
+			"glibc": "glibc 2.41", "uname": "n1 6.12.0 aarch64", "fqdn": "n1.example", "memory": "3900", "cpus": "2",
 			"addresses": "1: lo    inet 127.0.0.1/8 scope host lo\n2: eth0    inet 10.0.0.1/24 brd 10.0.0.255 scope global eth0\n" +
 				"2: eth0    inet6 fd00::1/64 scope global\n2: eth0    inet6 fe80::1/64 scope link\n" +
 				"3: tun0    inet 10.8.0.2 peer 10.8.0.1/32 scope global tun0",
@@ -45,12 +46,13 @@ func TestParseFacts(t *testing.T) {
 		},
 	}), &spec.Facts{
 		NodeName: "n1", Kernel: "6.12.0", Machine: "aarch64", FQDN: "n1.example", MemoryMB: 3900, CPUs: 2,
+		Glibc:     spec.Version{Major: 2, Minor: 41},
 		OSRelease: map[string]string{"ID": "debian", "VERSION_ID": "13"}, DefaultV4: address("eth0", "10.0.0.1"),
 		Addresses: []spec.Address{
 			address("lo", "127.0.0.1"), address("eth0", "10.0.0.1"), address("eth0", "fd00::1"), address("tun0", "10.8.0.2"),
 		},
 	})
-	expect(t, parseFacts(Snapshot{}), &spec.Facts{OSRelease: map[string]string{}})
+	expect(t, parseFacts(Snapshot{}), &spec.Facts{OSRelease: map[string]string{}, CgroupV1: true})
 }
 
 func TestProcessesLeaveOutWrappersAndZombies(t *testing.T) {

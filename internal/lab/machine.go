@@ -58,7 +58,7 @@ func (m machine) start(env []string, program ...string) (context.Context, error)
 
 	const enterCgroups = `while [ "$1" != -- ]; do echo $$ >"$1/cgroup.procs"; shift; done; shift; exec "$@"`
 	cmd := exec.Command("sh", slices.Concat([]string{"-ec", enterCgroups, "sh"}, m.Cgroups, []string{"--"}, program)...)
-	cmd.Env = append(env, "PATH="+os.Getenv("PATH"))
+	cmd.Env = append([]string{"PATH=" + os.Getenv("PATH")}, env...)
 	cmd.Stdout = console
 	cmd.Stderr = console
 	// With mounts of its own, a killed systemd-nspawn leaves none behind.

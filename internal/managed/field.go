@@ -112,14 +112,15 @@ func (all Changes) ApplyTo(document *yaml.Node) {
 
 func set(parent *yaml.Node, path []string, value *yaml.Node) {
 	var e yamltree.Editor
-	if len(path) > 1 {
+	switch {
+	case len(path) > 1:
 		child := e.Branch(parent, path[0], yaml.MappingNode)
 		if set(child, path[1:], value); len(child.Content) == 0 {
 			e.Drop(parent, path[0])
 		}
-	} else if value == nil {
+	case value == nil:
 		e.Drop(parent, path[0])
-	} else {
+	default:
 		e.Put(parent, path[0], value)
 	}
 }

@@ -59,7 +59,8 @@ func (c *check) checkContainerd() {
 		return
 	}
 	if slices.ContainsFunc(config.Disabled, func(plugin string) bool { return slices.Contains(strings.Split(plugin, "."), "cri") }) {
-		c.add(Error, "containerd-cri-off", "containerd has CRI turned off, so no kubelet can use it", fix("take cri out of disabled_plugins"))
+		c.add(Error, "containerd-cri-off", "containerd has CRI turned off, so no kubelet can use it",
+			fix("take cri out of disabled_plugins"))
 		return
 	}
 	cri, n := config.Plugins.CRI, c.Want.Node
@@ -82,7 +83,7 @@ func (c *check) checkContainerd() {
 		c.add(severity, "containerd-cni", "containerd does not look for the pod network in "+cniPrograms+" and "+cniConfigs,
 			fix("set bin_dir and conf_dir to those"))
 	}
-	if repository := n.Pause.Repository; !strings.HasPrefix(cri.Sandbox, repository+":") && !strings.HasPrefix(cri.Sandbox, repository+"@") {
+	if !strings.HasPrefix(cri.Sandbox, n.Pause.Repository+":") && !strings.HasPrefix(cri.Sandbox, n.Pause.Repository+"@") {
 		c.add(Warning, "containerd-pause-image", "containerd will pull its pause image as "+cri.Sandbox+", and no pod starts without it",
 			fix("name "+n.Pause.Name()))
 	}

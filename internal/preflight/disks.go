@@ -67,7 +67,8 @@ func (c *check) checkPlaces() {
 		has := func(option string) bool { return slices.Contains(strings.Split(options, ","), option) }
 		elsewhere := fmt.Sprintf("set %s, such as to %s", p.variable, p.example)
 		room := func(severity Severity, verb string, mib int64) {
-			c.add(severity, "little-room", fmt.Sprintf("%s %s %d MiB, and %d are free", p.dir, verb, mib, kib>>10), "make room, or "+elsewhere)
+			message := fmt.Sprintf("%s %s %d MiB, and %d are free", p.dir, verb, mib, kib>>10)
+			c.add(severity, "little-room", message, "make room, or "+elsewhere)
 		}
 		switch {
 		case has("ro"):

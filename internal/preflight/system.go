@@ -65,7 +65,8 @@ func (c *check) checkCgroups() {
 	have := strings.Fields(string(c.Files[controllersFile]))
 	missing := slices.DeleteFunc([]string{"cpu", "cpuset", "memory", "pids"}, func(name string) bool { return slices.Contains(have, name) })
 	if len(missing) > 0 {
-		c.addUnlessIgnored("SystemVerification", "cgroup-controller", "the kubelet needs the cgroup controllers "+strings.Join(missing, ", "),
+		c.addUnlessIgnored("SystemVerification", "cgroup-controller",
+			"the kubelet needs the cgroup controllers "+strings.Join(missing, ", "),
 			"take cgroup_disable out of the kernel's command line, or put cgroup_enable in")
 	}
 }

@@ -7,7 +7,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
+	"slices"
 	"strings"
 
 	"google.golang.org/grpc"
@@ -29,6 +31,12 @@ func (c *recordedConn) call(request string, ask func() answer) answer {
 		return got
 	}
 	got, recorded := c.at.Calls[request]
+	// A member is asked through whichever other is best informed at the moment, and answers all alike.
+	for _, name := range slices.Sorted(maps.Keys(c.Hosts)) {
+		if !recorded && !strings.Contains(request, "127.0.0.1") {
+			got, recorded = c.Hosts[name].Calls[request]
+		}
+	}
 	if !recorded {
 		return answer{Code: int(codes.Unknown), Error: c.lacks(request).Error()}
 	}

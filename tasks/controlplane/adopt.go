@@ -20,7 +20,7 @@ func PlanAdoption(observed *State, localPort int) (tasks.Result, error) {
 		return result, nil
 	}
 	if observed.clusterConfig == nil {
-		return result, errors.New("no API server tells kubeadm's configuration; only a running cluster that kubeadm has built can be adopted")
+		return result, errors.New("no API server tells kubeadm's configuration; only a running cluster of kubeadm's can be adopted")
 	}
 	var marks []tasks.Task
 	for _, s := range observed.usable() {

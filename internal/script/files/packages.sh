@@ -4,6 +4,7 @@
 manager=$1
 shift
 if [ -n "${HTTP_PROXY-}${HTTPS_PROXY-}" ]; then
+  # shellcheck disable=SC2153 # proxy.sh has set them
   export http_proxy="$HTTP_PROXY" https_proxy="$HTTPS_PROXY" no_proxy="$NO_PROXY"
 fi
 if [ "$manager" = dnf ]; then
