@@ -5,8 +5,10 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/etcdspray/etcdspray/internal/host"
 	"github.com/etcdspray/etcdspray/internal/kubeapi"
@@ -79,7 +81,7 @@ func (k *kubeadmRun) joinTask(h *host.Host) (tasks.Task, error) {
 	s := k.serverOn(h)
 	if s == nil {
 		patches := h.Write(patchFiles(k.want.Kubernetes, k.want.Hosts[h.Name])...)
-		return h.Task("kubeadm.join-worker", "join the cluster", patches, begin, k.join(h), finish(h)), nil
+		return h.Task("kubeadm.join-worker", "join the cluster", patches, moveOldCAAside(h), begin, k.join(h), finish(h)), nil
 	}
 	skip := append(etcdJoinPhases(k.want.Hosts[h.Name].Node.Version), "control-plane-prepare")
 	return k.controlPlaneTask("kubeadm.join-control-plane", "join the control plane", h,
@@ -88,6 +90,16 @@ func (k *kubeadmRun) joinTask(h *host.Host) (tasks.Task, error) {
 		k.wireNewcomer(s),
 		sparingEtcd(h, k.join(h, skip...)),
 		s.awaitFirstStart)
+}
+
+// moveOldCAAside is for a worker after `kubeadm reset`, which clears only kubeadm's usual certificate directory.
+func moveOldCAAside(h *host.Host) tasks.Action {
+	if HasBegunToJoin(h) {
+		return nil
+	}
+	return func(ctx context.Context) error {
+		return h.Run(script.MoveAside(time.Now().UTC().Format("2006-01-02_15:04:05"), path.Join(h.Paths.KubeCerts, "ca.crt")))(ctx)
+	}
 }
 
 func (k *kubeadmRun) writeJoinFiles(h *host.Host) tasks.Action {
