@@ -192,7 +192,7 @@ func traces(t *testing.T, pidNamespace string) map[string][]string {
 	}
 	found["namespaces"], _ = filepath.Glob("/run/netns/etcdspray-lab-n*")
 	must(t, filepath.WalkDir("/sys/fs/cgroup", func(path string, _ fs.DirEntry, _ error) error {
-		if strings.HasPrefix(filepath.Base(path), "etcdspray-lab-") {
+		if strings.HasPrefix(filepath.Base(path), "etcdspray-lab-n") {
 			found["cgroups"] = append(found["cgroups"], path)
 		}
 		return nil
