@@ -48,6 +48,7 @@ kubeadm_checksums: *any
 kubectl_checksums: *any
 snapshot_controller_image_tag: none
 scheduler_plugins_version: 0.0.0
+containerd_extra_runtime_args: {restrict_oom_score_adj: true} # its template has the lab's other one
 crio_version: 0.0.0
 crio_archive_checksum: none`)
 	c.runKubespray(checkout, "-e", "@older.yml", checkout+"/cluster.yml")
@@ -81,6 +82,6 @@ nerdctl_download_url: "{{ crictl_download_url }}"
 nerdctl_archive_checksum: "{{ crictl_binary_checksum }}"
 containerd_runc_runtime:
   {name: runc, type: io.containerd.runc.v2, engine: "", root: "", base_runtime_spec: cri-base.json, options: {SystemdCgroup: "false"}}
-containerd_max_container_log_line_size: "16384\n    restrict_oom_score_adj = true"
+containerd_max_container_log_line_size: "16384\n    {{ 'restrict_oom_score_adj = true' if containerd_version < '2' else '' }}"
 coredns_image_repo: ` + lab.RegistryAddress + `/coredns/coredns
 `

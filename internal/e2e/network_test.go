@@ -90,7 +90,7 @@ func refuseUnreachableAddress(c *cluster) {
 
 	c.setEtcd(c.hosts...)
 	c.hostVars[last] = variable + "=" + deadAddress(2)
-	c.exits(1, "apply", "cannot reach", deadAddress(2))
+	c.exits(1, "apply --skip-tags preflight", "cannot reach", deadAddress(2))
 	c.contains(c.etcdctl(mainPort, c.hosts[:2], "member", "list"), "true")
 	delete(c.hostVars, last)
 	c.ok("apply")
@@ -120,7 +120,8 @@ func correctFailedFirstStart(c *cluster) {
 	for i, h := range c.hosts {
 		c.hostVars[h] = "access_ip=" + deadAddress(i)
 	}
-	c.exits(1, "apply", "cannot reach", deadAddress(0))
+	c.changesNothing(func() { c.exits(1, "apply", "cannot be reached at "+deadAddress(0)) })
+	c.exits(1, "apply --skip-tags preflight", "cannot reach", deadAddress(0))
 	clear(c.hostVars)
 	c.ok("apply")
 	c.hasVoters(c.hosts...)
