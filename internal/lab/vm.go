@@ -3,8 +3,10 @@ package lab
 import (
 	"context"
 	"fmt"
+	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
 	"strings"
 
 	"github.com/etcdspray/etcdspray/internal/lab/internal/store"
@@ -46,11 +48,19 @@ func (h *Host) startVM(ctx context.Context) (*run, error) {
 		kernelArgs += " security=selinux"
 	}
 	alive, err := m.start(nil, "nsenter", "--net="+m.Bridge.path(), "qemu-system-x86_64",
-		"-nodefaults", "-display", "none", "-serial", "stdio", "-accel", "kvm", "-accel", "tcg", "-cpu", "max", "-smp", "2", "-m", "4G",
+		"-nodefaults", "-display", "none", "-serial", "stdio", "-machine", "accel="+accelerators(), "-cpu", "max", "-smp", "2", "-m", "4G",
 		"-kernel", h.Root+"/vmlinuz", "-initrd", h.Root+"/initrd.img", "-append", kernelArgs,
 		"-drive", "if=virtio,format=raw,file="+m.image(), "-device", "virtio-rng-pci",
 		"-nic", "tap,model=virtio-net-pci,script=no,downscript=no,ifname="+m.Link+",mac="+h.mac)
 	return &run{alive: alive}, err
+}
+
+// accelerators are tried in turn. Without the processor's support, /dev/kvm may open and then fail in the guest's boot.
+func accelerators() string {
+	if processors, _ := os.ReadFile("/proc/cpuinfo"); regexp.MustCompile(`\b(vmx|svm)\b`).Match(processors) {
+		return "kvm:tcg"
+	}
+	return "tcg"
 }
 
 func (h *Host) overSSH(ctx context.Context, script string) *exec.Cmd {
