@@ -37,30 +37,32 @@ func (h *Host) packImage(ctx context.Context) error {
 	return err
 }
 
-// startVM takes KVM where that works, and emulates otherwise. Killing QEMU loses the guest's page cache, as a loss of power does.
+// startVM runs QEMU. Killing QEMU loses the guest's page cache, as a loss of power does.
 func (h *Host) startVM(ctx context.Context) (*run, error) {
 	m := h.machine
 	if err := m.Bridge.ip(ctx, "tuntap add "+m.Link+" mode tap", "link set "+m.Link+" master br0 up"); err != nil {
 		return nil, err
 	}
-	kernelArgs := "root=/dev/vda rw console=ttyS0 net.ifnames=0 quiet"
+	kernelArgs := "root=/dev/vda rw console=ttyS0 net.ifnames=0 quiet mitigations=off init_on_alloc=0"
 	if h.Flavour.has(Hardened) {
 		kernelArgs += " security=selinux"
 	}
-	alive, err := m.start(nil, "nsenter", "--net="+m.Bridge.path(), "qemu-system-x86_64",
-		"-nodefaults", "-display", "none", "-serial", "stdio", "-machine", "accel="+accelerators(), "-cpu", "max", "-smp", "2", "-m", "4G",
+	qemu := append([]string{"nsenter", "--net=" + m.Bridge.path(), "qemu-system-x86_64"}, processor()...)
+	alive, err := m.start(nil, append(qemu, "-nodefaults", "-display", "none", "-serial", "stdio", "-smp", "2", "-m", "4G",
 		"-kernel", h.Root+"/vmlinuz", "-initrd", h.Root+"/initrd.img", "-append", kernelArgs,
 		"-drive", "if=virtio,format=raw,file="+m.image(), "-device", "virtio-rng-pci",
-		"-nic", "tap,model=virtio-net-pci,script=no,downscript=no,ifname="+m.Link+",mac="+h.mac)
+		"-nic", "tap,model=virtio-net-pci,script=no,downscript=no,ifname="+m.Link+",mac="+h.mac)...)
 	return &run{alive: alive}, err
 }
 
-// accelerators are tried in turn. Without the processor's support, /dev/kvm may open and then fail in the guest's boot.
-func accelerators() string {
-	if processors, _ := os.ReadFile("/proc/cpuinfo"); regexp.MustCompile(`\b(vmx|svm)\b`).Match(processors) {
-		return "kvm:tcg"
+// processor takes KVM only with the processor's support: without it, /dev/kvm may open and then fail in the guest's boot.
+// A plain model is quicker to emulate than one with vector instructions.
+func processor() []string {
+	info, _ := os.ReadFile("/proc/cpuinfo")
+	if _, err := os.Stat("/dev/kvm"); err == nil && regexp.MustCompile(`\b(vmx|svm)\b`).Match(info) {
+		return []string{"-accel", "kvm", "-cpu", "host"}
 	}
-	return "tcg"
+	return []string{"-accel", "tcg", "-cpu", "Westmere"}
 }
 
 func (h *Host) overSSH(ctx context.Context, script string) *exec.Cmd {
