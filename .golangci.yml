@@ -32,10 +32,11 @@ linters:
             - {pkg: github.com/etcdspray/etcdspray/tasks/internal/tasktest, desc: "it is for tests only"}
         # Floor 1
         basics:
-          files: ["**/internal/{artifact,atomicfile,backup,etcdflag,pki,remote,text,yamltree}/**", "!$test"]
+          files: ["**/internal/{artifact,atomicfile,backup,etcdflag,pki,progress,remote,text,yamltree}/**", "!$test"]
           list-mode: lax
           deny: &ours [{pkg: github.com/etcdspray/etcdspray/, desc: "it is further up, or beside this one"}]
           allow:
+            - github.com/etcdspray/etcdspray/internal/progress
             - github.com/etcdspray/etcdspray/internal/atomicfile
             - github.com/etcdspray/etcdspray/internal/text
         inventory:
@@ -105,6 +106,7 @@ linters:
           list-mode: lax
           deny: *ours
           allow:
+            - github.com/etcdspray/etcdspray/internal/progress
             - github.com/etcdspray/etcdspray/internal/remote
             - github.com/etcdspray/etcdspray/internal/script
         templates:
@@ -119,6 +121,7 @@ linters:
           list-mode: lax
           deny: *ours
           allow:
+            - github.com/etcdspray/etcdspray/internal/progress
             - github.com/etcdspray/etcdspray/internal/artifact
             - github.com/etcdspray/etcdspray/internal/pki
             - github.com/etcdspray/etcdspray/internal/script
@@ -161,6 +164,7 @@ linters:
           list-mode: lax
           deny: *ours
           allow:
+            - github.com/etcdspray/etcdspray/internal/progress
             - github.com/etcdspray/etcdspray/internal/artifact
             - github.com/etcdspray/etcdspray/internal/pki
             - github.com/etcdspray/etcdspray/internal/script

@@ -15,6 +15,9 @@ import (
 
 const heartbeat = 10 * time.Second
 
+// ErrLocked is in the error of Acquire if another run has the lock.
+var ErrLocked = errors.New("the host is locked")
+
 // Guarded makes a script stop at its first failure, and keeps the next run waiting until it ends.
 func Guarded(text string) string { return script.Guard().String() + text }
 
@@ -41,7 +44,7 @@ func Acquire(ctx context.Context, conn *remote.Conn, holder string, lost func())
 		return nil, context.Cause(ctx)
 	case answer := <-answers:
 		if other, held := strings.CutPrefix(answer, "held"); held {
-			return nil, errors.Join(fmt.Errorf("the host is locked by%s; wait for that run to end", other), process.Close())
+			return nil, errors.Join(fmt.Errorf("%w by%s; wait for that run to end", ErrLocked, other), process.Close())
 		}
 		if answer != "locked" {
 			return nil, errors.Join(errors.New("cannot take the lock"), process.Close())

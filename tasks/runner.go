@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/etcdspray/etcdspray/internal/progress"
 )
 
 // Outcome is how a task ended, or that it has not yet.
@@ -44,6 +46,10 @@ type attempt struct {
 	err     error
 }
 
+func (a *attempt) within(ctx context.Context) context.Context {
+	return progress.Within(ctx, progress.TaskStep(a.Host, a.Name))
+}
+
 // Run prepares all tasks, then does them step by step until one fails.
 // When ctx ends, a disruptive task under way is done to its end, so that nothing is left half stopped.
 // Its Verify gets a few more seconds.
@@ -69,6 +75,8 @@ func (r Runner) Run(ctx context.Context, plan Plan) (err error) {
 }
 
 func (r Runner) prepare(ctx context.Context, all []Task) error {
+	progress.Report(ctx, progress.Status{Text: "fetching and checking what the changes need"})
+	defer progress.End(ctx)
 	errs := make([]error, len(all))
 	Each(r.Forks, all, func(i int, t Task) { errs[i] = Sequence(t.Prepare)(ctx) })
 	// Hosts share downloads, so they share their failures too.
@@ -112,7 +120,7 @@ func (r Runner) runBatch(run context.Context, batch []Task, queues [][]*attempt)
 	Each(r.Forks, begun, func(i int, a *attempt) {
 		if a.err == nil && a.Verify != nil {
 			if allDone {
-				a.err = Interruptible(a.Verify)(ctx)
+				a.err = Interruptible(a.Verify)(a.within(ctx))
 			}
 			r.succeed(a)
 		}
@@ -128,11 +136,11 @@ func (r Runner) runBatch(run context.Context, batch []Task, queues [][]*attempt)
 func (r Runner) do(ctx, run context.Context, a *attempt) bool {
 	a.began = time.Now()
 	r.notify(a, Started)
-	if a.err = Sequence(a.Guard)(run); a.err != nil {
+	if a.err = Sequence(a.Guard)(a.within(run)); a.err != nil {
 		a.refused = true
 		return false
 	}
-	a.err = a.Do(ctx)
+	a.err = a.Do(a.within(ctx))
 	if a.Verify == nil {
 		r.succeed(a)
 	}
@@ -156,7 +164,7 @@ func (r Runner) fail(run context.Context, a *attempt) error {
 		return err
 	}
 	r.notify(a, RollingBack)
-	if undoErr := a.Undo(uninterrupted(run)); undoErr != nil {
+	if undoErr := a.Undo(a.within(uninterrupted(run))); undoErr != nil {
 		return fmt.Errorf("%w\nrolling back failed too: %w", err, undoErr)
 	}
 	return fmt.Errorf("%w\nthe change on %s was rolled back, and the rollout stopped", err, a.Host)

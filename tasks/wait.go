@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"time"
+
+	"github.com/etcdspray/etcdspray/internal/progress"
 )
 
 type hopelessError struct{ error }
@@ -22,6 +24,7 @@ func Hopeless(err error) error {
 // Until polls a condition until it holds, is hopeless, or has failed until the timeout.
 func Until(ctx context.Context, timeout time.Duration, condition Action) error {
 	deadline := time.Now().Add(timeout)
+	defer progress.End(ctx)
 	for pause := 20 * time.Millisecond; ; pause = min(pause*5/4, 400*time.Millisecond) {
 		err := condition(ctx)
 		if hopeless, ok := errors.AsType[hopelessError](err); ok {
@@ -33,6 +36,7 @@ func Until(ctx context.Context, timeout time.Duration, condition Action) error {
 		if time.Now().After(deadline) {
 			return fmt.Errorf("gave up after %s: %w", timeout, err)
 		}
+		progress.Waiting(ctx, err)
 		select {
 		case <-ctx.Done():
 			return fmt.Errorf("%w: %w", context.Cause(ctx), err)
@@ -44,8 +48,8 @@ func Until(ctx context.Context, timeout time.Duration, condition Action) error {
 // Forever is the timeout of a wait that only its context ends.
 const Forever = 100 * 365 * 24 * time.Hour
 
-// WhileProgressing runs work that takes as long as there is data. It gives up when progress has said the same for as long as stall.
-func WhileProgressing(ctx context.Context, stall time.Duration, progress func(context.Context) string, work Action) error {
+// WhileProgressing runs work that takes as long as there is data. It gives up when measure has said the same for as long as stall.
+func WhileProgressing(ctx context.Context, stall time.Duration, measure func(context.Context) string, work Action) error {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	go func() {
@@ -57,7 +61,7 @@ func WhileProgressing(ctx context.Context, stall time.Duration, progress func(co
 				return
 			case <-ticker.C:
 			}
-			if now := progress(ctx); now != last {
+			if now := measure(ctx); now != last {
 				last, since = now, time.Now()
 			}
 		}
@@ -78,6 +82,7 @@ func Retry(retries int, action Action) Action {
 			if err == nil || attempt >= retries {
 				return err
 			}
+			progress.Waiting(ctx, fmt.Errorf("trying again after: %w", err))
 			select {
 			case <-ctx.Done():
 				return context.Cause(ctx)

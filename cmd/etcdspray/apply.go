@@ -18,7 +18,7 @@ type applyFlags struct {
 
 func (f *applyFlags) add(cmd *cobra.Command) {
 	f.tagFlags.add(cmd)
-	addArtifactsFlag(cmd, &f.changeFlags)
+	addArtifactsFlag(cmd, &f.bundle)
 	addDowntimeFlag(cmd, &f.AllowDowntime)
 	cmd.Flags().BoolVar(&f.Prune, "prune", false, "remove the members that the inventory does not list")
 	cmd.Flags().BoolVar(&f.PruneNodes, "prune-nodes", false,

@@ -92,7 +92,7 @@ With --allow-restart it renews Kubernetes' certificates and kubeconfigs too, and
 		"renew Kubernetes' certificates too, which restarts each control plane")
 	addDowntimeFlag(cmd, &renewal.AllowDowntime)
 	a.addChangeFlags(cmd, f)
-	addArtifactsFlag(cmd, f)
+	addArtifactsFlag(cmd, &f.bundle)
 	return cmd
 }
 
@@ -110,7 +110,7 @@ Members and API servers restart twice, one at a time. Run it again to finish a r
 		},
 	}
 	a.addChangeFlags(cmd, f)
-	addArtifactsFlag(cmd, f)
+	addArtifactsFlag(cmd, &f.bundle)
 	addDowntimeFlag(cmd, &allowDowntime)
 	return cmd
 }

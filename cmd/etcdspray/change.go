@@ -38,8 +38,8 @@ func (a *app) addPlanFlags(cmd *cobra.Command, f *changeFlags) {
 }
 
 // addArtifactsFlag is for a command that may install something.
-func addArtifactsFlag(cmd *cobra.Command, f *changeFlags) {
-	cmd.Flags().StringVar(&f.bundle, "artifacts", "", "take files and images from this bundle `folder`, and download nothing")
+func addArtifactsFlag(cmd *cobra.Command, bundle *string) {
+	cmd.Flags().StringVar(bundle, "artifacts", "", "take files and images from this bundle `folder`, and download nothing")
 }
 
 func (a *app) addChangeFlags(cmd *cobra.Command, f *changeFlags) {
@@ -62,7 +62,7 @@ type changeRun struct {
 // change runs a command that changes hosts: it shows the plan, asks, follows the run, and ends in the recap.
 func (a *app) change(cmd *cobra.Command, f *changeFlags, do work) error {
 	if f.dangerous && !f.yes && !f.check && !a.console.CanAsk() {
-		return badInput(fmt.Errorf("`%s` needs --yes; --check shows what it would do", cmd.CommandPath()))
+		return withCode(codeNeedsConsent, badInput(fmt.Errorf("`%s` needs --yes; --check shows what it would do", cmd.CommandPath())))
 	}
 	stale, err := a.loadAndWarn(cmd, online)
 	if err != nil {
@@ -87,6 +87,9 @@ func (a *app) change(cmd *cobra.Command, f *changeFlags, do work) error {
 		if f.check {
 			return r.endCheck(err)
 		}
+		if r.progress.HasFailed() {
+			err = withCode(codeTask, err)
+		}
 		return errors.Join(err, r.endRun(s))
 	})
 }
@@ -102,7 +105,6 @@ func holder(cmd *cobra.Command) string {
 }
 
 func (r *changeRun) review(ctx context.Context, p workflow.Proposal) error {
-	r.console.Idle(lookingKey)
 	r.proposal = p
 	if r.check || len(p.Plan) == 0 {
 		return nil
@@ -120,7 +122,7 @@ func (r *changeRun) review(ctx context.Context, p workflow.Proposal) error {
 		if r.begun {
 			outcome = "the rest was not done; `etcdspray apply` finishes it"
 		}
-		return errors.Join(context.Cause(ctx), errors.New(outcome))
+		return withCode(codeNeedsConsent, errors.New(outcome))
 	}
 	r.begun = true
 	return nil

@@ -71,9 +71,9 @@ func (f deprecationsFlags) validate() error {
 }
 
 func (a *app) reportDeprecations(f deprecationsFlags) error {
-	found, err := a.source.Deprecations(f.Options)
+	found, err := a.deprecations(f.Options)
 	if err != nil {
-		return badInput(err)
+		return err
 	}
 	return cmp.Or(a.printFindings(found), verdict(found, f.strict))
 }

@@ -28,14 +28,16 @@ func (f formatValue) Set(format string) error {
 }
 
 func (a *app) addFormatFlag(cmd *cobra.Command) {
-	cmd.Flags().Var(formatValue{&a.format, checkTextOrJSON}, "format", "text or json")
+	cmd.Flags().Var(formatValue{&a.format, oneOf("text", "json")}, "format", "text or json")
 }
 
-func checkTextOrJSON(format string) error {
-	if format != "text" && format != "json" {
-		return errors.New("it must be text or json")
+func oneOf(formats ...string) func(string) error {
+	return func(format string) error {
+		if last := len(formats) - 1; !slices.Contains(formats, format) {
+			return fmt.Errorf("it must be %s or %s", strings.Join(formats[:last], ", "), formats[last])
+		}
+		return nil
 	}
-	return nil
 }
 
 func (a *app) wantsJSON() bool { return a.format == "json" }

@@ -18,6 +18,9 @@ func (a *app) inventoryCommand() *cobra.Command {
 			if len(args) > 0 && !graph {
 				return badInput(errors.New("only --graph takes a group"))
 			}
+			if graph && a.wantsJSON() {
+				return badInput(errors.New("--graph has no JSON form; --list has the groups and their children"))
+			}
 			if err := a.loadInventory(cmd, offline); err != nil {
 				return err
 			}
@@ -36,6 +39,7 @@ func (a *app) inventoryCommand() *cobra.Command {
 			return badInput(a.inventory.WriteHost(a.out, host))
 		},
 	}
+	a.addFormatFlag(cmd)
 	cmd.Flags().BoolVar(&list, "list", false, "print all groups and hosts as JSON")
 	cmd.Flags().StringVar(&host, "host", "", "print one `host`'s variables as JSON")
 	cmd.Flags().BoolVar(&graph, "graph", false, "print the groups as a tree")

@@ -5,11 +5,12 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/etcdspray/etcdspray/internal/ui"
 	"github.com/etcdspray/etcdspray/internal/workflow"
 )
 
 func (a *app) kubeconfigCommand() *cobra.Command {
-	return &cobra.Command{
+	cmd := &cobra.Command{
 		Use:     "kubeconfig",
 		Short:   "Print the administrator's kubeconfig",
 		Example: "  (umask 077; etcdspray kubeconfig -i inventory/mycluster >admin.conf)",
@@ -17,11 +18,17 @@ func (a *app) kubeconfigCommand() *cobra.Command {
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			return a.look(cmd, func(ctx context.Context, s *workflow.Session) error {
 				content, err := s.Kubeconfig(ctx)
-				if a.console.Clear(); err == nil {
-					_, err = a.out.Write(content)
+				if a.console.Clear(); err != nil {
+					return err
 				}
+				if a.wantsJSON() {
+					return ui.JSON(a.out, map[string]string{"kubeconfig": string(content)})
+				}
+				_, err = a.out.Write(content)
 				return err
 			})
 		},
 	}
+	a.addFormatFlag(cmd)
+	return cmd
 }

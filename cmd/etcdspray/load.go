@@ -78,8 +78,8 @@ func (a *app) loadAndWarn(cmd *cobra.Command, r reach) (stale rules.Findings, er
 	if err := a.load(cmd, r); err != nil {
 		return nil, err
 	}
-	if stale, err = a.source.Deprecations(deprecations.Options{}); err != nil {
-		return nil, badInput(err)
+	if stale, err = a.deprecations(deprecations.Options{}); err != nil {
+		return nil, err
 	}
 	// An old inventory has dozens, and they must not bury what a run has to say.
 	const most = 10
@@ -95,6 +95,19 @@ func (a *app) loadAndWarn(cmd *cobra.Command, r reach) (stale rules.Findings, er
 	}
 	faults, err := a.connectionFaults()
 	return slices.Concat(stale, faults), err
+}
+
+func (a *app) deprecations(options deprecations.Options) (rules.Findings, error) {
+	found, err := a.source.Deprecations(options)
+	if err != nil {
+		return nil, badInput(err)
+	}
+	return a.withinLimit(found)
+}
+
+func (a *app) withinLimit(found rules.Findings) (rules.Findings, error) {
+	limit, err := a.limit()
+	return a.source.WithinLimit(found, limit), err
 }
 
 // offlineClusters are the valid clusters that the inventory alone gives, with all their workers: one for each architecture.

@@ -42,7 +42,7 @@ func (a *app) memberSubcommand(setName func(*applyFlags, string), cmd *cobra.Com
 		return a.apply(cmd, f)
 	}
 	a.addChangeFlags(cmd, &f.changeFlags)
-	addArtifactsFlag(cmd, &f.changeFlags)
+	addArtifactsFlag(cmd, &f.bundle)
 	return cmd
 }
 

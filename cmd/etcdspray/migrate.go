@@ -15,7 +15,7 @@ It goes on from a cluster that is part one type and part another.`,
 		RunE:    func(cmd *cobra.Command, _ []string) error { return a.apply(cmd, f) },
 	}
 	a.addChangeFlags(cmd, &f.changeFlags)
-	addArtifactsFlag(cmd, &f.changeFlags)
+	addArtifactsFlag(cmd, &f.bundle)
 	addDowntimeFlag(cmd, &f.AllowDowntime)
 	cmd.Flags().BoolVar(&f.Prune, "prune", false, "remove the members on hosts that the new type does not use")
 	return cmd

@@ -42,6 +42,6 @@ NAME is the node's name or its host. Take the host out of the inventory afterwar
 		},
 	}
 	a.addChangeFlags(cmd, f)
-	addArtifactsFlag(cmd, f)
+	addArtifactsFlag(cmd, &f.bundle)
 	return cmd
 }

@@ -28,6 +28,7 @@ var (
 // dryRuns are tried on every state. FIRST and LAST stand for hosts.
 var dryRuns = []string{
 	"status",
+	"status --format prometheus",
 	"plan --detailed-exitcode --diff",
 	"plan --format json --limit FIRST",
 	"plan --tags etcd -e etcd_max_wals=7",

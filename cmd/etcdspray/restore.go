@@ -7,7 +7,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/etcdspray/etcdspray/internal/backup"
 	"github.com/etcdspray/etcdspray/internal/spec"
 	"github.com/etcdspray/etcdspray/internal/workflow"
 )
@@ -15,10 +14,11 @@ import (
 func (a *app) restoreCommand() *cobra.Command {
 	f, tags, events := &changeFlags{dangerous: true}, &tagFlags{}, false
 	var r workflow.Restore
+	var from openFlags
 	cmd := &cobra.Command{
-		Use:   "restore {FILE | --from-member NAME}",
+		Use:   "restore {FILE | s3://BUCKET/KEY | HOST:PATH | --from-member NAME}",
 		Short: "Bring back a backup, or recover lost quorum from a survivor",
-		Long: `With FILE, restores a snapshot on every reachable member, beside the old data, and then stops the API servers and swaps.
+		Long: `Restores a snapshot on every reachable member, beside the old data, and then stops the API servers and swaps.
 With --from-member, rebuilds the cluster from one member's own data. Either way the revision is bumped, so that
 every watch starts anew, and the inventory is applied afterwards. Writes since that point are lost.`,
 		Example: "  etcdspray restore before-upgrade.db --yes -i inventory/mycluster\n" +
@@ -41,17 +41,18 @@ every watch starts anew, and the inventory is applied afterwards. Writes since t
 			if len(args) == 0 && !events {
 				r.Services = spec.Services
 			}
-			if len(args) == 1 {
-				if err := a.openBackup(&r, args[0]); err != nil {
-					return badInput(err)
+			return a.change(cmd, f, func(ctx context.Context, s *workflow.Session) error {
+				if len(args) == 0 {
+					return s.Restore(ctx, r)
 				}
-			}
-			return a.change(cmd, f, func(ctx context.Context, s *workflow.Session) error { return s.Restore(ctx, r) })
+				return a.restoreBackup(ctx, s, r, &from, args[0])
+			})
 		},
 	}
 	a.addChangeFlags(cmd, f)
-	addArtifactsFlag(cmd, f)
+	addArtifactsFlag(cmd, &f.bundle)
 	tags.add(cmd)
+	from.add(cmd)
 	cmd.Flags().StringVar(&r.FromMember, "from-member", "", "the surviving member, or its host, by `name`")
 	cmd.Flags().BoolVar(&events, "events", false, "restore the events cluster only")
 	cmd.Flags().BoolVar(&r.DiscardNewer, "discard-newer", false, "with --from-member, give up the writes of a member that is further ahead")
@@ -59,15 +60,17 @@ every watch starts anew, and the inventory is applied afterwards. Writes since t
 	return cmd
 }
 
-func (a *app) openBackup(r *workflow.Restore, file string) (err error) {
-	if r.Backup, err = backup.Verify(file); err != nil {
+func (a *app) restoreBackup(ctx context.Context, s *workflow.Session, r workflow.Restore, from *openFlags, name string) error {
+	b, err := a.openBackup(ctx, s, from, name)
+	if err != nil {
 		return err
 	}
-	if of := r.Backup.Cluster; of != "" && of != r.Services[0].Name {
-		return fmt.Errorf("%s is a backup of %s, and not of %s; see --events", file, of, r.Services[0].Name)
+	defer b.Plain.Close()
+	if b.Cluster != "" && b.Cluster != r.Services[0].Name {
+		return badBackup(fmt.Errorf("%s is a backup of %s, and not of %s; see --events", name, b.Cluster, r.Services[0].Name))
 	}
-	if b := r.Backup; b.HasKeys {
-		r.Keys = func() (backup.Keys, error) { return a.readKeys(b) }
+	if r.Backup = b.Backup; b.HasKeys {
+		r.Keys = b.readKeys
 	}
-	return nil
+	return s.Restore(ctx, r)
 }

@@ -23,6 +23,10 @@ type app struct {
 
 	verbosity int
 	format    string
+	// document takes the place of out for --format json.
+	document document
+	// label is etcdspray_cluster_label, once a session has begun.
+	label string
 	// started is set once the command line has been accepted.
 	started bool
 
@@ -33,7 +37,7 @@ type app struct {
 }
 
 func (a *app) root() *cobra.Command {
-	a.format = "text"
+	a.format, a.document.to = "text", a.out
 	root := &cobra.Command{
 		Use:   "etcdspray",
 		Short: "Deploy and operate etcd from a Kubespray inventory",
@@ -54,7 +58,9 @@ Exit codes: 0 success, 1 failure, 2 bad usage or input, 3 something differs or i
 				return err
 			}
 			err := cmd.ValidateFlagGroups()
-			a.started = err == nil
+			if a.started = err == nil; a.wantsJSON() {
+				a.out = &a.document
+			}
 			return err
 		},
 	}

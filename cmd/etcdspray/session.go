@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/etcdspray/etcdspray/internal/artifact"
+	"github.com/etcdspray/etcdspray/internal/progress"
 	"github.com/etcdspray/etcdspray/internal/spec/resolve"
 	"github.com/etcdspray/etcdspray/internal/workflow"
 )
@@ -35,12 +36,11 @@ func (a *app) session(cmd *cobra.Command, config workflow.Config, do work) (err 
 		return err
 	}
 	defer session.Close()
-	a.console.Busy(lookingKey, "looking at the hosts")
+	a.label = session.Label()
+	a.console.Busy(progress.WholeRun, "looking at the hosts")
 	defer a.console.Clear()
 	return do(ctx, session)
 }
-
-const lookingKey = "looking"
 
 // store gives out downloads from the user's cache, or from a bundle alone.
 func (a *app) store(bundleDir string) (*artifact.Store, error) {

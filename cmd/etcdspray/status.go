@@ -13,36 +13,72 @@ import (
 	"github.com/etcdspray/etcdspray/tasks/etcd"
 )
 
+const formatPrometheus = "prometheus"
+
+type statusFlags struct {
+	storeFlags
+	warnDays uint
+	backups  string
+}
+
 func (a *app) statusCommand() *cobra.Command {
-	var warnDays uint
+	var f statusFlags
 	cmd := &cobra.Command{
 		Use:   "status",
 		Short: "Show the members, the API servers, the nodes, and what to do about each problem",
 		Long: "Shows the members, the API servers, the nodes, and what to do about each problem.\n" +
 			"Exits with 3 if there is any problem. It answers within the connect timeout, also when hosts are down.",
-		Example: "  etcdspray status -i inventory/mycluster",
-		Args:    cobra.NoArgs,
+		Example: "  etcdspray status -i inventory/mycluster\n" +
+			"  etcdspray status -i inventory/mycluster --format prometheus --backups s3://backups/mycluster",
+		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
+			store, err := f.storeOf(f.backups)
+			if err != nil {
+				return err
+			}
 			return a.look(cmd, func(ctx context.Context, s *workflow.Session) error {
-				status, err := s.Status(ctx, days(warnDays))
-				if a.console.Clear(); err != nil {
+				status, err := s.Status(ctx, days(f.warnDays))
+				if err != nil {
 					return err
 				}
-				if a.wantsJSON() {
-					err = ui.JSON(a.out, status)
-				} else {
-					a.printStatus(status)
+				if f.backups != "" {
+					status.AddBackups(ctx, store, f.backups, s.Label())
 				}
-				if err == nil && !status.Healthy {
+				if err = a.reportStatus(ctx, s, status); err == nil && !status.Healthy {
 					return errDiffers
 				}
 				return err
 			})
 		},
 	}
-	a.addFormatFlag(cmd)
-	addWarnDaysFlag(cmd, &warnDays)
+	cmd.Flags().Var(formatValue{&a.format, oneOf("text", "json", formatPrometheus)}, "format", "text, json or prometheus")
+	addWarnDaysFlag(cmd, &f.warnDays)
+	f.add(cmd)
+	cmd.Flags().StringVar(&f.backups, "backups", "", "also find the newest backup in this `folder` or s3://BUCKET/PREFIX")
 	return cmd
+}
+
+func (a *app) reportStatus(ctx context.Context, s *workflow.Session, status *workflow.Status) error {
+	if a.format == formatPrometheus {
+		m := newMetrics(a.label, time.Now())
+		m.addStatus(status)
+		// A cluster that cannot be planned for has problems that say why.
+		if changes, err := s.Drift(ctx); err == nil {
+			m.addDrift(changes)
+		} else {
+			a.console.Warn("the drift is unknown: " + a.redact(err.Error()))
+		}
+		a.console.Clear()
+		return m.print(a.out)
+	}
+	if a.console.Clear(); a.wantsJSON() {
+		for i, p := range status.Problems {
+			status.Problems[i].Message = a.redact(p.Message)
+		}
+		return ui.JSON(a.out, status)
+	}
+	a.printStatus(status)
+	return nil
 }
 
 func (a *app) printStatus(s *workflow.Status) {
@@ -71,6 +107,9 @@ func (a *app) printStatus(s *workflow.Status) {
 	}
 	ui.List(a.out, "Not as in the inventory:", differences)
 	ui.List(a.out, "Advice:", s.Advice)
+	if b := s.Stored; b != nil && b.File != "" {
+		fmt.Fprintf(a.out, "The newest stored backup is %s, which is %s old.\n", b.File, time.Since(b.Created).Round(time.Second))
+	}
 	if !s.CertificatesExpire.IsZero() {
 		fmt.Fprintln(a.out, "The first certificate expires on", s.CertificatesExpire.Format(time.DateOnly)+".")
 	}

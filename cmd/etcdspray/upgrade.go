@@ -27,7 +27,7 @@ A host that fails is rolled back. Run it again to finish an upgrade that was cut
 		},
 	}
 	a.addChangeFlags(cmd, f)
-	addArtifactsFlag(cmd, f)
+	addArtifactsFlag(cmd, &f.bundle)
 	addDowntimeFlag(cmd, &allowDowntime)
 	return cmd
 }

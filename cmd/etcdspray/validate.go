@@ -30,7 +30,9 @@ plan and apply run it first, and add the rules that compare the inventory with t
 				return err
 			}
 			unapplied := a.source.Unapplied()
-			found = slices.Concat(unapplied.Warnings, found)
+			if found, err = a.withinLimit(slices.Concat(unapplied.Warnings, found)); err != nil {
+				return err
+			}
 			return cmp.Or(a.printFindings(found, report.Unapplied(unapplied.Settings)), verdict(found, strict))
 		},
 	}

@@ -14,6 +14,7 @@ import (
 	"testing"
 	"time"
 
+	"filippo.io/age"
 	"github.com/google/go-cmp/cmp"
 	"go.etcd.io/bbolt"
 )
@@ -77,6 +78,17 @@ func sending(data []byte) func(io.Writer) (Origin, error) {
 	}
 }
 
+func save(t *testing.T, name string, keys []byte, take Take) (Backup, error) {
+	return Save(t.Context(), Target{Store: Disk, Name: name, Taken: time.Now(), Keys: keys}, take)
+}
+
+func verify(t *testing.T, name string, identities ...age.Identity) (Backup, error) {
+	b, err := Open(t.Context(), Disk, name, identities)
+	_ = b.Plain.Close()
+	b.Plain = nil
+	return b, err
+}
+
 func fails(t *testing.T, err error, want string) {
 	t.Helper()
 	if err == nil || !strings.Contains(err.Error(), want) {
@@ -87,12 +99,12 @@ func fails(t *testing.T, err error, want string) {
 func TestSaveAndVerify(t *testing.T) {
 	t.Chdir(t.TempDir())
 	data := snapshot(t, 300, 200)
-	saved := must(Save("a.db", []byte("sealed"), sending(data)))
+	saved := must(save(t, "a.db", []byte("sealed"), sending(data)))
 	want := Snapshot{Size: int64(len(data)), SHA256: fmt.Sprintf("%x", sha256.Sum256(data)), Revision: 300, ClusterVersion: "3.6.0"}
 	if saved.Snapshot != want || saved.Member != "etcd1" || !saved.HasKeys {
 		t.Errorf("got %+v, want %+v", saved, want)
 	}
-	if diff := cmp.Diff(saved, must(Verify("a.db"))); diff != "" {
+	if diff := cmp.Diff(saved, must(verify(t, "a.db"))); diff != "" {
 		t.Error(diff)
 	}
 	if !bytes.Equal(must(os.ReadFile("a.db")), data) {
@@ -109,7 +121,7 @@ func TestRevision(t *testing.T) {
 	t.Chdir(t.TempDir())
 	for want, data := range map[int64][]byte{9: snapshot(t, 5, 9), 1: hashed(database(t, buckets{"key": nil, "meta": nil}))} {
 		write(t, "a.db", data)
-		if got := must(Verify("a.db")).Revision; got != want {
+		if got := must(verify(t, "a.db")).Revision; got != want {
 			t.Errorf("got %d, want %d", got, want)
 		}
 	}
@@ -134,18 +146,18 @@ func TestDamagedFilesAreNeitherTrustedNorKept(t *testing.T) {
 		{hashed(database(t, buckets{"other": nil})), "not an etcd database: it has no keys"},
 		{hashed(slices.Concat(db[:8192], bytes.Repeat([]byte{0xff}, len(db)-8192))), "its database is damaged"},
 	} {
-		_, err := Save("new.db", nil, sending(c.data))
+		_, err := save(t, "new.db", nil, sending(c.data))
 		fails(t, err, "the snapshot from etcd1 failed its check and was not saved")
 		write(t, "bad.db", c.data)
-		_, err = Verify("bad.db")
+		_, err = verify(t, "bad.db")
 		fails(t, err, c.want)
 	}
-	_, err := Save("new.db", nil, func(io.Writer) (Origin, error) { return Origin{}, io.ErrUnexpectedEOF })
+	_, err := save(t, "new.db", nil, func(io.Writer) (Origin, error) { return Origin{}, io.ErrUnexpectedEOF })
 	fails(t, err, "unexpected EOF")
 	if left := must(os.ReadDir(".")); len(left) != 1 {
 		t.Errorf("left: %v", left)
 	}
-	_, err = Verify("absent.db")
+	_, err = verify(t, "absent.db")
 	fails(t, err, "absent.db: no such file")
 }
 
@@ -153,30 +165,30 @@ func TestSaveReplacesNothing(t *testing.T) {
 	t.Chdir(t.TempDir())
 	for name, taken := range map[string]string{"a.db": "a.db", "b.db": "b.db.keys"} {
 		write(t, taken, []byte("precious"))
-		_, err := Save(name, nil, sending(snapshot(t, 2, 0)))
+		_, err := save(t, name, nil, sending(snapshot(t, 2, 0)))
 		fails(t, err, taken+" exists")
 	}
 }
 
 func TestMetadataMustFit(t *testing.T) {
 	t.Chdir(t.TempDir())
-	must(Save("a.db", nil, sending(snapshot(t, 2, 0))))
+	must(save(t, "a.db", nil, sending(snapshot(t, 2, 0))))
 	write(t, "a.db", snapshot(t, 3, 0))
-	_, err := Verify("a.db")
+	_, err := verify(t, "a.db")
 	fails(t, err, "a.db is intact, but it is not the snapshot that a.db.json describes")
 	for metadata, want := range map[string]string{
 		`{"format": 2, "size": {"bytes": 1}}`: "a.db.json: it has format 2, and this etcdspray reads format 1",
 		`{"format": 1`:                        "the snapshot works without this file",
 	} {
 		write(t, "a.db.json", []byte(metadata))
-		_, err := Verify("a.db")
+		_, err := verify(t, "a.db")
 		fails(t, err, want)
 	}
 }
 
 func TestList(t *testing.T) {
 	t.Chdir(t.TempDir())
-	must(Save("named", nil, sending(snapshot(t, 2, 0))))
+	must(save(t, "named", nil, sending(snapshot(t, 2, 0))))
 	for _, name := range []string{"plain.db", "plain.db.json", "notes.txt"} {
 		write(t, name, []byte("x"))
 	}
@@ -184,7 +196,7 @@ func TestList(t *testing.T) {
 		t.Fatal(err)
 	}
 	var got []string
-	for _, b := range must(List(".")) {
+	for _, b := range must(List(t.Context(), Disk, ".")) {
 		got = append(got, fmt.Sprint(b.File, " ", b.Revision))
 	}
 	if diff := cmp.Diff([]string{"plain.db 0", "named 2"}, got); diff != "" {
@@ -197,12 +209,12 @@ func TestKeys(t *testing.T) {
 	unsealed := func(data []byte) ([]byte, error) { return data, nil }
 	keys := Keys{Format: format, EtcdCA: "cert", EtcdCAKey: "key", Kubernetes: map[string]string{"sa.key": "other"}}
 	write(t, "a.db.keys", must(keys.Encode()))
-	if diff := cmp.Diff(keys, must(ReadKeys("a.db", unsealed))); diff != "" {
+	if diff := cmp.Diff(keys, must(ReadKeys(t.Context(), Disk, "a.db", nil, unsealed))); diff != "" {
 		t.Error(diff)
 	}
-	_, err := ReadKeys("a.db", func([]byte) ([]byte, error) { return nil, errors.New("wrong password") })
+	_, err := ReadKeys(t.Context(), Disk, "a.db", nil, func([]byte) ([]byte, error) { return nil, errors.New("wrong password") })
 	fails(t, err, "a.db.keys: wrong password")
 	write(t, "a.db.keys", []byte(`{"format": 2}`))
-	_, err = ReadKeys("a.db", unsealed)
+	_, err = ReadKeys(t.Context(), Disk, "a.db", nil, unsealed)
 	fails(t, err, "a.db.keys: it has format 2")
 }

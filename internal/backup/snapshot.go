@@ -1,4 +1,3 @@
-// Package backup reads and writes backups on the controller: a plain etcd snapshot, with metadata and keys beside it.
 package backup
 
 import (
@@ -8,9 +7,10 @@ import (
 	"encoding/hex"
 	"errors"
 	"fmt"
-	"io"
+	"hash"
 	"os"
 	"runtime/debug"
+	"slices"
 	"time"
 
 	"go.etcd.io/bbolt"
@@ -27,43 +27,41 @@ type Snapshot struct {
 	Auth *Auth `json:"-"`
 }
 
-// inspect verifies a snapshot against the hash that etcd has put at its end.
-func inspect(path string) (Snapshot, error) {
-	s, err := checkHash(path)
-	if err == nil {
-		err = s.readDatabase(path)
-	}
-	return s, err
+// hashCheck verifies what is written to it against the hash that etcd has put at its end.
+type hashCheck struct {
+	content hash.Hash
+	// tail is held back, since it may be the end.
+	tail []byte
+	size int64
 }
 
-func checkHash(path string) (Snapshot, error) {
-	f, err := os.Open(path)
-	if err != nil {
-		return Snapshot{}, errors.Unwrap(err)
+func newHashCheck() *hashCheck { return &hashCheck{content: sha256.New()} }
+
+func (h *hashCheck) Write(p []byte) (int, error) {
+	h.size += int64(len(p))
+	h.tail = append(h.tail, p...)
+	if extra := len(h.tail) - sha256.Size; extra > 0 {
+		h.content.Write(h.tail[:extra])
+		h.tail = slices.Delete(h.tail, 0, extra)
 	}
-	defer f.Close()
-	info, err := f.Stat()
-	if err != nil {
-		return Snapshot{}, err
-	}
+	return len(p), nil
+}
+
+func (h *hashCheck) result() (Snapshot, error) {
 	// A database is whole disk sectors.
 	const sector = 512
-	if info.Size()%sector != sha256.Size || info.Size() < sector {
+	if h.size%sector != sha256.Size || h.size < sector {
 		return Snapshot{}, errors.New("it does not end in a hash, so it was cut short, is a copy of a database file, " +
 			"or is not a snapshot; use a file from `etcdspray backup` or `etcdctl snapshot save`")
 	}
-	content, whole := sha256.New(), sha256.New()
-	if _, err := io.CopyN(io.MultiWriter(content, whole), f, info.Size()-sha256.Size); err != nil {
-		return Snapshot{}, err
+	if !bytes.Equal(h.tail, h.content.Sum(nil)) {
+		return Snapshot{}, errors.New("it is damaged: its content does not match the hash at its end; use another snapshot")
 	}
-	stored, err := io.ReadAll(io.TeeReader(f, whole))
-	if err == nil && !bytes.Equal(stored, content.Sum(nil)) {
-		err = errors.New("it is damaged: its content does not match the hash at its end; use another snapshot")
-	}
-	return Snapshot{Size: info.Size(), SHA256: hex.EncodeToString(whole.Sum(nil))}, err
+	h.content.Write(h.tail)
+	return Snapshot{Size: h.size, SHA256: hex.EncodeToString(h.content.Sum(nil))}, nil
 }
 
-func (s *Snapshot) readDatabase(path string) (err error) {
+func viewDatabase(f *os.File, view func(*bbolt.Tx) error) (err error) {
 	// The hash is taken as the file is sent, so it may be that of a broken database, on which bbolt panics.
 	defer debug.SetPanicOnFault(debug.SetPanicOnFault(true))
 	defer func() {
@@ -71,12 +69,16 @@ func (s *Snapshot) readDatabase(path string) (err error) {
 			err = fmt.Errorf("its database is damaged: %v", cause)
 		}
 	}()
-	db, err := bbolt.Open(path, 0o600, &bbolt.Options{ReadOnly: true, Timeout: time.Second})
+	db, err := bbolt.Open(pathOf(f), 0o600, &bbolt.Options{ReadOnly: true, Timeout: time.Second})
 	if err != nil {
 		return fmt.Errorf("it is not an etcd database: %w", err)
 	}
 	defer db.Close()
-	return db.View(func(tx *bbolt.Tx) error {
+	return db.View(view)
+}
+
+func (s *Snapshot) readDatabase(f *os.File) error {
+	return viewDatabase(f, func(tx *bbolt.Tx) (err error) {
 		keys, meta := tx.Bucket([]byte("key")), tx.Bucket([]byte("meta"))
 		if keys == nil || meta == nil {
 			return errors.New("it is not an etcd database: it has no keys")

@@ -159,3 +159,26 @@ func BenchmarkManyHosts(b *testing.B) {
 		b.ReportMetric(float64(peakKiB)/1024, fmt.Sprint("MiB/", n, "-hosts"))
 	}
 }
+
+// BenchmarkLargeBackup sends 2 GiB to S3 through age, and reads them back.
+func BenchmarkLargeBackup(b *testing.B) {
+	c := benchClusterIn(b, lab.Options{EtcdOnly: true, Hosts: lab.Hosts(1, lab.Bare)})
+	s3 := c.startBucket()
+	c.vars["etcd_quota_backend_bytes"] = "4294967296"
+	c.deploy()
+	c.fill(2048, c.hosts...)
+	b.ReportMetric(0, "ns/op")
+	const name = "s3://backups/large.db.age"
+	for _, args := range [][]string{
+		{"backup", "-o", name, "--age-recipient", s3.recipient},
+		{"backup", "verify", name, "--age-identity", "key.txt"},
+		{"backup", "drill", name, "--age-identity", "key.txt"},
+		{"restore", name, "--yes", "--age-identity", "key.txt"},
+	} {
+		var peakKiB int64
+		took := median(1, nothing, func() { peakKiB = c.quietly(args...).SysUsage().(*syscall.Rusage).Maxrss })
+		command := args[slices.IndexFunc(args, func(arg string) bool { return arg == "-o" || arg == name })-1]
+		b.ReportMetric(took.Seconds(), "s/"+command)
+		b.ReportMetric(float64(peakKiB)/1024, "MiB/"+command)
+	}
+}

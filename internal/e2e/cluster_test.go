@@ -25,6 +25,8 @@ type cluster struct {
 	groups   map[string][]*lab.Host
 	vars     map[string]string
 	hostVars map[*lab.Host]string
+	// env is added to etcdspray's environment.
+	env []string
 }
 
 func newCluster(tb testing.TB, l *lab.Lab, binary string, hosts []*lab.Host) *cluster {

@@ -22,7 +22,7 @@ type result struct {
 func (c *cluster) command(args ...string) *exec.Cmd {
 	c.save()
 	cmd := c.lab.Command(c.Context(), c.binary, append(slices.Clone(args), "-i", "inventory")...)
-	cmd.Dir = c.dir
+	cmd.Dir, cmd.Env = c.dir, append(cmd.Env, c.env...)
 	return cmd
 }
 

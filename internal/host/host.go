@@ -9,6 +9,7 @@ import (
 	"os"
 	"strings"
 
+	"github.com/etcdspray/etcdspray/internal/progress"
 	"github.com/etcdspray/etcdspray/internal/remote"
 	"github.com/etcdspray/etcdspray/internal/script"
 	"github.com/etcdspray/etcdspray/internal/spec"
@@ -73,7 +74,11 @@ func (h *Host) FeedFile(ctx context.Context, s script.Script, name string) error
 		return err
 	}
 	defer f.Close()
-	return h.Feed(ctx, s, f)
+	info, err := f.Stat()
+	if err != nil {
+		return err
+	}
+	return h.Feed(ctx, s, io.TeeReader(f, progress.Count(ctx, "sending", info.Size())))
 }
 
 // HTTP dials from the host.

@@ -53,7 +53,7 @@ func (c *Controller) Command(ctx context.Context, name string, args ...string) *
 }
 
 // Env is this process's environment with the controller's home, tools and CA,
-// and without this machine's proxies, SSH agent and settings folders.
+// and without this machine's proxies, SSH agent, AWS settings and settings folders.
 func (c *Controller) Env() []string {
 	own := []string{
 		"HOME=" + c.Home,
@@ -64,7 +64,7 @@ func (c *Controller) Env() []string {
 	dropped := []string{"HOME", "PATH", "SSL_CERT_FILE", "SSL_CERT_DIR", "SSH_AUTH_SOCK", "DOCKER_CONFIG"}
 	inherited := slices.DeleteFunc(os.Environ(), func(entry string) bool {
 		name, _, _ := strings.Cut(strings.ToUpper(entry), "=")
-		return slices.Contains(dropped, name) || strings.HasPrefix(name, "XDG_") ||
+		return slices.Contains(dropped, name) || strings.HasPrefix(name, "XDG_") || strings.HasPrefix(name, "AWS_") ||
 			strings.HasSuffix(name, "_PROXY") || strings.HasSuffix(name, "_CA_BUNDLE")
 	})
 	return append(inherited, own...)

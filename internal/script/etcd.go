@@ -30,3 +30,9 @@ func RemoveDataCheck(name, dropInDir string, paths ...string) Script {
 
 // NewestSnapshot prints the name of the newest scheduled snapshot.
 func NewestSnapshot(dir string) Script { return file("newest-snapshot.sh", dir) }
+
+// ListSnapshots prints the size, the Unix time and the path of each snapshot that the host keeps.
+func ListSnapshots(backupPrefix string) Script { return file("snapshots-list.sh", backupPrefix) }
+
+// StatSnapshot prints what ListSnapshots would, and nothing if there is no such file.
+func StatSnapshot(path string) Script { return file("snapshot-stat.sh", path) }

@@ -5,10 +5,7 @@ import (
 	"bufio"
 	"context"
 	"fmt"
-	"io"
-	"maps"
 	"os"
-	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -27,22 +24,19 @@ type Console struct {
 	mu       sync.Mutex
 	activity map[string]activity
 	drawn    int
+	// logged is when the last line was written.
+	logged time.Time
 	// paused keeps the live lines away from a question.
-	paused  bool
-	ticking sync.Once
-	warned  map[string]bool
-}
-
-type activity struct {
-	text  string
-	since time.Time
+	paused    bool
+	isTicking bool
+	warned    map[string]bool
 }
 
 // NewConsole takes over a file, which is standard error in all but tests.
 func NewConsole(out *os.File) *Console {
 	c := &Console{
 		out: out, terminal: term.IsTerminal(int(out.Fd())) && os.Getenv("TERM") != "dumb",
-		activity: map[string]activity{}, warned: map[string]bool{},
+		activity: map[string]activity{}, warned: map[string]bool{}, logged: time.Now(),
 	}
 	c.Logger = log.New(logWriter{c})
 	c.SetColorProfile(lipgloss.NewRenderer(out).ColorProfile())
@@ -60,6 +54,7 @@ func (w logWriter) Write(p []byte) (int, error) {
 	defer w.mu.Unlock()
 	w.erase()
 	defer w.draw()
+	w.logged = time.Now()
 	return w.out.Write(p)
 }
 
@@ -72,74 +67,6 @@ func (c *Console) WarnOnce(message string) {
 	if !seen {
 		c.Warn(message)
 	}
-}
-
-// Busy shows, on a terminal, that something is under way. Calling it again with the same key changes the text.
-func (c *Console) Busy(key, text string) {
-	if !c.terminal {
-		return
-	}
-	c.ticking.Do(func() {
-		go func() {
-			for range time.Tick(100 * time.Millisecond) {
-				c.redraw(func() {})
-			}
-		}()
-	})
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	a, known := c.activity[key]
-	a.text = text
-	if !known {
-		a.since = time.Now()
-	}
-	c.activity[key] = a
-}
-
-// Idle ends what Busy began.
-func (c *Console) Idle(key string) { c.redraw(func() { delete(c.activity, key) }) }
-
-// Clear ends all that Busy began.
-func (c *Console) Clear() { c.redraw(func() { clear(c.activity) }) }
-
-func (c *Console) redraw(change func()) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.erase()
-	change()
-	c.draw()
-}
-
-func (c *Console) erase() {
-	if c.drawn > 0 {
-		fmt.Fprintf(c.out, "\x1b[%dA\x1b[J", c.drawn)
-		c.drawn = 0
-	}
-}
-
-func (c *Console) draw() {
-	if c.paused || len(c.activity) == 0 {
-		return
-	}
-	const most = 8
-	width, _, err := term.GetSize(int(c.out.Fd()))
-	if err != nil || width < 2 {
-		width = 80
-	}
-	frames := []rune("⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏")
-	frame := frames[time.Now().UnixMilli()/100%int64(len(frames))]
-	keys := slices.Sorted(maps.Keys(c.activity))
-	var lines []string
-	for _, key := range keys[:min(most, len(keys))] {
-		a := c.activity[key]
-		line := fmt.Sprintf("%c %s  %s", frame, a.text, time.Since(a.since).Truncate(time.Second))
-		lines = append(lines, fmt.Sprintf("%.*s\n", width-1, line))
-	}
-	if len(keys) > most {
-		lines = append(lines, fmt.Sprintf("  and %d more\n", len(keys)-most))
-	}
-	_, _ = io.WriteString(c.out, strings.Join(lines, ""))
-	c.drawn = len(lines)
 }
 
 // Quietly keeps the live lines off the screen while a function talks to the user.

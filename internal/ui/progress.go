@@ -11,6 +11,7 @@ import (
 
 	"github.com/charmbracelet/lipgloss"
 
+	"github.com/etcdspray/etcdspray/internal/progress"
 	"github.com/etcdspray/etcdspray/tasks"
 )
 
@@ -42,7 +43,7 @@ func (p *Progress) count(host string, change func(*tally)) {
 // Notify is for tasks.Runner.
 func (p *Progress) Notify(e tasks.Event) {
 	t := e.Task
-	label := t.Host + ": " + t.Name
+	label := progress.TaskStep(t.Host, t.Name)
 	switch e.Outcome {
 	case tasks.Started:
 		p.console.Busy(label, label)
@@ -87,6 +88,13 @@ func (p *Progress) Changed() []tasks.Task {
 	return slices.Clone(p.changed)
 }
 
+// HasFailed reports whether any task has failed.
+func (p *Progress) HasFailed() bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return slices.ContainsFunc(slices.Collect(maps.Values(p.counts)), func(n *tally) bool { return n.failed > 0 })
+}
+
 // Recap prints a line for each host, in Ansible's form.
 func (p *Progress) Recap(w io.Writer) {
 	if len(p.counts) == 0 {
@@ -104,18 +112,4 @@ func (p *Progress) Recap(w io.Writer) {
 		fmt.Fprintf(w, "%s : ok=%-4d changed=%-4d unreachable=%-4d failed=%-4d skipped=0    rescued=%-4d ignored=0\n",
 			style.Foreground(colour).Render(fmt.Sprintf("%-26s", host)), n.ok, n.changed, n.unreachable, n.failed, n.rescued)
 	}
-}
-
-// Downloading is for artifact.Options.
-func (c *Console) Downloading(name string, done, total int64) {
-	if done == total {
-		c.Idle(name)
-		c.Info("downloaded "+name, "size", Size(total))
-		return
-	}
-	text := "downloading " + name + ": " + Size(done)
-	if total > 0 {
-		text += " of " + Size(total)
-	}
-	c.Busy(name, text)
 }

@@ -1,6 +1,8 @@
 package ui
 
 import (
+	"context"
+	"errors"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -10,6 +12,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/etcdspray/etcdspray/internal/progress"
 	"github.com/etcdspray/etcdspray/tasks"
 )
 
@@ -140,16 +143,55 @@ func TestLiveLinesStayBelowTheLog(t *testing.T) {
 	console := NewConsole(tempFile(t, ""))
 	console.terminal = true
 	// Without the ticker, only the calls below draw.
-	console.ticking.Do(func() {})
+	console.isTicking = true
 	console.Busy("a", "first")
 	console.Busy("b", "second")
 	console.Info("one")
 	console.Idle("a")
 	console.Quietly(func() { console.Info("two") })
 	console.Clear()
-	live := regexp.MustCompile(`[⠀-⣿] (\w+)  \w+`).ReplaceAllString(written(t, console), "* $1")
+	live := regexp.MustCompile(`[⠀-⣿] (\w+) \(\w+\)`).ReplaceAllString(written(t, console), "* $1")
 	expect(t, strings.NewReplacer("\x1b[", "<", "A\x1b[J", " erased>").Replace(live),
 		"INFO one\n* first\n* second\n<2 erased>* second\n<1 erased>INFO two\n* second\n<1 erased>")
+}
+
+func TestSilenceIsBroken(t *testing.T) {
+	console := NewConsole(tempFile(t, ""))
+	console.isTicking = true
+	ctx := progress.Listen(t.Context(), console.Report)
+	console.Busy(progress.WholeRun, "looking")
+	began := time.Now()
+	console.tick(began.Add(7 * time.Second))
+	console.tick(began.Add(9 * time.Second))
+
+	attempts := 0
+	send := func(ctx context.Context) error {
+		_, err := progress.Count(ctx, "sending", 4<<20).Write(make([]byte, 1<<20))
+		console.tick(time.Now().Add(9 * time.Second))
+		return err
+	}
+	await := func(ctx context.Context) error {
+		return tasks.Until(ctx, time.Minute, func(context.Context) error {
+			if attempts++; attempts == 1 {
+				return errors.New("no leader\nand a log")
+			}
+			console.tick(time.Now().Add(9 * time.Second))
+			return nil
+		})
+	}
+	plan := tasks.Plan{{Tasks: []tasks.Task{{Host: "e1", Name: "restore", Do: send, Verify: await}}}}
+	if err := (tasks.Runner{Notify: NewProgress(console).Notify}).Run(ctx, plan); err != nil {
+		t.Fatal(err)
+	}
+	lines := regexp.MustCompile(`\(\d+s| took=.*`).ReplaceAllString(written(t, console), "(")
+	expect(t, lines, "INFO looking ()\nINFO e1: restore (, sending, 25% of 4 MiB)\nINFO e1: restore (, waiting: no leader)\nINFO e1: restore(\n")
+}
+
+func TestBar(t *testing.T) {
+	expect(t, activity{Status: progress.Status{Done: 1 << 30, Total: 4 << 30}}.amount(true), "█████░░░░░░░░░░░░░░░ 25% of 4 GiB")
+	expect(t, activity{Status: progress.Status{Done: 2048, Total: 1024}}.amount(false), "100% of 2 KiB")
+	expect(t, activity{Status: progress.Status{Done: 2048, Total: -1}}.amount(true), "2 KiB")
+	expect(t, shorten("n1: restart (waiting: no leader)", 18), "n1: re… no leader)")
 }
 
 func TestOnlyYesConfirms(t *testing.T) {

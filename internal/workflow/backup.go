@@ -7,33 +7,31 @@ import (
 
 	"github.com/etcdspray/etcdspray/internal/backup"
 	"github.com/etcdspray/etcdspray/internal/spec"
+	"github.com/etcdspray/etcdspray/tasks"
+	"github.com/etcdspray/etcdspray/tasks/etcd"
 )
 
-// Encrypter seals the keys of a backup.
-type Encrypter func(plain []byte) ([]byte, error)
-
-// Backup saves a snapshot on the controller. With encrypt, the keys go beside it.
-func (s *Session) Backup(ctx context.Context, service spec.Service, path string, encrypt Encrypter) (backup.Backup, error) {
+// Backup saves a snapshot. With encrypt, the keys go beside it.
+func (s *Session) Backup(ctx context.Context, service spec.Service, to backup.Target, encrypt backup.Cipher) (backup.Backup, error) {
 	v, err := s.observe(ctx, allowDown)
 	if err != nil {
 		return backup.Backup{}, err
 	}
-	var sealed []byte
 	if encrypt != nil {
-		if sealed, err = sealKeys(ctx, v, encrypt); err != nil {
+		if to.Keys, err = sealKeys(ctx, v, encrypt); err != nil {
 			return backup.Backup{}, err
 		}
 	} else if k := v.want.Kubernetes; k != nil && k.Encryption != nil && k.Encryption.Token == "" && service == spec.MainService {
 		s.Warn("the Secrets in this backup cannot be read without a key that only the control planes have; --keys saves it")
 	}
-	return backup.Save(path, sealed, func(w io.Writer) (backup.Origin, error) {
+	return backup.Save(ctx, to, func(w io.Writer) (backup.Origin, error) {
 		origin, err := v.etcd.Snapshot(ctx, service, w)
 		origin.Label = v.want.Label
 		return origin, err
 	})
 }
 
-func sealKeys(ctx context.Context, v *view, encrypt Encrypter) ([]byte, error) {
+func sealKeys(ctx context.Context, v *view, encrypt backup.Cipher) ([]byte, error) {
 	ca, err := v.etcd.ReadCA(ctx)
 	if err != nil {
 		return nil, err
@@ -50,4 +48,18 @@ func sealKeys(ctx context.Context, v *view, encrypt Encrypter) ([]byte, error) {
 		return nil, err
 	}
 	return encrypt(plain)
+}
+
+// Drill proves that a backup restores. It takes no lock, since it touches nothing that another run would.
+func (s *Session) Drill(ctx context.Context, d etcd.Drill) (result etcd.DrillResult, err error) {
+	v, err := s.observe(ctx, allowDown)
+	if err != nil {
+		return result, err
+	}
+	d.Store = s.Store
+	task, err := etcd.PlanDrill(v.want, v.etcd, d, &result)
+	if err == nil {
+		err = tasks.Runner{Notify: s.Notify}.Run(ctx, tasks.Plan{{Tasks: []tasks.Task{task}}})
+	}
+	return result, err
 }

@@ -103,10 +103,18 @@ func (s *Session) tolerate(hosts []*host.Host, t tolerance) error {
 		}
 	}
 	if len(fatal) == 1 && anyUp && errors.Is(fatal[0].Err, remote.ErrUnreachable) {
-		return fmt.Errorf("%w; to go on without it, add --limit '!%s'", fatal[0].Err, fatal[0].Name)
+		return loginError(fmt.Sprintf("%v; to go on without it, add --limit '!%s'", fatal[0].Err, fatal[0].Name))
 	}
 	return failures(fatal)
 }
+
+// ErrLogin is in the error of a run that stops at hosts which it cannot reach, log in to, or become root on.
+var ErrLogin = errors.New("the login has failed")
+
+type loginError string
+
+func (e loginError) Error() string { return string(e) }
+func (loginError) Unwrap() error   { return ErrLogin }
 
 // failures tells each cause once, with the hosts that share it, and only the first few causes.
 func failures(hosts []*host.Host) error {
@@ -122,7 +130,7 @@ func failures(hosts []*host.Host) error {
 	}
 	var errs []error
 	for _, cause := range causes[:min(shown, len(causes))] {
-		errs = append(errs, fmt.Errorf("%s: %s", strings.Join(sharing[cause], ", "), cause))
+		errs = append(errs, loginError(strings.Join(sharing[cause], ", ")+": "+cause))
 	}
 	if len(causes) > shown {
 		errs = append(errs, fmt.Errorf("and %d more", len(causes)-shown))

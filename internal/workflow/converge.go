@@ -81,7 +81,10 @@ func (s *Session) converge(ctx context.Context, next, leftover proposer) error {
 	return errNotConverging
 }
 
-var errNotConverging = errors.New("the cluster does not come to match the inventory; see `etcdspray status`")
+// ErrNotVerified is in the error of a run whose tasks have all succeeded, and have not had their effect.
+var ErrNotVerified = errors.New("the hosts do not show the result")
+
+var errNotConverging = fmt.Errorf("%w, and each plan leaves more to do; see `etcdspray status`", ErrNotVerified)
 
 const (
 	// settleTimeout lets an API server notice that etcd is back.
@@ -110,7 +113,7 @@ func (s *Session) await(ctx context.Context, plan proposer, judge func(Proposal)
 		return context.Cause(ctx)
 	}
 	// The cause is not wrapped: whatever it is, the input was good enough to start on.
-	return errors.New("the hosts do not show the result; see `etcdspray status`:\n" + left.Error())
+	return fmt.Errorf("%w; see `etcdspray status`:\n%s", ErrNotVerified, left.Error())
 }
 
 func (p Proposal) fault() error { return Proposal{faults: p.faults}.unfinished() }

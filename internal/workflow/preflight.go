@@ -145,6 +145,9 @@ func (s *Session) checkWaysToNewHosts(ctx context.Context, v *view, hosts []*pre
 	return heed(ways, s.Warn)
 }
 
+// ErrPreflight ends the error of a run that the checks of its new hosts have stopped.
+var ErrPreflight = errors.New("`etcdspray preflight` checks more, and --skip-tags preflight goes on all the same")
+
 func heed(found preflight.Findings, warn func(string)) error {
 	found = found.Merged()
 	for _, f := range found.Of(preflight.Warning) {
@@ -157,5 +160,5 @@ func heed(found preflight.Findings, warn func(string)) error {
 	if errs == nil {
 		return nil
 	}
-	return fmt.Errorf("%w\n`etcdspray preflight` checks more, and --skip-tags preflight goes on all the same", errors.Join(errs...))
+	return fmt.Errorf("%w\n%w", errors.Join(errs...), ErrPreflight)
 }

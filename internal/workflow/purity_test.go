@@ -34,7 +34,7 @@ func TestPlanningIsPure(t *testing.T) {
 	if len(files) == 0 {
 		t.Fatal("there are no states")
 	}
-	saved := must(backup.Verify(states + "saved.db"))
+	saved := must(backup.Open(t.Context(), backup.Disk, states+"saved.db", nil))
 	for _, file := range files {
 		t.Run(filepath.Base(filepath.Dir(file)), func(t *testing.T) {
 			t.Setenv("HOME", t.TempDir())

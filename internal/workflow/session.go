@@ -72,6 +72,7 @@ type Session struct {
 // Open validates the inventory, and contacts no host yet. The context ends if a lock is lost.
 func Open(ctx context.Context, config Config) (context.Context, *Session, error) {
 	offline, found := config.Source.Validate(config.Checks)
+	found = config.Source.WithinLimit(found, config.Limit)
 	if err := append(found, config.Checks.Stale...).Err(); err != nil {
 		return ctx, nil, err
 	}
@@ -95,6 +96,9 @@ func (s *Session) Close() {
 	_ = s.dialer.Close()
 	s.abort(nil)
 }
+
+// Label is etcdspray_cluster_label.
+func (s *Session) Label() string { return s.offline.Label }
 
 // Hosts lists the hosts that were contacted.
 func (s *Session) Hosts() []*host.Host { return s.hosts }

@@ -22,6 +22,7 @@ func checkInventory(r *round) error {
 	checks := r.Checks
 	checks.Transition = &transition
 	_, found := r.source.Validate(checks)
+	found = r.source.WithinLimit(found, r.Limit)
 	for _, f := range found.Of(deprecations.Warning) {
 		r.Warn(rules.Describe(f))
 	}

@@ -9,6 +9,7 @@ import (
 
 	"github.com/etcdspray/etcdspray/internal/host"
 	"github.com/etcdspray/etcdspray/internal/spec"
+	"github.com/etcdspray/etcdspray/tasks"
 	"github.com/etcdspray/etcdspray/tasks/addons"
 	"github.com/etcdspray/etcdspray/tasks/controlplane"
 	"github.com/etcdspray/etcdspray/tasks/etcd"
@@ -21,6 +22,8 @@ type Status struct {
 	APIServers  []controlplane.Server `json:"apiservers"`
 	Nodes       []Node                `json:"nodes,omitempty"`
 	Differences []Difference          `json:"differences,omitempty"`
+	// Stored is nil unless AddBackups has been called.
+	Stored *StoredBackup `json:"stored_backup,omitempty"`
 	// CertificatesExpire is the earliest expiry among the certificates in use.
 	CertificatesExpire time.Time      `json:"certificates_expire,omitzero"`
 	Problems           []spec.Problem `json:"problems"`
@@ -67,6 +70,9 @@ func (s *Session) Status(ctx context.Context, warnBefore time.Duration) (*Status
 			status.Events = &report
 		}
 	}
+	if len(status.Problems) == 0 {
+		status.addRestarts(&round{Session: s, view: *v, request: request{Change: Change{Parts: Parts{Etcd: true}, AllowDowntime: true}}})
+	}
 	for _, name := range v.etcd.UnfinishedRemovals() {
 		status.add("removal-unfinished", "etcdspray member remove "+name+" --yes", "the removal of %s has begun and not ended", name)
 	}
@@ -93,6 +99,33 @@ func (s *Session) Status(ctx context.Context, warnBefore time.Duration) (*Status
 
 func (s *Status) add(id, fix, format string, args ...any) {
 	s.Problems = append(s.Problems, spec.Problem{ID: id, Message: fmt.Sprintf(format, args...), Fix: fix})
+}
+
+// addRestarts finds the members that do not run as the inventory says. It is for a cluster that is well otherwise.
+func (s *Status) addRestarts(r *round) {
+	if err := compareEtcd(r); err != nil {
+		s.add("settings-differ", "etcdspray plan", "%v", err)
+		return
+	}
+	plan := slices.Clone(r.etcdChange.Grow)
+	for _, phase := range r.etcdChange.Interim {
+		plan.Append(phase.Plan)
+	}
+	if i := slices.IndexFunc(plan.Tasks(), func(t tasks.Task) bool { return t.Disruptive }); i >= 0 {
+		first := plan.Tasks()[i]
+		s.add("settings-differ", "etcdspray apply", "etcd does not run as the inventory says; the first change is on %s: %s",
+			first.Host, first.Name)
+	}
+}
+
+// Drift plans as `plan` does, and counts the changes.
+func (s *Session) Drift(ctx context.Context) (int, error) {
+	s.reportsOnly = false
+	a := &application{Session: s, request: request{Change: Change{Parts: AllParts()}}}
+	// The copy of the kubeconfig is no part of the cluster.
+	a.request.Client = false
+	proposal, err := a.next(ctx, true)
+	return len(proposal.Plan.Tasks()), err
 }
 
 func (s *Status) addAPIServers(v *view) {

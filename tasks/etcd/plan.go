@@ -28,6 +28,10 @@ type (
 	Recovery = recovery.Recovery
 	// Backup is a verified snapshot of one cluster.
 	Backup = recovery.Backup
+	// Drill is a restore on trial, beside the live cluster.
+	Drill = recovery.Drill
+	// DrillResult is what a drill has shown.
+	DrillResult = recovery.DrillResult
 	// Survivor is the member whose data a cluster is rebuilt from.
 	Survivor = recovery.Survivor
 )
@@ -68,6 +72,12 @@ func PlanRecovery(want *spec.Cluster, observed *State, request Request, survivor
 
 func forRecovery(r Request) recovery.Request {
 	return recovery.Request{Store: r.Store, Clients: r.Clients, Stamp: r.Stamp}
+}
+
+// PlanDrill restores a backup on one host, where nothing can reach it, and deletes it again. The task fills result in.
+func PlanDrill(want *spec.Cluster, observed *State, d Drill, result *DrillResult) (tasks.Task, error) {
+	want, matched := state.Match(want, observed.etcd)
+	return recovery.PlanDrill(want, matched, d, result)
 }
 
 // PlanSnapshot saves one of the main cluster on a member's host.

@@ -49,6 +49,17 @@ func (s *Source) Validate(checks Checks) (*spec.Cluster, rules.Findings) {
 	return cluster, found.Sorted()
 }
 
+// WithinLimit drops what concerns only hosts outside a limit, which may be nil. An error on a host that every run looks at stays.
+func (s *Source) WithinLimit(found rules.Findings, limit map[string]bool) rules.Findings {
+	core := s.roles.Core()
+	return slices.DeleteFunc(found, func(f rules.Finding) bool {
+		counts := func(host string) bool {
+			return limit[host] || f.Severity == deprecations.Error && slices.Contains(core, host)
+		}
+		return limit != nil && len(f.Hosts) > 0 && !slices.ContainsFunc(f.Hosts, counts)
+	})
+}
+
 // checkHosts finds what cannot work together on one host.
 func (s *Source) checkHosts(c *spec.Cluster, workers []string, res *results) {
 	for _, host := range spec.Unique(s.roles.Core(), workers) {

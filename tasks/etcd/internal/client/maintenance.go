@@ -11,6 +11,7 @@ import (
 	pb "go.etcd.io/etcd/api/v3/etcdserverpb"
 	"go.etcd.io/etcd/api/v3/v3rpc/rpctypes"
 
+	"github.com/etcdspray/etcdspray/internal/progress"
 	"github.com/etcdspray/etcdspray/tasks"
 )
 
@@ -76,6 +77,8 @@ func (m *Member) First(ctx context.Context, prefix string) (value []byte, err er
 
 // Snapshot streams the member's database.
 func (m *Member) Snapshot(ctx context.Context, w io.Writer) error {
+	w = io.MultiWriter(w, progress.Count(ctx, "saving the snapshot of "+m.String(), m.Status.DbSize))
+	defer progress.End(ctx)
 	var chunks atomic.Int64
 	receive := func(ctx context.Context, etcd api) error {
 		stream, err := etcd.Snapshot(ctx, &pb.SnapshotRequest{})
@@ -96,8 +99,8 @@ func (m *Member) Snapshot(ctx context.Context, w io.Writer) error {
 			}
 		}
 	}
-	progress := func(context.Context) string { return fmt.Sprint(chunks.Load()) }
-	return tasks.WhileProgressing(ctx, SnapshotTimeout, progress, func(ctx context.Context) error {
+	received := func(context.Context) string { return fmt.Sprint(chunks.Load()) }
+	return tasks.WhileProgressing(ctx, SnapshotTimeout, received, func(ctx context.Context) error {
 		return m.Endpoint.call(ctx, tasks.Forever, receive)
 	})
 }

@@ -28,6 +28,7 @@ func Snapshot(ctx context.Context, c *state.Cluster, w io.Writer) (backup.Origin
 	m := intact[max(0, slices.IndexFunc(intact, func(m *client.Member) bool { return !m.IsLeader() }))]
 	origin := backup.Origin{
 		Cluster: c.Service.Name, ClusterID: client.Hex(c.ClusterID), Member: m.String(), EtcdVersion: m.Status.Version.String(),
+		RevisionAtStart: m.Status.Header.GetRevision(),
 	}
 	if err := m.Snapshot(ctx, w); err != nil {
 		return origin, fmt.Errorf("snapshot of %s: %w", m, err)

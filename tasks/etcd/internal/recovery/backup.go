@@ -5,11 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"slices"
 	"time"
 
 	"github.com/etcdspray/etcdspray/internal/backup"
 	"github.com/etcdspray/etcdspray/internal/pki"
+	"github.com/etcdspray/etcdspray/internal/progress"
 	"github.com/etcdspray/etcdspray/internal/script"
 	"github.com/etcdspray/etcdspray/internal/spec"
 	"github.com/etcdspray/etcdspray/tasks"
@@ -24,6 +26,10 @@ type Backup struct {
 	Service spec.Service
 	// CA, which may be empty, serves if no host has one.
 	CA pki.Pair
+}
+
+func (b Backup) send(ctx context.Context) io.Reader {
+	return io.TeeReader(b.Content(), progress.Count(ctx, "sending", b.Size))
 }
 
 // FromBackup restores a snapshot on every reachable member.
@@ -49,7 +55,7 @@ func FromBackup(want *spec.Cluster, observed *state.Etcd, request Request, b Bac
 	for _, m := range r.members {
 		s := m.Instance
 		restore := script.Join(s.MakeDataDir(m.Want), r.restoreFor(m, b.Revision).FromSnapshot(b.Size))
-		upload := func(ctx context.Context) error { return s.Host.FeedFile(ctx, restore, b.File) }
+		upload := func(ctx context.Context) error { return s.Host.Feed(ctx, restore, b.send(ctx)) }
 		uploads = append(uploads, s.Task("restore", "restore the snapshot beside the data of "+m.Want.Name, upload))
 	}
 	r.planStop()
@@ -74,21 +80,28 @@ func (p *planner) adoptCA(pair pki.Pair) error {
 	return nil
 }
 
-// checkBackup finds all that would otherwise show only once the old cluster has been stopped.
-func (r *replacement) checkBackup(b Backup) error {
-	want := r.members[0].Want
+// checkFits compares a backup with what the inventory says of a member.
+func (b Backup) checkFits(cluster *spec.Cluster, want *spec.Member) error {
 	taken, err := spec.ParseVersion(b.ClusterVersion)
 	if step := want.Host.Version.Minor - taken.Minor; err == nil && step != 0 && step != 1 {
 		return fmt.Errorf("%s is from etcd %d.%d, which %s cannot take over from; set etcd_version to a %[2]d.%[3]d release",
 			b.File, taken.Major, taken.Minor, want.Host.Version)
 	}
-	if b.Label != "" && b.Label != r.Want.Label {
+	if b.Label != "" && b.Label != cluster.Label {
 		return fmt.Errorf("%s is a backup of the cluster labelled %s, and %s; use that cluster's inventory, or another backup",
-			b.File, b.Label, state.DescribeLabel(r.Want))
+			b.File, b.Label, state.DescribeLabel(cluster))
 	}
 	if quota := state.QuotaIn(want.Settings); quota > 0 && b.Size >= quota {
 		return fmt.Errorf("%s holds %d bytes, so under a quota of %d it would take no writes; raise etcd_quota_backend_bytes",
 			b.File, b.Size, quota)
+	}
+	return nil
+}
+
+// checkBackup finds all that would otherwise show only once the old cluster has been stopped.
+func (r *replacement) checkBackup(b Backup) error {
+	if err := b.checkFits(r.Want, r.members[0].Want); err != nil {
+		return err
 	}
 	refuses := func(m state.Member) bool { return !b.Auth.Admits(r.userOn(m), r.Want.Login.Password) }
 	if b.Auth != nil && slices.ContainsFunc(r.members, refuses) {
