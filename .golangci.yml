@@ -274,6 +274,7 @@ linters:
           list-mode: lax
           deny: *ours
           allow:
+            - github.com/etcdspray/etcdspray/internal/progress
             - github.com/etcdspray/etcdspray/tasks$
         workflow:
           files: ["**/internal/workflow/**"]

@@ -56,7 +56,9 @@ func newMetrics(label string, now time.Time) *metrics {
 
 func (m *metrics) add(name string, value float64, with labels) {
 	if m.families[name] == nil {
-		m.families[name] = &model.MetricFamily{Name: new("etcdspray_" + name), Help: new(metricHelp[name]), Type: model.MetricType_GAUGE.Enum()}
+		m.families[name] = &model.MetricFamily{
+			Name: new("etcdspray_" + name), Help: new(metricHelp[name]), Type: model.MetricType_GAUGE.Enum(),
+		}
 	}
 	all := labels{"cluster": m.label}
 	maps.Copy(all, with)

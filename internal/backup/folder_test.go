@@ -113,7 +113,8 @@ func TestCountKeys(t *testing.T) {
 		/registry/secrets/a/x -/registry/secrets/a/x /registry/secrets/a/x /registry/minions/n /registry/services/specs/a/x
 		/registry/services/endpoints/a/x /registry/cert-manager.io/issuers/a/x /registry/health /calico/v1/x compact_rev_key`) {
 		key, isDeletion := strings.CutPrefix(entry, "-")
-		history[revisionKey(uint64(i+2))+map[bool]string{true: "t"}[isDeletion]] = string(must(proto.Marshal(&mvccpb.KeyValue{Key: []byte(key)})))
+		revision := revisionKey(uint64(i+2)) + map[bool]string{true: "t"}[isDeletion]
+		history[revision] = string(must(proto.Marshal(&mvccpb.KeyValue{Key: []byte(key)})))
 	}
 	write(t, "a.db", hashed(database(t, buckets{"key": history, "meta": nil})))
 	b := must(Open(t.Context(), Disk, "a.db", nil))

@@ -29,6 +29,8 @@ type S3Options struct {
 	InstanceRole bool
 }
 
+const amazon = "https://s3.amazonaws.com"
+
 // StoreOf gives the store that has a name. It contacts no server.
 func StoreOf(name string, o S3Options) (Store, error) {
 	if !IsS3(name) {
@@ -42,7 +44,7 @@ func StoreOf(name string, o S3Options) (Store, error) {
 		return nil, err
 	}
 	setting := func(key string) string { return cmp.Or(os.Getenv("AWS_"+strings.ToUpper(key)), profile[key]) }
-	endpoint, err := parseEndpoint(cmp.Or(o.Endpoint, os.Getenv("AWS_ENDPOINT_URL_S3"), setting("endpoint_url"), "https://s3.amazonaws.com"))
+	endpoint, err := parseEndpoint(cmp.Or(o.Endpoint, os.Getenv("AWS_ENDPOINT_URL_S3"), setting("endpoint_url"), amazon))
 	if err != nil {
 		return nil, err
 	}

@@ -49,7 +49,8 @@ func TestS3Settings(t *testing.T) {
 		t.Fatal(err)
 	}
 	write(t, home+"/ca.pem", pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: s3.Certificate().Raw}))
-	write(t, home+"/.aws/config", []byte("[default]\nregion = here\n[profile ops]\nregion = there # near\ns3 =\n  max_concurrent_requests = 2\n"))
+	write(t, home+"/.aws/config", []byte("[default]\nregion = here\n[profile ops]\nregion = there # near\n"+
+		"s3 =\n  max_concurrent_requests = 2\n"))
 	write(t, home+"/.aws/credentials", []byte("\ufeff[default]\r\naws_access_key_id=ambient\r\naws_secret_access_key=s\r\n"+
 		"[ops]\r\naws_access_key_id = ops\r\naws_secret_access_key = s\r\n"))
 	write(t, home+"/broken", []byte("[default]\nswordfish\n"))

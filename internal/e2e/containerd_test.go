@@ -16,7 +16,8 @@ func configurePackagedContainerd(c *cluster) {
 	c.ok("apply")
 
 	c.groups["kube_control_plane"] = c.hosts
-	c.restartsNothing(func() { c.exits(1, "apply", "is not restarted while it runs containers") })
+	c.changesNothing(func() { c.exits(1, "apply", "containerd has CRI turned off") })
+	c.restartsNothing(func() { c.exits(1, "apply --skip-tags preflight", "is not restarted while it runs containers") })
 	c.hasVoters(h)
 
 	c.ok("reset --yes")

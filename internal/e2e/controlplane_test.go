@@ -38,7 +38,9 @@ func reportStrayManifest(c *cluster) {
 	c.exits(3, "status", manifest+".bak")
 	c.lacks(c.exits(3, "plan --detailed-exitcode", manifest+".bak").stdout, "No changes")
 	c.setEtcd(c.hosts...)
-	c.changesNothing(func() { c.exits(1, "apply", manifest+".bak", "move it out") })
+	// The kubelet may restart the API server for the copy, so only etcd tells that nothing was done.
+	c.exits(1, "apply", manifest+".bak", "move it out")
+	c.hasVoters(server)
 	c.on(server, "mv "+manifest+".bak /root/")
 	c.ok("apply")
 	c.isWired(c.hosts[:1], c.hosts...)
@@ -102,7 +104,7 @@ func reportUnappliedSettings(c *cluster) {
 	signed, err := x509.CreateCertificate(rand.Reader, client.Leaf, ca.Leaf, client.Leaf.PublicKey, ca.PrivateKey)
 	c.check(err)
 	c.check(os.WriteFile(dir+"apiserver-kubelet-client.crt", pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: signed}), 0o644))
-	c.exits(3, "status", "apiserver-kubelet-client.crt on "+server.Name+" expires", "kubeadm certs renew")
+	c.exits(3, "status", "apiserver-kubelet-client.crt on "+server.Name+" expires", "certs renew --allow-restart")
 }
 
 func refuseAndCleanUpJoins(c *cluster) {
@@ -117,7 +119,7 @@ func refuseAndCleanUpJoins(c *cluster) {
 	c.exits(3, "status", late.Name+" is in kube_control_plane, and has no API server")
 	c.changesNothing(func() { c.exits(1, "apply", "never newer than its API server", "1.33.4") })
 	c.groups["kube_control_plane"], c.groups["kube_node"] = c.hosts[:1], c.hosts[1:]
-	c.exits(3, "status", late.Name+" is in kube_node, and is not a node")
+	c.exits(3, "status", late.Name+" is in kube_node, and has not joined")
 	c.changesNothing(func() { c.exits(1, "apply", "never newer than its API server", "1.33.4") })
 
 	c.useVersions("", "1.33.4")

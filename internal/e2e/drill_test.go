@@ -33,7 +33,9 @@ func drillBesideLiveCluster(c *cluster) {
 
 	terms := c.statuses(mainPort, c.hosts...)
 	c.restartsNothing(func() {
-		c.underWrites("a drill", c.hosts, func() { c.equal("the report", decode[drillReport](c, c.ok(drill+" --format json").stdout), want) })
+		c.underWrites("a drill", c.hosts, func() {
+			c.equal("the report", decode[drillReport](c, c.ok(drill+" --format json").stdout), want)
+		})
 	})
 	c.equal("what is left", c.on(h, drillTraces), "")
 	c.equal("the leader", c.statuses(mainPort, c.hosts...)[0].Status.Leader, terms[0].Status.Leader)
@@ -48,7 +50,8 @@ func drillBesideLiveCluster(c *cluster) {
 		c.exits(1, drill, "another drill")
 		c.check(cmd.Process.Signal(signal))
 		_ = cmd.Wait()
-		c.equal("its ports", c.on(h, "pkill -CONT -x drill || :; while pgrep -x drill >/dev/null; do ss -Hltunp | grep drill || :; done"), "")
+		ports := c.on(h, "pkill -CONT -x drill || :; while pgrep -x drill >/dev/null; do ss -Hltunp | grep drill || :; done")
+		c.equal("its ports", ports, "")
 		isClean()
 	}
 

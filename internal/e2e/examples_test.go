@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -70,7 +71,7 @@ func runTheExamples(c *cluster) {
 func (t team) shell(env []string, line string) result {
 	t.save()
 	cmd := t.lab.Command(t.Context(), "sh", "-c", line)
-	cmd.Dir, cmd.Env = t.dir, append(env, "HOME="+t.path("home"), "PATH="+t.path("home")+":/usr/bin:/bin")
+	cmd.Dir, cmd.Env = t.dir, slices.Concat(env, []string{"HOME=" + t.path("home"), "PATH=" + t.path("home") + ":/usr/bin:/bin"})
 	return t.capture(cmd)
 }
 

@@ -76,8 +76,9 @@ func (b *bucket) get(key string) string {
 	return b.read("object")
 }
 
-func (b *bucket) keys(prefix string) (keys []string) {
-	for object := range b.client.ListObjectsIter(b.Context(), "backups", minio.ListObjectsOptions{Prefix: prefix, Recursive: true}) {
+// keys lists the folder that the scenarios back up to.
+func (b *bucket) keys() (keys []string) {
+	for object := range b.client.ListObjectsIter(b.Context(), "backups", minio.ListObjectsOptions{Prefix: "prod", Recursive: true}) {
 		b.check(object.Err)
 		keys = append(keys, object.Key)
 	}

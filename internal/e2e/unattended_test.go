@@ -51,13 +51,13 @@ func keepBackupsInBucket(c *cluster) {
 	c.check(b.tryPut("prod/etcd-20200101T000000Z-aaaaaa.db", "no metadata"))
 	c.check(b.tryPut("prod/etcd-20200102T000000Z-aaaaaa.db", "another cluster"))
 	c.check(b.tryPut("prod/etcd-20200102T000000Z-aaaaaa.db.json", `{"format": 1, "cluster": "etcd", "cluster_id": "1", "sha256": "0"}`))
-	others := slices.DeleteFunc(b.keys("prod"), func(key string) bool { return strings.HasPrefix("s3://backups/"+key, first.File) })
+	others := slices.DeleteFunc(b.keys(), func(key string) bool { return strings.HasPrefix("s3://backups/"+key, first.File) })
 	c.fill(40, c.hosts...)
 	sealed := "-o " + folder + " --keys --age-recipient " + b.recipient
 	c.equal("pruned", b.backUp(sealed+" --keep 2").Pruned, []string(nil))
 	last := b.backUp(sealed + " --keep 2")
 	c.equal("pruned", last.Pruned, []string{first.File})
-	c.equal("objects", len(b.keys("prod")), len(others)+6)
+	c.equal("objects", len(b.keys()), len(others)+6)
 
 	b.checkEncrypted(last.File)
 	c.failsWith(2, "bad-backup", "backup verify "+last.File, "--age-identity")
@@ -92,7 +92,7 @@ func (b *bucket) checkEncrypted(name string) {
 
 // cutUploads ends backups half-way, each in its own manner. None may leave an object, or delete one.
 func (b *bucket) cutUploads(folder string) {
-	h, before := b.hosts[0], b.keys("prod")
+	h, before := b.hosts[0], b.keys()
 	b.on(h, "tc qdisc add dev eth0 root tbf rate 40mbit burst 256k latency 1s")
 	cut := func(how func(*os.Process)) string {
 		var stdout strings.Builder
@@ -102,7 +102,7 @@ func (b *bucket) cutUploads(folder string) {
 		b.eventually("the upload has begun", func() bool { return b.unfinishedUploads() > 0 })
 		how(cmd.Process)
 		_ = cmd.Wait()
-		b.equal("objects", b.keys("prod"), before)
+		b.equal("objects", b.keys(), before)
 		return stdout.String()
 	}
 	b.contains(cut(func(p *os.Process) { b.check(p.Signal(os.Interrupt)) }), `"code": "interrupted"`)
@@ -122,7 +122,7 @@ func (b *bucket) cutUploads(folder string) {
 		cmd, _ := b.signalAt("listing the backups (", os.Interrupt, "backup list "+folder)
 		_ = cmd.Wait()
 	})
-	b.equal("objects", b.keys("prod"), before)
+	b.equal("objects", b.keys(), before)
 }
 
 func useHostSnapshots(c *cluster) {

@@ -31,6 +31,11 @@ func (c *cluster) patiently(h *lab.Host, script string) {
 	}
 }
 
+func (c *cluster) reboot(h *lab.Host) {
+	boot := c.on(h, "cat /proc/sys/kernel/random/boot_id; systemd-run -q --on-active=1 systemctl reboot")
+	c.patiently(h, "grep -v "+boot+" /proc/sys/kernel/random/boot_id")
+}
+
 // slowMachineVars give an emulated machine time, and are all that its inventory has beside the lab's mirrors.
 const slowMachineVars = `
 ansible_ssh_timeout: 120
@@ -75,8 +80,7 @@ echo net.ipv4.ip_forward=0 >/etc/sysctl.conf; ln -s ../sysctl.conf /etc/sysctl.d
 	works()
 	c.on(h, "kubectl get configmap acknowledged")
 
-	boot := c.on(h, "cat /proc/sys/kernel/random/boot_id; systemd-run -q --on-active=1 systemctl reboot")
-	c.patiently(h, "! grep "+boot+" /proc/sys/kernel/random/boot_id")
+	c.reboot(h)
 	works()
 	c.isIdempotent()
 }
@@ -100,12 +104,13 @@ systemctl set-property --runtime ssh IOWriteIOPSMax='/dev/vda 20'`)
 	c.lacks(c.run("preflight").stdout, "--add-port")
 	c.check(other.Kill(c.Context()))
 
+	c.on(h, "restorecon -R -F -x /; sed -i s/^SELINUX=.*/SELINUX=enforcing/ /etc/selinux/config")
+	c.reboot(h)
 	c.on(h, `cd /usr/lib/cargo/bin/coreutils; for program in *; do ln -sf "$PWD/$program" "/usr/bin/$program"; done
 ln -sf /usr/lib/cargo/bin/sudo /usr/bin/sudo
 echo deploy:secret | chpasswd; echo 'deploy ALL=(ALL) ALL' >/etc/sudoers.d/deploy
-systemctl enable -q --now fapolicyd
-restorecon -R -F / ; sed -i s/^SELINUX=.*/SELINUX=enforcing/ /etc/selinux/config`)
-	c.contains(c.on(h, "sudo --version; dd --version"), "sudo-rs", "uutils")
+systemctl enable -q --now fapolicyd`)
+	c.contains(c.on(h, "sudo --version; dd --version; getenforce"), "sudo-rs", "uutils", "Enforcing")
 	delete(c.groups, "kube_control_plane")
 	c.setEtcd(h)
 	c.setType("kubeadm")
@@ -116,6 +121,7 @@ restorecon -R -F / ; sed -i s/^SELINUX=.*/SELINUX=enforcing/ /etc/selinux/config
 	c.equal("the host", c.on(h, "getenforce; grep ^SELINUX= /etc/selinux/config; pgrep fapolicyd || :"), "Permissive\nSELINUX=permissive")
 	c.on(h, "etcdctl.sh put word kept")
 	c.ok("backup -o saved.db")
+	c.ok("backup drill saved.db")
 	c.ok("restore saved.db --yes")
 	c.equal("the value", c.on(h, "etcdctl.sh get --print-value-only word"), "kept")
 	c.isIdempotent()

@@ -184,7 +184,8 @@ func TestSilenceIsBroken(t *testing.T) {
 		t.Fatal(err)
 	}
 	lines := regexp.MustCompile(`\(\d+s| took=.*`).ReplaceAllString(written(t, console), "(")
-	expect(t, lines, "INFO looking ()\nINFO e1: restore (, sending, 25% of 4 MiB)\nINFO e1: restore (, waiting: no leader)\nINFO e1: restore(\n")
+	expect(t, lines, "INFO looking ()\nINFO e1: restore (, sending, 25% of 4 MiB)\n"+
+		"INFO e1: restore (, waiting: no leader)\nINFO e1: restore(\n")
 }
 
 func TestBar(t *testing.T) {

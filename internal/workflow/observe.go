@@ -61,7 +61,7 @@ func (s *Session) observe(ctx context.Context, t tolerance, more ...string) (*vi
 }
 
 func (s *Session) facts() resolve.Observed {
-	observed := resolve.Observed{Facts: map[string]*spec.Facts{}}
+	observed := resolve.Observed{Facts: map[string]*spec.Facts{}, Upgrades: s.upgrades}
 	for _, h := range s.hosts {
 		observed.Facts[h.Name] = h.Facts
 	}

@@ -67,6 +67,8 @@ type Session struct {
 	reportsOnly bool
 	// adopts has the add-ons looked at although another tool has built the cluster.
 	adopts bool
+	// upgrades lets the defaults that go with kube_version follow it.
+	upgrades bool
 }
 
 // Open validates the inventory, and contacts no host yet. The context ends if a lock is lost.

@@ -16,6 +16,7 @@ import (
 
 // Upgrade moves Kubernetes and containerd to the inventory's versions. Their settings go along, since a new version may need others.
 func (s *Session) Upgrade(ctx context.Context, allowDowntime bool) error {
+	s.upgrades = true
 	parts := Parts{ControlPlane: true, Nodes: true, Addons: addons.Parts{DNS: true}}
 	next := func(ctx context.Context, _ bool) (Proposal, error) {
 		v, workers, err := s.observeCluster(ctx, s.strictly(), parts)

@@ -51,6 +51,14 @@ func TestClusterThatExistsKeepsItsAddresses(t *testing.T) {
 	spectest.Equal(t, "what is kept", k.Kept[0].Variables[0], "loadbalancer_apiserver_localhost")
 }
 
+func TestCoreDNSWaitsForTheUpgrade(t *testing.T) {
+	running := spec.Running{HasControlPlane: true, Kubernetes: spec.Version{Major: 1, Minor: 32, Patch: 4}}
+	for upgrades, tag := range map[bool]string{false: "v1.11.3", true: "v1.12.1"} {
+		s := load(t, "kube_network_plugin: flannel\nkube_version: 1.33.4").With(Observed{Running: running, Upgrades: upgrades})
+		spectest.Equal(t, "CoreDNS", build(t, s).Kubernetes.DNS.Image.Tag, tag)
+	}
+}
+
 func TestPluginsThatAreNotInstalled(t *testing.T) {
 	k := build(t, load(t, "kube_network_plugin: cilium\ncilium_kube_proxy_replacement: true\nenable_nodelocaldns: true")).Kubernetes
 	spectest.Equal(t, "kube-proxy", k.HasKubeProxy(), false)

@@ -59,6 +59,9 @@ func (s scope) computedDefault(name string) (any, error) {
 		return spec.Version{Major: v.Major, Minor: v.Minor}.String(), err
 	case "coredns_version":
 		v, err := s.kubeVersion()
+		if running := s.observed.Running.Kubernetes; !running.IsZero() && !s.observed.Upgrades {
+			v = running
+		}
 		return coreDNSFor(v), err
 	case "skydns_server":
 		return s.usualDNSAddress()

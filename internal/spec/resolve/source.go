@@ -30,6 +30,8 @@ type Observed struct {
 	// Arch stands in for the architecture of hosts without facts. Empty means amd64.
 	Arch    string
 	Running spec.Running
+	// Upgrades tells that this run moves the cluster to kube_version.
+	Upgrades bool
 }
 
 // New prepares an inventory for offline use.
