@@ -109,8 +109,11 @@ systemctl set-property --runtime ssh IOWriteIOPSMax='/dev/vda 20'`)
 	c.on(h, `cd /usr/lib/cargo/bin/coreutils; for program in *; do ln -sf "$PWD/$program" "/usr/bin/$program"; done
 ln -sf /usr/lib/cargo/bin/sudo /usr/bin/sudo
 echo deploy:secret | chpasswd; echo 'deploy ALL=(ALL) ALL' >/etc/sudoers.d/deploy
+mkdir /etc/fapolicyd/rules.d; sed -i 's/^trust = .*/trust = file/' /etc/fapolicyd/fapolicyd.conf
+printf 'deny perm=execute all : dir=/usr/local/bin/\nallow perm=any all : all\n' >/etc/fapolicyd/rules.d/local.rules
 systemctl enable -q --now fapolicyd`)
-	c.contains(c.on(h, "sudo --version; dd --version; getenforce"), "sudo-rs", "uutils", "Enforcing")
+	c.patiently(h, "cp -L /bin/dash /usr/local/bin/untrusted; ! /usr/local/bin/untrusted -c :")
+	c.contains(c.on(h, "sudo --version 2>&1; dd --version; getenforce"), "sudo-rs", "dd 0.", "Enforcing")
 	delete(c.groups, "kube_control_plane")
 	c.setEtcd(h)
 	c.setType("kubeadm")

@@ -68,7 +68,8 @@ func (b Become) sudoFlags() []string {
 	if b.Password == "" {
 		return append([]string{"-H", "-n"}, b.Flags...)
 	}
-	flags := []string{"-H", "-S", "-p", sudoPrompt}
+	// The env of Rust's coreutils takes -S for its own, even after the program's name.
+	flags := []string{"-H", "--stdin", "-p", sudoPrompt}
 	for _, flag := range b.Flags { // without -n, which would forbid the prompt
 		if strings.HasPrefix(flag, "-") && strings.Trim(flag[1:], "EHPSikns") == "" {
 			flag = strings.ReplaceAll(flag, "n", "")

@@ -78,7 +78,7 @@ func TestBecomeRefused(t *testing.T) {
 func TestBecomeCommandLine(t *testing.T) {
 	for want, become := range map[string]Become{
 		"env LC_ALL=C sudo -H -n -u root sh -c 'a b'": {Method: "sudo"},
-		"env LC_ALL=C sudo -H -S -p '[etcdspray-password]' -Hi -u etcd sh -c 'a b'": {
+		"env LC_ALL=C sudo -H --stdin -p '[etcdspray-password]' -Hi -u etcd sh -c 'a b'": {
 			Method: "sudo", User: "etcd", Password: "x", Flags: []string{"-Hni", "-n"},
 		},
 		"env LC_ALL=C doas -n -u root sh -c 'a b'":           {Method: "doas"},

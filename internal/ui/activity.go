@@ -61,8 +61,16 @@ func (c *Console) Downloading(name string, done, total int64) {
 	c.Report(name, progress.Status{Done: done, Total: total})
 }
 
-// Idle ends what Busy began.
-func (c *Console) Idle(step string) { c.redraw(func() { delete(c.activity, step) }) }
+// Idle ends what Busy began. The whole run is timed from the end of its last step.
+func (c *Console) Idle(step string) {
+	c.redraw(func() {
+		delete(c.activity, step)
+		if a, known := c.activity[progress.WholeRun]; known {
+			a.since = time.Now()
+			c.activity[progress.WholeRun] = a
+		}
+	})
+}
 
 // Clear ends all that Busy began.
 func (c *Console) Clear() { c.redraw(func() { clear(c.activity) }) }

@@ -13,5 +13,5 @@ nerdctl_download_url: "{{ crictl_download_url }}"
 nerdctl_archive_checksum: "{{ crictl_binary_checksum }}"
 containerd_runc_runtime:
   {name: runc, type: io.containerd.runc.v2, engine: "", root: "", base_runtime_spec: cri-base.json, options: {SystemdCgroup: "false"}}
-containerd_max_container_log_line_size: "16384\n    restrict_oom_score_adj = true"
+containerd_max_container_log_line_size: "16384\n    {{ 'restrict_oom_score_adj = true' if containerd_version < '2' else '' }}"
 coredns_image_repo: 10.77.0.1:5000/coredns/coredns
