@@ -138,7 +138,7 @@ func BenchmarkWritePause(b *testing.B) {
 	measure("migrate", "migrate")
 }
 
-// BenchmarkManyHosts compares workers that are all names of one node, each with a connection of its own.
+// BenchmarkManyHosts compares workers that are all names of one machine, each with a connection and a Node object of its own.
 func BenchmarkManyHosts(b *testing.B) {
 	c := benchClusterIn(b, lab.Options{Hosts: lab.Hosts(2, lab.Bare)})
 	worker := c.hosts[1]
@@ -147,14 +147,27 @@ func BenchmarkManyHosts(b *testing.B) {
 	c.quietly("apply")
 	c.on(worker, "echo 'MaxStartups 200' >/etc/ssh/sshd_config.d/many.conf; systemctl restart ssh")
 	b.ReportMetric(0, "ns/op")
+	// Each login sees a host name of its own, and the kubelet goes by that.
+	c.put(worker, "/opt/as", `#!/bin/sh
+name=$1; until [ "$1" = /bin/sh ]; do shift; done
+exec sudo unshare -u sh -c 'hostname "$0"; exec "$@"' "$name" "$@"`)
+	c.on(worker, `chmod 755 /opt/as; sed -i 's/--hostname-override=[^ "]*//' /var/lib/kubelet/kubeadm-flags.env; systemctl restart kubelet`)
+	info := `{"kubeletVersion": "v` + lab.DefaultKubernetes + `"}`
 	for _, n := range []int{50, 500} {
 		workers := []string{"[kube_node]"}
+		var nodes []string
 		for i := range n {
-			workers = append(workers, fmt.Sprintf("w%d ansible_user=root ansible_host=%s ip=%[2]s", i, worker.IP))
+			name := fmt.Sprint("w", i)
+			workers = append(workers,
+				fmt.Sprintf("%s ansible_become_exe='/opt/as %[1]s' ansible_user=deploy ansible_host=%s ip=%[2]s", name, worker.IP))
+			nodes = append(nodes,
+				fmt.Sprintf(`{"apiVersion": "v1", "kind": "Node", "metadata": {"name": %q}, "status": {"nodeInfo": %s}}`, name, info))
 		}
+		c.put(c.hosts[0], "/root/nodes.json", strings.Join(nodes, "\n"))
+		c.on(c.hosts[0], "kubectl --kubeconfig /etc/kubernetes/admin.conf apply --server-side -f /root/nodes.json")
 		c.write("inventory/workers.ini", strings.Join(workers, "\n"))
 		var peakKiB int64
-		took := median(1, nothing, func() { peakKiB = c.quietly("plan", "--detailed-exitcode").SysUsage().(*syscall.Rusage).Maxrss })
+		took := median(1, nothing, func() { peakKiB = c.quietly("plan").SysUsage().(*syscall.Rusage).Maxrss })
 		b.ReportMetric(took.Seconds(), fmt.Sprint("s/", n, "-hosts"))
 		b.ReportMetric(float64(peakKiB)/1024, fmt.Sprint("MiB/", n, "-hosts"))
 	}
