@@ -7,6 +7,7 @@ import (
 	"crypto/x509"
 	"errors"
 	"fmt"
+	"io/fs"
 	"maps"
 	"net"
 	"net/http"
@@ -20,6 +21,8 @@ import (
 	"github.com/minio/minio-go/v7/pkg/credentials"
 	"github.com/minio/minio-go/v7/pkg/s3utils"
 	"gopkg.in/ini.v1"
+
+	"github.com/etcdspray/etcdspray/internal/text"
 )
 
 // S3Options are what the environment's AWS settings cannot say, or are overruled by.
@@ -62,8 +65,8 @@ func StoreOf(name string, o S3Options) (Store, error) {
 	return s3{client}, err
 }
 
-func parseEndpoint(text string) (*url.URL, error) {
-	u, err := url.Parse(text)
+func parseEndpoint(endpoint string) (*url.URL, error) {
+	u, err := url.Parse(endpoint)
 	if err != nil || u.Scheme != "http" && u.Scheme != "https" || u.Host == "" || u.User != nil || strings.Trim(u.Path, "/") != "" {
 		return nil, errors.New("the S3 endpoint must be https://HOST[:PORT] or http://HOST[:PORT], with no login and no path")
 	}
@@ -80,13 +83,9 @@ func readProfile() (map[string]string, error) {
 	name = cmp.Or(name, "default")
 	profile := map[string]string{}
 	for _, path := range []string{config, shared} {
-		if path == "" {
+		file, err := readINI(path)
+		if errors.Is(err, fs.ErrNotExist) {
 			continue
-		}
-		file, err := ini.LoadSources(ini.LoadOptions{Loose: true, AllowNestedValues: true, SpaceBeforeInlineComment: true}, path)
-		if ini.IsErrDelimiterNotFound(err) {
-			// The library would quote the line, which may be a key.
-			err = errors.New("one of its lines has no =")
 		}
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", path, err)
@@ -95,6 +94,23 @@ func readProfile() (map[string]string, error) {
 		maps.Copy(profile, file.Section(name).KeysHash())
 	}
 	return profile, nil
+}
+
+func readINI(path string) (*ini.File, error) {
+	data, err := os.ReadFile(path)
+	if err != nil {
+		return nil, errors.Unwrap(err)
+	}
+	content, err := text.Decode(data)
+	if err != nil {
+		return nil, err
+	}
+	file, err := ini.LoadSources(ini.LoadOptions{AllowNestedValues: true, SpaceBeforeInlineComment: true}, []byte(content))
+	if ini.IsErrDelimiterNotFound(err) {
+		// The library would quote the line, which may be a key.
+		err = errors.New("one of its lines has no =")
+	}
+	return file, err
 }
 
 func (o S3Options) credentials(profile map[string]string) (*credentials.Credentials, error) {

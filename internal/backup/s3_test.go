@@ -12,6 +12,8 @@ import (
 	"strings"
 	"sync/atomic"
 	"testing"
+
+	"github.com/etcdspray/etcdspray/internal/text"
 )
 
 // useEnvironment has no AWS setting but those given.
@@ -53,6 +55,7 @@ func TestS3Settings(t *testing.T) {
 		"s3 =\n  max_concurrent_requests = 2\n"))
 	write(t, home+"/.aws/credentials", []byte("\ufeff[default]\r\naws_access_key_id=ambient\r\naws_secret_access_key=s\r\n"+
 		"[ops]\r\naws_access_key_id = ops\r\naws_secret_access_key = s\r\n"))
+	write(t, home+"/utf16", must(text.Encode("[default]\naws_access_key_id=wide\naws_secret_access_key=s\n", []byte{0xff, 0xfe})))
 	write(t, home+"/broken", []byte("[default]\nswordfish\n"))
 
 	const keys = "AWS_ACCESS_KEY_ID=id AWS_SECRET_ACCESS_KEY=s AWS_REGION=eu "
@@ -68,6 +71,7 @@ func TestS3Settings(t *testing.T) {
 		{"AWS_PROFILE=ops", false, `Credential=ops/\d+/there/`},
 		{"AWS_PROFILE=default AWS_DEFAULT_REGION=eu", false, `Credential=ambient/\d+/eu/`},
 		{"AWS_REGION=eu AWS_SHARED_CREDENTIALS_FILE=" + home + "/.aws/credentials", false, "Credential=ambient/"},
+		{"AWS_REGION=eu AWS_SHARED_CREDENTIALS_FILE=" + home + "/utf16", false, "Credential=wide/"},
 		{"AWS_SHARED_CREDENTIALS_FILE=" + home + "/broken", false, "broken: one of its lines has no =$"},
 		{keys + "AWS_CA_BUNDLE=" + home + "/broken", false, "holds no certificate"},
 		{keys + "AWS_CA_BUNDLE=", false, "unknown authority"},
