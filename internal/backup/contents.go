@@ -10,19 +10,29 @@ import (
 	"google.golang.org/protobuf/proto"
 )
 
+// mappedAtOnce is how much is read before the database is opened anew, since the pages stay in memory while it is open.
+const mappedAtOnce = 16 << 20
+
 // eachRecord reads the whole history, the oldest write first.
-func (b Backup) eachRecord(visit func(kv *mvccpb.KeyValue, isDeletion bool)) error {
-	return viewDatabase(b.Plain, func(tx *bbolt.Tx) error {
-		return tx.Bucket([]byte("key")).ForEach(func(revision, record []byte) error {
-			var kv mvccpb.KeyValue
-			if err := proto.Unmarshal(record, &kv); err != nil {
-				return err
+func (b Backup) eachRecord(visit func(kv *mvccpb.KeyValue, isDeletion bool)) (err error) {
+	for next := []byte{}; next != nil && err == nil; {
+		err = viewDatabase(b.Plain, func(tx *bbolt.Tx) error {
+			cursor := tx.Bucket([]byte("key")).Cursor()
+			revision, record := cursor.Seek(next)
+			for read := 0; revision != nil && read < mappedAtOnce; revision, record = cursor.Next() {
+				var kv mvccpb.KeyValue
+				if err := proto.Unmarshal(record, &kv); err != nil {
+					return err
+				}
+				// A revision takes 17 bytes, and etcd marks a deletion with one more.
+				visit(&kv, len(revision) > 17)
+				read += len(record)
 			}
-			// A revision takes 17 bytes, and etcd marks a deletion with one more.
-			visit(&kv, len(revision) > 17)
+			next = bytes.Clone(revision)
 			return nil
 		})
-	})
+	}
+	return err
 }
 
 // EncryptedPrefix starts each value that an API server has encrypted.
