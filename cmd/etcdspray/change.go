@@ -122,6 +122,9 @@ func (r *changeRun) review(ctx context.Context, p workflow.Proposal) error {
 		if r.begun {
 			outcome = "the rest was not done; `etcdspray apply` finishes it"
 		}
+		if cause := context.Cause(ctx); cause != nil {
+			return errors.Join(cause, errors.New(outcome))
+		}
 		return withCode(codeNeedsConsent, errors.New(outcome))
 	}
 	r.begun = true
