@@ -96,3 +96,8 @@ func InstalledVersion(h *host.Host, program string) spec.Version {
 	v, _ := spec.ParseVersion(match[1])
 	return v
 }
+
+// HasTools reports whether a host has the wanted version's etcdctl, and its etcdutl if it has one.
+func HasTools(h *host.Host, want *spec.Host) bool {
+	return InstalledVersion(h, "etcdctl") == want.Version && (want.Version.Minor <= 4 || h.Exists(want.SnapshotTool()))
+}

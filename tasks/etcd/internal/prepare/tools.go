@@ -19,7 +19,7 @@ func (p *Planner) Tools(h *host.Host, want *spec.Host, needed bool) ([]tasks.Tas
 		return nil, nil
 	}
 	var all []tasks.Task
-	if instance.InstalledVersion(h, "etcdctl") != want.Version || !h.Exists(want.SnapshotTool()) && want.Version.Minor > 4 {
+	if !instance.HasTools(h, want) {
 		switch err := p.Store.Check(want.Archive); {
 		case err == nil:
 			all = append(all, p.installTools(h, want))

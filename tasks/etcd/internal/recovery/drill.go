@@ -87,7 +87,7 @@ func (r *drillRun) prepare(ctx context.Context) (err error) {
 	if want.Type != spec.TypeHost || instance.InstalledVersion(r.host, "etcd") != want.Version {
 		missing = append(missing, "etcd")
 	}
-	if instance.InstalledVersion(r.host, "etcdctl") != want.Version || want.Version.Minor > 4 && !r.host.Exists(want.SnapshotTool()) {
+	if !instance.HasTools(r.host, want) {
 		missing = spec.Unique(missing, []string{"etcdctl", path.Base(want.SnapshotTool())})
 	}
 	if missing == nil {
