@@ -102,6 +102,11 @@ func (p Pod) Start(ctx context.Context) error {
 	return p.Host.Run(script.StartPod(p.Manifest(), p.StoppedManifest()))(ctx)
 }
 
+// StartIfStopped leaves the host alone unless Stop has run.
+func (p Pod) StartIfStopped(ctx context.Context) error {
+	return p.Host.Run(script.StartStoppedPod(p.Manifest(), p.StoppedManifest()))(ctx)
+}
+
 // WatchCrashes returns a check that fails once the container has had to start twice from now on.
 func (p Pod) WatchCrashes(ctx context.Context) (tasks.Action, error) {
 	logFiles := script.PodLogFiles(p.Name, p.Program)

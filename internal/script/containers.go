@@ -52,6 +52,11 @@ func KillPod(pid string) Script { return file("pod-kill.sh", pid) }
 // StartPod runs the manifest that was written since StopPod, or else the old one.
 func StartPod(manifest, stopped string) Script { return file("pod-start.sh", manifest, stopped) }
 
+// StartStoppedPod is StartPod if StopPod has run, and else does nothing.
+func StartStoppedPod(manifest, stopped string) Script {
+	return file("pod-start.sh", manifest, stopped, "if-stopped")
+}
+
 // PodLogFiles prints the names of a container's log files. It gets a new one with each start.
 func PodLogFiles(pod, container string) Script { return file("pod-log.sh", "files", pod, container) }
 

@@ -68,7 +68,7 @@ func (r *restart) switchTo(manifest, running []byte) tasks.Action {
 	if bytes.Equal(manifest, running) {
 		return tasks.Sequence(r.pod.Stop, r.watch, r.pod.Start)
 	}
-	return tasks.Sequence(r.watch, r.write(manifest), r.pod.Start)
+	return tasks.Sequence(r.watch, r.write(manifest), r.pod.StartIfStopped)
 }
 
 // await waits until a new process passes a check. The old one goes on answering for a while.
