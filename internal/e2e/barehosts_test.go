@@ -138,7 +138,8 @@ func rebuildOnNewMachine(c *cluster) {
 	c.hasSecret(fresh)
 	c.hasObject(fresh, "precious")
 	c.equal("keys", c.on(fresh, keys), before)
-	c.isIdempotent()
+	c.isIdempotent("-e skydns_server=10.233.0.99")
+	c.restartsNothing(func() { c.ok("apply") })
 
 	c.on(fresh, "mv /etc/kubernetes/ssl/secrets_encryption.yaml /root/; touch /var/lib/etcdspray/kubeadm.unfinished")
 	c.changesNothing(func() { c.exits(1, "apply", "their key is not at hand") })
