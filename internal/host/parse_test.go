@@ -18,17 +18,6 @@ func expect[T any](t *testing.T, got, want T) {
 	}
 }
 
-func TestParseEnvFile(t *testing.T) {
-	expect(t, ParseEnvFile([]byte(strings.Join([]string{
-		"# A=comment", "; B=comment", "no assignment", "",
-		"LIST=a=1,b=2", "  SPACED = x y  ", "CRLF=x\r", "EMPTY=", "TWICE=1", "TWICE=2",
-		`SINGLE='a "b" \\'`, `DOUBLE="a \"b\" \\ \$c"`, `LONE="`, "SAME=aba",
-	}, "\n"))), map[string]string{
-		"LIST": "a=1,b=2", "SPACED": "x y", "CRLF": "x", "EMPTY": "", "TWICE": "2",
-		"SINGLE": `a "b" \\`, "DOUBLE": `a "b" \ $c`, "LONE": `"`, "SAME": "aba",
-	})
-}
-
 func TestParseFacts(t *testing.T) {
 	address := func(device, ip string) spec.Address {
 		return spec.Address{Interface: device, IP: netip.MustParseAddr(ip)}

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"unicode/utf8"
 )
 
 const userConfig = "\ufeff# A comment\r\n" + `Include conf.d/*
@@ -155,6 +156,30 @@ func TestCheckArgs(t *testing.T) {
 			t.Error(err)
 		}
 	}
+}
+
+// FuzzConfig leaves out the files that would run a command or read another file.
+func FuzzConfig(f *testing.F) {
+	f.Add(strings.NewReplacer("Include", "#", "exec", "host").Replace(userConfig), "web2")
+	f.Add("IdentityFile ~/%r@%h%%${HOME}\nCiphers ^aes*\nConnectTimeout 1m30\nProxyJump ssh://u@[::1]:7,b\nProxyCommand nc %h %p", "n")
+	w := newWorld(f)
+	reachesOut := func(o option) bool {
+		return o.key == "include" || strings.Contains(strings.ToLower(strings.Join(o.words, " ")), "exec")
+	}
+	f.Fuzz(func(t *testing.T, config, name string) {
+		w.TB = t
+		if list, _ := readConfig(w.write(".ssh/config", config)); slices.ContainsFunc(list, reachesOut) {
+			return
+		}
+		e, err := w.dialer().resolve(t.Context(), Target{Name: name}, 0)
+		if err != nil {
+			return
+		}
+		w.write(".ssh/config", "# a comment\n\n"+strings.TrimPrefix(config, "\ufeff")+"\nHost !*\nUser nobody\n")
+		if again, err := w.dialer().resolve(t.Context(), Target{Name: name}, 0); utf8.ValidString(config) && (err != nil || describe(again) != describe(e)) {
+			t.Errorf("lines for no host turn %s into %v, %v", describe(e), again, err)
+		}
+	})
 }
 
 func FuzzArgs(f *testing.F) {

@@ -2,7 +2,6 @@ package node
 
 import (
 	"bytes"
-	"regexp"
 	"strings"
 
 	"github.com/etcdspray/etcdspray/internal/host"
@@ -39,20 +38,19 @@ func unitFields(c spec.Containerd) []managed.Field {
 
 // unitSettings reads what systemd shows of the unit, with its variables beside its limits.
 func unitSettings(shown string) map[string]string {
-	settings := host.ParseEnvFile([]byte(shown))
-	_, environment, _ := strings.Cut(shown, "Environment=")
-	environment, _, _ = strings.Cut(environment, "\n")
-	for _, word := range unitWord.FindAllString(environment, -1) {
-		name, value, _ := strings.Cut(strings.Trim(word, `"`), "=")
-		settings[name] = escaped.ReplaceAllString(value, "$1")
+	settings := map[string]string{}
+	for line := range strings.Lines(shown) {
+		words := []string{strings.TrimSpace(line)}
+		if environment, ok := strings.CutPrefix(line, "Environment="); ok {
+			words = host.UnitWords(environment)
+		}
+		for _, word := range words {
+			name, value, _ := strings.Cut(word, "=")
+			settings[name] = value
+		}
 	}
 	return settings
 }
-
-var (
-	unitWord = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|\S+`)
-	escaped  = regexp.MustCompile(`\\(.)`)
-)
 
 // compareUnit works out our drop-in. That goes on holding each setting which it has once changed.
 func (p *planner) compareUnit(u *update, fields []managed.Field) {

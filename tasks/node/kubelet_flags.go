@@ -1,7 +1,6 @@
 package node
 
 import (
-	"bytes"
 	"regexp"
 	"slices"
 	"strings"
@@ -47,9 +46,8 @@ func (f flagsFile) assignment() *regexp.Regexp {
 }
 
 func (f flagsFile) flags() []spec.Flag {
-	line := bytes.ReplaceAll(f.assignment().Find(f.content), []byte("\\\n"), nil)
 	var flags []spec.Flag
-	words := strings.Fields(host.ParseEnvFile(bytes.ReplaceAll(line, []byte("\n"), []byte(" ")))[f.variable])
+	words := strings.Fields(host.ParseEnvFile(f.assignment().Find(f.content))[f.variable])
 	for i, word := range words {
 		if flag, isFlag := strings.CutPrefix(word, "-"); isFlag {
 			name, value, hasValue := strings.Cut(strings.TrimPrefix(flag, "-"), "=")

@@ -31,6 +31,19 @@ func (c container) Files(m *spec.Member, start spec.Start) []host.File {
 	return append(c.unit.Files(m, start), c.wrapper(templates.DockerWrapper(m)))
 }
 
+var (
+	shellWord  = regexp.MustCompile(`(?:"[^"]*"|'[^']*'|\\.|[^\s"'])+`)
+	quotedPart = regexp.MustCompile(`"([^"]*)"|'([^']*)'|\\(.)`)
+)
+
+func shellWords(script string) []string {
+	words := shellWord.FindAllString(strings.ReplaceAll(script, "\\\n", " "), -1)
+	for i, word := range words {
+		words[i] = quotedPart.ReplaceAllString(word, "$1$2$3")
+	}
+	return words
+}
+
 func (c container) read(files map[string][]byte) *Definition {
 	d := c.unit.read(files, spec.TypeDocker, parseDockerEnvFile)
 	if d == nil {
@@ -38,7 +51,7 @@ func (c container) read(files map[string][]byte) *Definition {
 	}
 	wrapper := c.wrapper(files[c.wrapperPath()])
 	d.Files = append(d.Files, wrapper)
-	words := unitWords(comment.ReplaceAllString(string(wrapper.Content), ""))
+	words := shellWords(comment.ReplaceAllString(string(wrapper.Content), ""))
 	for i, word := range words {
 		option, value, _ := strings.Cut(word, "=")
 		switch {

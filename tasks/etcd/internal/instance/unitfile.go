@@ -49,17 +49,6 @@ func directives(content []byte) []*systemd.UnitOption {
 	return all
 }
 
-var unitWord = regexp.MustCompile(`(?:"[^"]*"|'[^']*'|[^\s"'])+`)
-var quotedPart = regexp.MustCompile(`"([^"]*)"|'([^']*)'`)
-
-func unitWords(value string) []string {
-	words := unitWord.FindAllString(strings.ReplaceAll(value, "\\\n", " "), -1)
-	for i, word := range words {
-		words[i] = quotedPart.ReplaceAllString(word, "$1$2")
-	}
-	return words
-}
-
 // configuration is what a unit and its drop-ins come to.
 type configuration struct {
 	user             string
@@ -97,7 +86,7 @@ func (c *configuration) add(file string, content []byte) {
 		case d.Name == "Environment" && d.Value == "":
 			clear(c.environment)
 		case d.Name == "Environment":
-			for _, word := range unitWords(d.Value) {
+			for _, word := range host.UnitWords(strings.ReplaceAll(d.Value, "%%", "%")) {
 				name, value, _ := strings.Cut(word, "=")
 				c.environment[name] = value
 			}
@@ -132,7 +121,7 @@ func (u unit) applyUnit(d *Definition, files map[string][]byte) {
 			override(file, settings)
 		}
 	}
-	flags := etcdflag.FromArgs(unitWords(os.Expand(c.command, func(name string) string { return vars[name] })))
+	flags := etcdflag.FromArgs(host.UnitWords(os.Expand(c.command, func(name string) string { return vars[name] })))
 	override(c.commandFile, flags)
 	if c.commandFile == u.Service.UnitFile() {
 		maps.Copy(d.written, flags)
@@ -181,7 +170,7 @@ func (u unit) extraDirectives(have, other []byte) []*systemd.UnitOption {
 		case "EnvironmentFile":
 			return strings.TrimPrefix(d.Value, "-") == u.Service.EnvFile()
 		case "ExecStart":
-			return slices.Contains(unitWords(d.Value), u.Host.Paths.Program("etcd")) || d.Value == u.Host.Paths.Program(u.Service.Name)
+			return slices.Contains(host.UnitWords(d.Value), u.Host.Paths.Program("etcd")) || d.Value == u.Host.Paths.Program(u.Service.Name)
 		}
 		return containerCommand.MatchString(d.Value) || slices.ContainsFunc(known, d.Match)
 	})
