@@ -107,15 +107,35 @@ func (p Pod) StartIfStopped(ctx context.Context) error {
 	return p.Host.Run(script.StartStoppedPod(p.Manifest(), p.StoppedManifest()))(ctx)
 }
 
+// ErrCrashes is for a container that has had to start more often than a sound one does.
+var ErrCrashes = errors.New("the container keeps exiting")
+
+// CountStarts returns what tells how often the container has started from now on. It goes by the log files, of which the
+// kubelet keeps only the last, and whose numbers go on from those of an earlier pod with the same manifest.
+func (p Pod) CountStarts(ctx context.Context) (func(context.Context) (int, error), error) {
+	seen := map[string]bool{}
+	look := func(ctx context.Context) error {
+		files, err := p.Host.Ask(ctx, script.PodLogFiles(p.Name, p.Program))
+		for file := range strings.FieldsSeq(files) {
+			seen[file] = true
+		}
+		return err
+	}
+	err := look(ctx)
+	before := len(seen)
+	return func(ctx context.Context) (int, error) {
+		err := look(ctx)
+		return len(seen) - before, err
+	}, err
+}
+
 // WatchCrashes returns a check that fails once the container has had to start twice from now on.
 func (p Pod) WatchCrashes(ctx context.Context) (tasks.Action, error) {
-	logFiles := script.PodLogFiles(p.Name, p.Program)
-	before, err := p.Host.Ask(ctx, logFiles)
+	starts, err := p.CountStarts(ctx)
 	return func(ctx context.Context) error {
-		now, err := p.Host.Ask(ctx, logFiles)
-		fresh := slices.DeleteFunc(strings.Fields(now), func(file string) bool { return strings.Contains(before, file) })
-		if len(fresh) > 1 {
-			return errors.New("the container keeps exiting")
+		n, err := starts(ctx)
+		if n > 1 {
+			return ErrCrashes
 		}
 		return err
 	}, err

@@ -4,9 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/etcdspray/etcdspray/internal/host"
@@ -36,7 +34,7 @@ func (p *planner) runTask(n *node) tasks.Task {
 	}
 
 	task := n.Task(runID, "run "+pod.Name+" for the API servers",
-		watch.begin, n.Write(files[0]), stop, n.Remove(others...), n.Write(files[1]))
+		n.Write(files[0]), stop, watch.begin, n.Remove(others...), n.Write(files[1]))
 	task.Diff, task.Disruptive = n.Diff(files...), true
 	task.Verify = func(ctx context.Context) error {
 		err := tasks.Until(ctx, startTimeout, tasks.Sequence(watch.hasStarted, p.answers(n, balancer.Endpoint())))
@@ -49,32 +47,26 @@ func (p *planner) runTask(n *node) tasks.Task {
 	return task
 }
 
-// podWatch counts a pod's starts by its log files. Until there is a new one, it is the old container that answers.
+// podWatch counts a pod's starts. Until there is a new one, it is the old container that answers.
 type podWatch struct {
-	pod     host.Pod
-	oldLogs string
-}
-
-func (w *podWatch) logs(ctx context.Context) (string, error) {
-	return w.pod.Host.Ask(ctx, script.PodLogFiles(w.pod.Name, w.pod.Program))
+	pod    host.Pod
+	starts func(context.Context) (int, error)
 }
 
 func (w *podWatch) begin(ctx context.Context) (err error) {
-	w.oldLogs, err = w.logs(ctx)
+	w.starts, err = w.pod.CountStarts(ctx)
 	return err
 }
 
 func (w *podWatch) hasStarted(ctx context.Context) error {
-	logs, err := w.logs(ctx)
-	starts := slices.DeleteFunc(strings.Fields(logs), func(file string) bool { return strings.Contains(w.oldLogs, file) })
-	switch {
+	switch starts, err := w.starts(ctx); {
 	case err != nil:
 		return err
-	case len(starts) == 0:
+	case starts == 0:
 		return errors.New("the kubelet has not started " + w.pod.Name)
-	// The first start may find the port still taken by the old one. The kubelet names the third start's log 2.log.
-	case slices.ContainsFunc(starts, func(file string) bool { return path.Base(file) == "2.log" }):
-		return tasks.Hopeless(errors.New("the container keeps exiting"))
+	// The first start may find the port still taken by the old one.
+	case starts > 2:
+		return tasks.Hopeless(host.ErrCrashes)
 	}
 	return nil
 }
