@@ -56,7 +56,7 @@ func (h *Host) Run(scripts ...script.Script) tasks.Action {
 
 // Feed is Run for a script that reads standard input.
 func (h *Host) Feed(ctx context.Context, s script.Script, stdin io.Reader) error {
-	guarded := script.Join(script.Guard(), script.Environment(h.Paths.Bin), s)
+	guarded := script.Join(script.Guard(), script.Functions(), script.Environment(h.Paths.Bin), s)
 	_, err := h.Conn.Run(ctx, remote.Command{Script: guarded.String(), Stdin: stdin})
 	return err
 }

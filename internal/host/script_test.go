@@ -111,7 +111,8 @@ func TestProcessQueryFindsAProcess(t *testing.T) {
 
 func TestMoveAsideAndTouch(t *testing.T) {
 	h, in := localHost(t, map[string]string{awkward + "/data": "kept", "other": "stays"})
-	_, err := h.Ask(t.Context(), script.Join(script.MoveAside("12:00", in(awkward), in("missing")), script.Touch(in("new/"+awkward))))
+	_, err := h.Ask(t.Context(), script.Join(script.Functions(),
+		script.MoveAside("12:00", in(awkward), in("missing")), script.Touch(in("new/"+awkward))))
 	check(t, err)
 	found, err := h.Query(t.Context(),
 		Query{Dirs: []string{in(awkward), in(awkward + ".aside-12:00"), in("new")}, Files: []string{in("other")}})

@@ -3,6 +3,9 @@ package script
 // Environment drops the login's variables for what follows, and puts bin, which may be empty, first on the PATH.
 func Environment(bin string) Script { return source("environment.sh", bin) }
 
+// Functions defines what the scripts that change a host have in common.
+func Functions() Script { return source("sync-names.sh") }
+
 // Guard makes what follows stop at its first failure, and keeps the next run waiting until it has ended.
 func Guard() Script { return source("guard.sh") }
 
@@ -64,8 +67,11 @@ func Remove(paths ...string) Script {
 	if len(paths) == 0 {
 		return Script{}
 	}
-	return Command("rm", prepend(paths, "-f")...)
+	return Join(Command("rm", prepend(paths, "-f")...), SyncNames(paths...))
 }
+
+// SyncNames makes it outlast a loss of power that some paths were made, renamed or deleted.
+func SyncNames(paths ...string) Script { return Command("sync_names", paths...) }
 
 // MoveAside renames paths, so that nothing is ever deleted.
 func MoveAside(stamp string, paths ...string) Script {

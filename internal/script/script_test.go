@@ -19,7 +19,7 @@ const awkward = `it's a "$(name)" * %s`
 
 func run(t *testing.T, s Script, stdin string) (string, error) {
 	t.Helper()
-	cmd := exec.CommandContext(t.Context(), "sh", "-ec", s.String())
+	cmd := exec.CommandContext(t.Context(), "sh", "-ec", Join(Functions(), s).String())
 	cmd.Stdin = strings.NewReader(stdin)
 	out, err := cmd.CombinedOutput()
 	return string(out), err

@@ -6,8 +6,16 @@ func Systemctl(args ...string) Script { return Command("systemctl", args...) }
 // DaemonReload has systemd read its unit files again.
 func DaemonReload() Script { return Systemctl("daemon-reload") }
 
+// Enable is systemctl's, and outlasts a loss of power.
+func Enable(args ...string) Script { return file("unit-links.sh", prepend(args, "enable")...) }
+
+// Disable is systemctl's, and outlasts a loss of power.
+func Disable(args ...string) Script { return file("unit-links.sh", prepend(args, "disable")...) }
+
 // StartUnit enables and starts a unit, and does not wait for it.
-func StartUnit(unit string) Script { return file("unit-start.sh", unit) }
+func StartUnit(unit string) Script {
+	return Join(Enable("--no-reload", unit), file("unit-start.sh", unit))
+}
 
 // StopUnit stops a unit, if its file is there.
 func StopUnit(unit, unitFile string) Script { return file("unit-stop.sh", unit, unitFile) }
@@ -24,7 +32,7 @@ func UnitLog(unit string) Script {
 
 // EnableTimer starts a timer anew. It is enabled last, so that a later run can judge by that.
 func EnableTimer(timer string) Script {
-	return Join(DaemonReload(), Systemctl("restart", timer), Systemctl("enable", "-q", timer))
+	return Join(DaemonReload(), Systemctl("restart", timer), Enable(timer))
 }
 
 // RemoveTimer stops a timer, and deletes its files.

@@ -40,7 +40,7 @@ func (s *server) withConfig(n *spec.Node, clusterConfig *yaml.Node, dir string, 
 
 func (s *server) renew(n *spec.Node, kubeadm string, clusterConfig *yaml.Node) tasks.Action {
 	renew := script.RenewCertificates(kubeadm, scratchDir+"/config.yaml", s.host.Paths.AdminConfig(), renewable(s.manifest.version())...)
-	return s.withConfig(n, clusterConfig, scratchDir, s.host.Run(renew))
+	return s.withConfig(n, clusterConfig, scratchDir, s.host.Run(renew, script.Sync(s.host.Paths.KubeConfig, s.host.Paths.KubeCerts)))
 }
 
 // PlanRenewal has kubeadm renew each control plane's certificates and kubeconfigs, and restarts its pods.
@@ -128,7 +128,8 @@ func (s *server) kubeletCertificateTask(h *host.Host, n *spec.Node, clusterConfi
 	}
 	task := h.Task("kubelet.certificate", "renew the kubelet's certificate, and restart it",
 		h.Run(script.Touch(kubeletRestartMarker)), s.withConfig(n, clusterConfig, dir, issue),
-		h.Run(script.Command("ln", "-sf", file, host.KubeletClientCertificate), script.Systemctl("restart", "kubelet")))
+		h.Run(script.Command("ln", "-sf", file, host.KubeletClientCertificate), script.SyncNames(host.KubeletClientCertificate),
+			script.Systemctl("restart", "kubelet")))
 	task.Disruptive = true
 	return task
 }

@@ -26,7 +26,7 @@ func containerdTask(h *host.Host, want *spec.Host) tasks.Task {
 	if !h.Exists(crictlConfig) {
 		files = append(files, host.File{Path: crictlConfig, Mode: 0o644, Content: templates.Crictl(want)})
 	}
-	start := h.Run(script.DaemonReload(), script.Systemctl("enable", "-q", "--now", "containerd"))
+	start := h.Run(script.DaemonReload(), script.Enable("--now", "containerd"))
 	return h.WriteTask("node.containerd", "start containerd", h.Changed(files...), start)
 }
 

@@ -20,7 +20,7 @@ func kubeletTask(h *host.Host, want *spec.Host, needs Needs) tasks.Task {
 	enable := script.Join(
 		script.Command("mkdir", "-p", h.Paths.KubeManifests),
 		script.DaemonReload(),
-		script.Systemctl("enable", "-q", "kubelet"))
+		script.Enable("kubelet"))
 	if !needs.StaticPods || h.HasJoined() {
 		return h.WriteTask("node.enable-kubelet", "enable the kubelet", files, h.Run(enable))
 	}
@@ -32,6 +32,6 @@ func kubeletTask(h *host.Host, want *spec.Host, needs Needs) tasks.Task {
 // StopStandalone ends a kubelet that ran for etcd alone.
 func StopStandalone(h *host.Host) tasks.Task {
 	return h.Task("node.stop-kubelet", "stop the kubelet",
-		h.Run(script.Systemctl("disable", "-q", "--now", "kubelet")),
+		h.Run(script.Disable("--now", "kubelet")),
 		h.Remove(host.StandaloneKubeletConfig, host.KubeletFlags))
 }

@@ -67,7 +67,7 @@ func (s *system) add(id, name string, scripts ...script.Script) {
 func (s *system) planFapolicyd() {
 	isAsked := s.getsKubelet || s.GetsMember || s.IsSet(s.Name, "disable_fapolicyd")
 	if isAsked && s.want.System.StopsFapolicyd && s.Outputs["fapolicyd"] != "" {
-		s.add("node.stop-fapolicyd", "stop and disable fapolicyd", script.Systemctl("disable", "-q", "--now", "fapolicyd"))
+		s.add("node.stop-fapolicyd", "stop and disable fapolicyd", script.Disable("--now", "fapolicyd"))
 	}
 }
 

@@ -5,5 +5,6 @@ name=$1 drop_ins=$2
 shift 2
 systemctl stop "$name.path" "$name.service" 2>/dev/null || :
 rm -f "$@"
+sync_names "$@"
 rmdir "$drop_ins" 2>/dev/null || :
 systemctl daemon-reload

@@ -8,3 +8,4 @@ if [ "$1" -ef "$2" ]; then
 elif [ -e "$1" ]; then
   mv "$1" "$2"
 fi
+sync_names "$2"

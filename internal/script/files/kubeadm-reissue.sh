@@ -6,3 +6,4 @@ timeout 120 kubeadm init phase certs apiserver --config "$1/config.yaml" >/dev/n
 for file in apiserver.key apiserver.crt; do cp -p "$1/$file" "$2/.$file.new"; done
 sync "$2/.apiserver.key.new" "$2/.apiserver.crt.new"
 for file in apiserver.key apiserver.crt; do mv "$2/.$file.new" "$2/$file"; done
+sync_names "$2/apiserver.crt"

@@ -8,4 +8,4 @@ if [ ! -L /root/.kube/config ] && [ "$(cksum <"$admin")" = "$(cksum 2>/dev/null 
 for name; do
   timeout 120 "$kubeadm" certs renew "$name" --config "$config" >/dev/null
 done
-if [ -n "$is_copy" ]; then cp "$admin" /root/.kube/config; fi
+if [ -n "$is_copy" ]; then cp "$admin" /root/.kube/config && sync /root/.kube/config; fi

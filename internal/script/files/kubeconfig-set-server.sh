@@ -8,5 +8,6 @@ for file; do
   copy=/root/.kube/config
   if [ -L "$copy" ] || [ "$(cksum <"$file")" != "$(cksum 2>/dev/null <"$copy")" ]; then copy=; fi
   sed -i "s|^\( *server: \).*|\1$url|" ${copy:+"$copy"} "$file"
-  sync "$file"
+  sync "$file" ${copy:+"$copy"}
+  sync_names "$file"
 done

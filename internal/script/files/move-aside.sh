@@ -6,3 +6,4 @@ shift
 for path; do
   if [ -e "$path" ] || [ -L "$path" ]; then mv -T "$path" "$path.aside-$stamp"; fi
 done
+sync_names "$@"

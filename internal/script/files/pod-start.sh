@@ -4,4 +4,5 @@
 # Arguments: MANIFEST STOPPED [if-stopped]
 [ $# = 2 ] || [ -e "$2" ] || exit 0
 if [ -e "$1" ]; then rm -f "$2"; else mv "$2" "$1"; fi
+sync_names "$1"
 systemctl is-active -q kubelet || systemctl start kubelet

@@ -6,3 +6,4 @@ shift
 for manifest; do
   if [ -e "$manifest" ]; then mv "$manifest" "$stopped"; fi
 done
+sync_names "$stopped"

@@ -18,5 +18,6 @@ for dir; do
     ln "$program" "$place.new" 2>/dev/null || { cp -p "$program" "$place.new" && sync "$place.new"; }
     # mv refuses two links to one file.
     if [ "$(stat -c %d:%i "$place.new")" = "$(stat -c %d:%i "$place" 2>/dev/null)" ]; then rm "$place.new"; else mv "$place.new" "$place"; fi
+    sync_names "$keep/$name" "$place"
   done
 done

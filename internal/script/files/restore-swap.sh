@@ -4,3 +4,4 @@
 work=$(beside "$1")restore
 mv "$work/data/member" "$1/"
 rm -r "$work"
+sync_names "$1/member"

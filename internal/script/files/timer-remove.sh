@@ -4,4 +4,5 @@
 systemctl disable -q --now "$1" || :
 shift
 rm -f "$@"
+sync_names "$@"
 systemctl daemon-reload

@@ -4,5 +4,6 @@
 unit=$1
 shift
 rm -f "$@"
+sync_names "$@"
 systemctl daemon-reload
 systemctl reset-failed "$unit" 2>/dev/null || :

@@ -69,7 +69,7 @@ func (s staticPod) dataCheck(m *spec.Member, _ *Definition) dataCheck {
 	activate := script.Join(
 		script.DaemonReload(),
 		script.Systemctl("restart", path.Base(watch.Path)),
-		script.Systemctl("enable", "-q", path.Base(service.Path)))
+		script.Enable(path.Base(service.Path)))
 	return dataCheck{files: []host.File{program, service, watch}, activate: activate, link: dataCheckLink(s.Service)}
 }
 

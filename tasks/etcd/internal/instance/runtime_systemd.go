@@ -100,7 +100,7 @@ func (u unit) Refresh(current, wanted *Definition) Refresh {
 	}
 	disabled := current == u.Defined && !u.Host.Exists(enabledLink(u.Service))
 	if disabled || slices.ContainsFunc(r.Files, func(f host.File) bool { return f.Path != u.Service.EnvFile() }) {
-		r.Script = script.Join(script.Systemctl("enable", "-q", u.Service.Name), script.DaemonReload())
+		r.Script = script.Join(script.Enable(u.Service.Name), script.DaemonReload())
 	}
 	return r
 }
