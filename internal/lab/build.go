@@ -117,7 +117,7 @@ func (p *parts) buildDebianLayers(ctx context.Context, s *store.Store, flavours 
 	}
 	p.layers[Bare] = []string{base}
 	for _, flavour := range flavours {
-		if p.layers[flavour] != nil {
+		if flavour &^= Ext4; p.layers[flavour] != nil {
 			continue
 		}
 		if flavour.has(VM) {

@@ -49,19 +49,19 @@ func (h *Host) binds() []string {
 }
 
 func (h *Host) createDisk(ctx context.Context) error {
-	dir := h.machine.Dir
-	for _, name := range append(h.volumes(), "upper", "work", "root") {
-		path := filepath.Join(dir, name)
-		if err := os.MkdirAll(path, 0o700); err != nil {
-			return err
-		}
-		if err := os.Chmod(path, 0o755); err != nil {
+	if err := makeFolders(h.machine.Dir, append(h.volumes(), "disk", "root")...); err != nil {
+		return err
+	}
+	if h.Flavour.has(Ext4) {
+		if err := h.machine.createExt4(ctx); err != nil {
 			return err
 		}
 	}
-	options := fmt.Sprintf("lowerdir=%s,upperdir=%s/upper,workdir=%[2]s/work", strings.Join(h.layers, ":"), dir)
-	if err := unix.Mount("overlay", h.Root, "overlay", 0, options); err != nil {
-		return fmt.Errorf("mount an overlay on %s: %w (LAB_STATE_DIR must not itself be on an overlay)", h.Root, err)
+	if err := makeFolders(h.machine.disk(), "upper", "work"); err != nil {
+		return err
+	}
+	if err := h.mountRoot(); err != nil {
+		return err
 	}
 	err := h.writeIdentity()
 	if err == nil && h.podNetwork {
@@ -72,8 +72,31 @@ func (h *Host) createDisk(ctx context.Context) error {
 		return err
 	case h.Flavour.has(VM):
 		return h.packImage(ctx)
+	case h.Flavour.has(Ext4):
+		return errors.Join(prepareContainer(h.Root), syncFileSystem(h.Root))
 	}
 	return prepareContainer(h.Root)
+}
+
+func makeFolders(parent string, names ...string) error {
+	for _, name := range names {
+		path := filepath.Join(parent, name)
+		if err := os.MkdirAll(path, 0o700); err != nil {
+			return err
+		}
+		if err := os.Chmod(path, 0o755); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (h *Host) mountRoot() error {
+	options := fmt.Sprintf("lowerdir=%s,upperdir=%s/upper,workdir=%[2]s/work", strings.Join(h.layers, ":"), h.machine.disk())
+	if err := unix.Mount("overlay", h.Root, "overlay", 0, options); err != nil {
+		return fmt.Errorf("mount an overlay on %s: %w (LAB_STATE_DIR must not itself be on an overlay)", h.Root, err)
+	}
+	return nil
 }
 
 func prepareContainer(root string) error {

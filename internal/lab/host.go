@@ -90,8 +90,11 @@ func (h *Host) running() *run {
 // Kill cuts the host's power. Its disk stays.
 func (h *Host) Kill(ctx context.Context) error {
 	return h.switchPower("kill", func() error {
-		h.run.Store(nil)
-		return h.machine.powerOff(ctx)
+		wasOn := h.run.Swap(nil) != nil
+		if err := h.machine.powerOff(ctx); err != nil || !wasOn || !h.Flavour.has(Ext4) {
+			return err
+		}
+		return h.loseUnsyncedWrites(ctx)
 	})
 }
 

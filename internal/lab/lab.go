@@ -144,7 +144,7 @@ func (l *Lab) plan(name Name, flavours []Flavour, dir string, keys *keys) error 
 		if err != nil {
 			return err
 		}
-		host.layers = l.parts.layers[flavour]
+		host.layers = l.parts.layers[flavour&^Ext4]
 		host.keys, host.controller = keys, l.Controller
 		host.podNetwork = l.parts.hasPodNetwork()
 		l.Hosts = append(l.Hosts, host)

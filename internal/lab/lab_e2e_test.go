@@ -100,6 +100,17 @@ func TestHosts(t *testing.T) {
 	})
 }
 
+func TestExt4LosesUnsyncedWrites(t *testing.T) {
+	h := labtest.Start(t, etcdOnly(lab.Ext4, lab.Ext4)).Hosts[0]
+	for _, round := range []string{"first", "second"} {
+		labtest.Run(t, h, "cd /root; echo "+round+" >synced; sync synced .; echo "+round+" >unsynced")
+		must(t, h.Kill(t.Context()))
+		must(t, h.Boot(t.Context()))
+		equal(t, "what is left", labtest.Run(t, h, "cat /root/*synced"), round)
+	}
+	equal(t, "a file of 5 GiB", labtest.Run(t, h, "fallocate -l 5G /big 2>&1 | grep -c 'No space'"), "1")
+}
+
 func TestNamedLabsRunSideBySide(t *testing.T) {
 	var labs []*lab.Lab
 	for _, name := range []lab.Name{"testa", "testb"} {

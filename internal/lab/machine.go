@@ -153,7 +153,7 @@ func (m machine) remove(ctx context.Context) error {
 	if err := m.powerOff(ctx); err != nil {
 		return err
 	}
-	if err := unmount(m.root()); err != nil {
+	if err := errors.Join(unmount(m.root()), unmount(m.disk())); err != nil {
 		return err
 	}
 	return os.RemoveAll(m.Dir)

@@ -48,6 +48,9 @@ const (
 	Python     Flavour = 4 // what Ansible and Kubespray need
 )
 
+// Ext4 gives a container a disk of its own, of 4 GiB. It can fill, and [Host.Kill] loses what has not been synced to it.
+const Ext4 Flavour = 32
+
 // These are virtual machines with a kernel of their own, and combine with no other flavour.
 const (
 	VM       Flavour = 8       // Debian 13 with systemd, sshd and sudo
@@ -56,12 +59,14 @@ const (
 
 // ParseFlavour reads a name such as "bare" or "docker+kubernetes".
 func ParseFlavour(text string) (Flavour, error) {
-	known := map[string]Flavour{"bare": Bare, "docker": Docker, "kubernetes": Kubernetes, "python": Python, "vm": VM, "hardened": Hardened}
+	known := map[string]Flavour{
+		"bare": Bare, "docker": Docker, "kubernetes": Kubernetes, "python": Python, "ext4": Ext4, "vm": VM, "hardened": Hardened,
+	}
 	var flavour Flavour
 	for name := range strings.SplitSeq(text, "+") {
 		part, ok := known[name]
 		if !ok {
-			return 0, fmt.Errorf("unknown flavour %q: use bare, docker, kubernetes or python, joined by +; or vm or hardened", name)
+			return 0, fmt.Errorf("unknown flavour %q: use bare, docker, kubernetes, python or ext4, joined by +; or vm or hardened", name)
 		}
 		flavour |= part
 	}

@@ -77,6 +77,7 @@ func (s *Store) InstallTools(ctx context.Context) error {
 		{"ip", "iproute2"},
 		{"nsenter", "util-linux"},
 		{"mount", "mount"},
+		{"mke2fs", "e2fsprogs"},
 		{"ssh", "openssh-client"},
 	})
 }

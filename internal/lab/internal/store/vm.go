@@ -47,7 +47,7 @@ func (s *Store) vm(ctx context.Context, packages ...string) (string, error) {
 	if runtime.GOARCH != "amd64" {
 		return "", errors.New("the lab has virtual machines only on amd64")
 	}
-	if err := s.install(ctx, []tool{{"qemu-system-x86_64", "qemu-system-x86"}, {"mke2fs", "e2fsprogs"}}); err != nil {
+	if err := s.install(ctx, []tool{{"qemu-system-x86_64", "qemu-system-x86"}}); err != nil {
 		return "", err
 	}
 	return s.layer(ctx, s.path("vm-"+suite, append(packages, vmScript)...), func(dir string) error {
