@@ -3,14 +3,15 @@ SHELL := /bin/bash
 export PATH := $(dir $(shell scripts/ensure-go)):$(CURDIR)/.tools/bin:$(PATH)
 
 # The lab needs root.
-AS_ROOT = $(if $(filter 0,$(shell id -u)),,sudo --preserve-env=LAB_KUBERNETES_SOURCE,ETCDSPRAY,KUBESPRAY,KUBESPRAY_RUNS,SEED,TRIALS,FAULT,EVERY_STEP env "PATH=$$PATH")
+AS_ROOT = $(if $(filter 0,$(shell id -u)),,sudo --preserve-env=LAB_KUBERNETES_SOURCE,ETCDSPRAY,KUBESPRAY,KUBESPRAY_RUNS,RUNS,SEED,TRIALS,OPERATIONS,FAULT,EVERY_STEP env "PATH=$$PATH")
 WITH_ANSIBLE = PATH="$$PWD/.tools/ansible/bin:$$PATH"
 E2E = $(AS_ROOT) go test -tags e2e -count 1 -parallel 100 -v
 
 TYPE ?= host
 RUN ?= .
+FUZZTIME ?= 10m
 
-.PHONY: build demo demo-down test compat release-source plans recordings differential e2e e2e-long e2e-vm kubespray chaos mutants bench lint shellcheck cover dist
+.PHONY: build demo demo-down test compat release-source plans recordings differential e2e e2e-long e2e-vm kubespray chaos soak fuzz mutants bench lint shellcheck cover dist
 
 build:
 	go build -o bin/ ./cmd/etcdspray ./cmd/lab
@@ -49,7 +50,7 @@ differential:
 
 # The chaos trials that need Kubernetes are left to `make chaos`.
 e2e:
-	$(E2E) -p 1 -timeout 40m -run '$(RUN)' -skip '^Test(Long|Mutants|Record|Kubespray|VM)|^TestChaos/(scale|migrate|restore)' ./internal/lab/... ./internal/e2e
+	$(E2E) -p 1 -timeout 40m -run '$(RUN)' -skip '^Test(Long|Mutants|Record|Kubespray|VM|Soak|ChaosKubernetes)|^TestChaos/(scale|migrate|restore)' ./internal/lab/... ./internal/e2e
 
 e2e-long:
 	$(E2E) -timeout 180m -run '^TestLong/$(RUN)' ./internal/e2e
@@ -64,15 +65,24 @@ kubespray:
 	$(MAKE) plans
 
 chaos:
-	export TRIALS=$${TRIALS:-16} EVERY_STEP=$${EVERY_STEP-yes}; $(E2E) -timeout 180m -run '^TestChaos/$(RUN)' ./internal/e2e
+	export TRIALS=$${TRIALS:-26} EVERY_STEP=$${EVERY_STEP-yes}; $(E2E) -timeout 240m -run '^TestChaos/$(RUN)' ./internal/e2e
+
+soak:
+	$(E2E) -timeout 120m -run '^TestSoak$$' ./internal/e2e
+
+# Go fuzzes one target at a time.
+fuzz:
+	grep -r --include '*_test.go' -o '^func Fuzz\w*' . | grep -E -e '$(RUN)' | while IFS=' :' read -r file _ target; do \
+		go test -run '^$$' -fuzz "^$$target$$" -fuzztime $(FUZZTIME) "$${file%/*}" </dev/null || exit; \
+	done
 
 mutants:
-	$(E2E) -timeout 20m -run '^TestMutants/$(RUN)' ./internal/e2e
+	$(E2E) -timeout 40m -run '^TestMutants/$(RUN)' ./internal/e2e
 
 bench:
 	scripts/ensure-tool $(if $(KUBESPRAY),ansible-for-kubespray,ansible)
 	$(WITH_ANSIBLE) go test -tags differential -run '^$$' -bench '$(RUN)' ./inventory ./internal/spec/... </dev/null
-	$(E2E) -timeout 90m -run '^$$' -bench '$(RUN)' -benchtime 1x ./internal/e2e
+	$(E2E) -timeout 240m -run '^$$' -bench '$(RUN)' -benchtime 1x ./internal/e2e
 
 lint: shellcheck
 	scripts/ensure-tool golangci-lint

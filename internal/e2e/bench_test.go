@@ -38,12 +38,19 @@ func median(runs int, prepare func(n int), job func()) time.Duration {
 	times := make([]time.Duration, runs)
 	for n := range times {
 		prepare(n)
-		began := time.Now()
-		job()
-		times[n] = time.Since(began)
+		times[n] = timed(job)
 	}
-	slices.Sort(times)
-	return times[runs/2]
+	return middle(times)
+}
+
+func timed(job func()) time.Duration {
+	began := time.Now()
+	job()
+	return time.Since(began)
+}
+
+func middle(times []time.Duration) time.Duration {
+	return slices.Sorted(slices.Values(times))[len(times)/2]
 }
 
 func nothing(int) {}

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"os"
 	"os/exec"
+	"regexp"
+	"slices"
 	"strings"
 	"sync"
 	"time"
@@ -16,53 +18,94 @@ import (
 // fault runs a trial's job while something goes wrong, and repairs what it broke outside the product.
 type fault struct {
 	name   string
-	inject func(t *trial, target *lab.Host) attempt
+	inject func(t *trial) attempt
 }
 
 const killAtStep = "kill-at-step"
 
 func faults() []fault {
-	return []fault{
+	all := []fault{
 		{"cut-off-before", startWithMemberCutOff},
-		{"kill-at-random", killAtRandom},
-		{"cut-ssh", cutSSH},
-		{killAtStep, func(t *trial, _ *lab.Host) attempt { return t.runWithFault(t.anyStep(), kill) }},
-		{"partition", partitionMember},
-		{"kill-member", killMember},
+		{killAtStep, func(t *trial) attempt { return t.runWithFault(t.anyStep(), kill) }},
 		{"two-runs", runTwice},
-		{"full-disk", fillDisk},
 	}
+	for _, m := range mishaps() {
+		all = append(all, fault{m.name, func(t *trial) attempt { return t.runWithMishaps(m) }})
+	}
+	twoAtOnce := fault{"two-at-once", func(t *trial) attempt {
+		all := mishaps()
+		order := t.random.Perm(len(all))
+		return t.runWithMishaps(all[order[0]], all[order[1]])
+	}}
+	// It comes twice in a round, as there are so many pairs.
+	return slices.Insert(append(all, twoAtOnce), len(all)/2, twoAtOnce)
 }
 
-func kill(p *os.Process) { _ = p.Kill() }
-
-func killAtRandom(t *trial, _ *lab.Host) attempt {
-	delay := time.Duration(t.random.IntN(1500)) * time.Millisecond
-	return t.runWithFault(t.anyStep(), func(p *os.Process) { time.AfterFunc(delay, func() { kill(p) }) })
+// noFault lets the job run.
+func noFault() fault {
+	return fault{"none", func(t *trial) attempt {
+		a := t.runWithFault(0, nil)
+		a.injected = false
+		return a
+	}}
 }
 
-func cutSSH(t *trial, target *lab.Host) attempt {
-	return t.runWithFault(t.anyStep(), func(*os.Process) { t.on(target, "kill -9 $(pgrep -u "+lab.User+" -x sshd) || :") })
-}
+// outage outlasts a guard's timeout, so that a run may give up as well as wait it out.
+const outage = 20 * time.Second
 
-func killMember(t *trial, target *lab.Host) attempt {
-	return t.runWithFault(t.anyStep(), func(*os.Process) { t.on(target, "kill -9 $(pgrep -x etcd) || :") })
-}
-
-func fillDisk(t *trial, target *lab.Host) attempt {
-	defer t.on(target, "rm -f /srv/disk/filler")
-	return t.runWithFault(t.anyStep(), func(*os.Process) {
-		t.on(target, "fallocate -l $(df --output=avail /srv/disk | tail -n 1 | tr -d ' ')K /srv/disk/filler || :")
+// runWithMishaps begins them at one step, each on a voter of its own choice. They last for an outage, or until the run ends.
+func (t *trial) runWithMishaps(all ...mishap) attempt {
+	var ends []func()
+	end := sync.OnceFunc(func() {
+		for _, end := range slices.Backward(ends) {
+			end()
+		}
+	})
+	defer end()
+	return t.runWithFault(t.anyStep(), func(run *os.Process) {
+		for _, m := range all {
+			target := t.anyVoter()
+			t.Logf("%s, on %s", m.name, target.Name)
+			if end := m.begin(t, target, run); end != nil {
+				ends = append(ends, end)
+			}
+		}
+		time.AfterFunc(outage, end)
 	})
 }
 
+func (t *trial) anyVoter() *lab.Host { return t.voters()[t.random.IntN(len(t.voters()))] }
+
+var timeStamp = regexp.MustCompile(`\d{4}-?\d\d-?\d\d[-_T:.\d]*`)
+
+// killAtEachNewStep runs one job again and again, and kills each run as it finishes a task that no earlier run has finished.
+// That visits every step of a job that takes minutes, or that a cluster can do only once.
+func killAtEachNewStep(t *trial) attempt {
+	finished := map[string]bool{}
+	for {
+		cmd := t.job()
+		var killedAt string
+		a := t.follow(cmd, func(_ int, task string) {
+			if task = timeStamp.ReplaceAllString(task, ""); killedAt == "" && !finished[task] {
+				finished[task], killedAt = true, task
+				kill(cmd.Process)
+			}
+		})
+		t.Logf("kill after %q: exit %d\n%s", killedAt, a.code, a.stderr)
+		if a.injected = a.code == 0; killedAt == "" {
+			return a
+		}
+		t.counts.add("kills within one job: "+t.operation.name, 1)
+	}
+}
+
 // runTwice accepts that a short job is over before the other run gives up on the lock.
-func runTwice(t *trial, _ *lab.Host) attempt {
+func runTwice(t *trial) attempt {
 	var runs [2]attempt
 	var errs [2]error
 	var both sync.WaitGroup
 	for i, cmd := range []*exec.Cmd{t.job(), t.job()} {
-		both.Go(func() { runs[i], errs[i] = follow(cmd, func(int) {}) })
+		both.Go(func() { runs[i], errs[i] = t.tryFollow(cmd, func(int, string) {}) })
 	}
 	both.Wait()
 	t.check(errors.Join(errs[:]...))
@@ -72,14 +115,17 @@ func runTwice(t *trial, _ *lab.Host) attempt {
 		winner, other = other, winner
 	}
 	t.Logf("one run:\n%s\nthe other:\n%s", winner.stderr, other.stderr)
-	t.noSecretIn(other.result)
+	t.noSecretIn(winner.result, other.result)
+	t.equal("the exit code of the run that went on", winner.code, 0)
+	winner.injected = true
+	if t.operation.takesNoLock {
+		return winner
+	}
 	failedMidway := other.code != 0 && len(other.boundaries) > 0
 	t.equal("both runs changed hosts at the same time", failedMidway || overlap(winner.boundaries, other.boundaries), false)
-	t.equal("the exit code of the run that went on", winner.code, 0)
 	if other.code != 0 {
 		t.contains(other.stderr, "is locked by")
 	}
-	winner.injected = true
 	return winner
 }
 
@@ -87,34 +133,12 @@ func overlap(a, b []time.Time) bool {
 	return len(a) > 0 && len(b) > 0 && a[0].Before(b[len(b)-1]) && b[0].Before(a[len(a)-1])
 }
 
-// outage outlasts a guard's timeout, so that a run may give up as well as wait it out.
-const outage = 20 * time.Second
-
-// cutOff parts a member from its peers, until heal is called.
-func (t *trial) cutOff(h *lab.Host) (heal func()) {
-	t.on(h, `iptables -N PEERS 2>/dev/null && iptables -I INPUT -j PEERS && iptables -I OUTPUT -j PEERS || :
-for side in sport dport; do iptables -A PEERS -p tcp --$side 2380 -j REJECT --reject-with tcp-reset; done`)
-	return sync.OnceFunc(func() {
-		// The fault is over once the member has found its peers again, if it is running at all.
-		_, _ = h.Run(t.Context(), `iptables -F PEERS
-for i in 1 2 3 4 5; do pgrep -x etcd && ! etcdctl.sh endpoint health || break; sleep 1; done`)
-	})
-}
-
-func partitionMember(t *trial, target *lab.Host) attempt {
-	heal := func() {}
-	defer func() { heal() }()
-	return t.runWithFault(t.anyStep(), func(*os.Process) {
-		heal = t.cutOff(target)
-		time.AfterFunc(outage, heal)
-	})
-}
-
 // startWithMemberCutOff leaves two members of three to keep quorum, so neither may be restarted.
-func startWithMemberCutOff(t *trial, target *lab.Host) attempt {
-	heal := t.cutOff(target)
+func startWithMemberCutOff(t *trial) attempt {
+	target := t.anyVoter()
+	heal := sync.OnceFunc(t.cutOff(target))
 	defer heal()
-	if !t.operation.rolling {
+	if !t.operation.rolling || len(t.voters()) != 3 {
 		time.AfterFunc(outage, heal)
 		return t.runWithFault(0, nil)
 	}
@@ -124,19 +148,18 @@ func startWithMemberCutOff(t *trial, target *lab.Host) attempt {
 		return all
 	}
 	t.eventually("the others have a leader", func() bool {
-		health := t.tryEtcdctl(mainPort, t.hosts, "endpoint", "health", "--command-timeout", "2s", "-w", "json")
+		health := t.tryEtcdctl(mainPort, t.voters(), "endpoint", "health", "--command-timeout", "2s", "-w", "json")
 		return strings.Count(health.stdout, `"health":true`) == 2
 	})
 	before := processes()
 	// The member that is cut off would restart first, since that costs nothing, and be waited for.
-	a, err := follow(t.job("--limit", "!"+target.Name), func(int) {
+	a := t.follow(t.job("--limit", "!"+target.Name), func(int, string) {
 		t.equal("the processes that keep quorum", processes(), before)
 	})
-	t.check(err)
 	t.Logf("exit %d\n%s", a.code, a.stderr)
 	t.equal("the processes that keep quorum", processes(), before)
 	heal()
-	t.eventually("the member is back", func() bool { return t.tryEtcdctl(mainPort, t.hosts, "endpoint", "health").code == 0 })
+	t.isHealthy(t.voters()...)
 	a.injected = true
 	return a
 }

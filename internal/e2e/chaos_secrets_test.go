@@ -40,6 +40,8 @@ func holdsSecret(text string) bool {
 	return strings.Contains(text, chaosSecret) || strings.Contains(text, "PRIVATE KEY-----")
 }
 
-func (t *trial) noSecretIn(r result) {
-	t.equal("a secret in the output", holdsSecret(r.stdout+r.stderr), false)
+func (t *trial) noSecretIn(results ...result) {
+	for _, r := range results {
+		t.equal("a secret in the output", holdsSecret(r.stdout+r.stderr), false)
+	}
 }

@@ -15,18 +15,35 @@ import (
 	"github.com/etcdspray/etcdspray/internal/lab"
 )
 
-// outcomeCounts counts how trials ended, by operation and fault.
-type outcomeCounts struct {
-	sync.Mutex
-	counts map[string]int
+// counts is what a test reports as it ends.
+type counts struct {
+	mu  sync.Mutex
+	all map[string]int
 }
 
-func (t *outcomeCounts) add(op operation, f fault, end outcome) {
-	t.Lock()
-	defer t.Unlock()
-	for _, key := range []string{"trials", "operation: " + op.name, "fault: " + f.name, "outcome: " + string(end)} {
-		t.counts[key]++
+func (c *counts) add(what string, n int) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.all[what] += n
+}
+
+func (c *counts) addTrial(op operation, f fault, end outcome) {
+	for _, what := range []string{"trials", "operation: " + op.name, "fault: " + f.name, "outcome: " + string(end)} {
+		c.add(what, 1)
 	}
+}
+
+// startCounting also watches for secrets.
+func startCounting(t *testing.T, seed int) *counts {
+	c := &counts{all: map[string]int{}}
+	t.Cleanup(func() {
+		for _, what := range slices.Sorted(maps.Keys(c.all)) {
+			t.Logf("%-48s %d", what, c.all[what])
+		}
+		t.Logf("SEED=%d repeats this run", seed)
+	})
+	watchForSecrets(t)
+	return c
 }
 
 func setting(name string, fallback int) int {
@@ -34,50 +51,76 @@ func setting(name string, fallback int) int {
 	return cmp.Or(n, fallback)
 }
 
-// TestChaos runs TRIALS trials of each operation, with faults that SEED picks, or with the one that FAULT names.
-// EVERY_STEP adds a kill at each step boundary in turn.
-func TestChaos(t *testing.T) {
-	seed := setting("SEED", 1)
-	results := &outcomeCounts{counts: map[string]int{}}
-	kinds := slices.DeleteFunc(faults(), func(f fault) bool { return f.name != cmp.Or(os.Getenv("FAULT"), f.name) })
-	if len(kinds) == 0 {
+// chosenFaults gives all, or the one that FAULT names.
+func chosenFaults(t *testing.T) []fault {
+	name := os.Getenv("FAULT")
+	if name == "" {
+		return faults()
+	}
+	i := slices.IndexFunc(faults(), func(f fault) bool { return f.name == name })
+	if i < 0 {
 		t.Fatal("FAULT names no fault")
 	}
-	t.Cleanup(func() {
-		for _, key := range slices.Sorted(maps.Keys(results.counts)) {
-			t.Logf("seed %d: %-44s %d", seed, key, results.counts[key])
+	return faults()[i : i+1]
+}
+
+// TestChaos runs TRIALS trials of each of etcd's operations, with faults that SEED picks.
+// EVERY_STEP adds a kill at each step boundary in turn.
+func TestChaos(t *testing.T) {
+	operations := etcdOperations()
+	options := lab.Options{Etcd: []string{lab.DefaultEtcd, olderEtcd}}
+	runTrials(t, options, len(operations), operations, setting("TRIALS", 1), (*trial).killAtEveryStep)
+}
+
+// TestChaosKubernetes has one trial of each operation for every round of the faults that TestChaos has.
+func TestChaosKubernetes(t *testing.T) {
+	runTrials(t, lifeLab(), 2, kubernetesOperations(), setting("TRIALS", 1)/len(chosenFaults(t)), func(t *trial, op operation) {
+		for range max(op.variants, 1) {
+			f := fault{"kill-at-each-step", killAtEachNewStep}
+			t.counts.addTrial(op, f, t.run(op, f))
 		}
 	})
-	watchForSecrets(t)
+}
+
+func runTrials(t *testing.T, options lab.Options, atOnce int, operations []operation, trials int, everyStep func(*trial, operation)) {
+	seed, kinds := setting("SEED", 1), chosenFaults(t)
+	counts := startCounting(t, seed)
 	var scenarios []scenario
-	for i, op := range operations() {
-		hosts := op.hosts
-		if op.withAPIServer {
-			hosts = slices.Concat(hosts, lab.Hosts(1, lab.Kubernetes))
-		}
-		scenarios = append(scenarios, scenario{op.name, hosts, func(c *cluster) {
-			tr := newTrial(c, op, rand.New(rand.NewPCG(uint64(seed), uint64(i))))
+	for i, op := range operations {
+		scenarios = append(scenarios, scenario{op.name, withDisks(op.hosts), func(c *cluster) {
+			t := newTrial(c, counts, rand.New(rand.NewPCG(uint64(seed), uint64(i))))
+			t.changesType = op.changesType
+			t.drawHabits()
+			op.setUp(t)
 			if os.Getenv("EVERY_STEP") != "" {
-				tr.killAtEveryStep(results)
+				everyStep(t, op)
 			}
-			for n := range setting("TRIALS", 1) {
+			for n := range trials {
 				// Each round starts one fault further on, so that a fault meets every variant of the job.
-				f := kinds[(seed+i+n+n/len(kinds))%len(kinds)]
-				results.add(op, f, tr.run(f))
+				f := kinds[(seed+2*i+n+n/len(kinds))%len(kinds)]
+				counts.addTrial(op, f, t.run(op, f))
 			}
 		}})
 	}
-	runScenarios(t, lab.Options{Etcd: []string{lab.DefaultEtcd, "3.5.36"}}, len(scenarios), scenarios...)
+	runScenarios(t, options, atOnce, scenarios...)
+}
+
+// withDisks gives hosts a disk that can fill, and that loses with the power what has not been synced.
+func withDisks(hosts []lab.Flavour) (all []lab.Flavour) {
+	for _, flavour := range hosts {
+		all = append(all, flavour|lab.Ext4)
+	}
+	return all
 }
 
 // killAtEveryStep kills the job at its first step boundary, then at its second, and so on until it has no more.
-func (t *trial) killAtEveryStep(results *outcomeCounts) {
+func (t *trial) killAtEveryStep(op operation) {
 	for step, injected := 1, true; injected; step++ {
 		injected = false
-		for range max(t.operation.variants, 1) {
-			f := fault{killAtStep, func(t *trial, _ *lab.Host) attempt { return t.runWithFault(step, kill) }}
-			if end := t.run(f); end != doneBefore {
-				results.add(t.operation, f, end)
+		for range max(op.variants, 1) {
+			f := fault{killAtStep, func(t *trial) attempt { return t.runWithFault(step, kill) }}
+			if end := t.run(op, f); end != doneBefore {
+				t.counts.addTrial(op, f, end)
 				injected = true
 			}
 		}

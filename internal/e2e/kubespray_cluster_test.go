@@ -25,7 +25,7 @@ func TestKubespray(t *testing.T) {
 func takeOverKubespray(c *cluster, checkout, recorder string) {
 	l := newLife(c)
 	c.prepareForKubespray()
-	c.runClusterYML(checkout)
+	c.runPlaybook(checkout, "cluster.yml")
 	c.runWebService(l.stays)
 	c.record(recorder, "kubespray-built")
 
@@ -47,7 +47,7 @@ func takeOverKubespray(c *cluster, checkout, recorder string) {
 
 func (l life) handBack(checkout string) {
 	l.putObject(l.stays, "kept")
-	l.runClusterYML(checkout)
+	l.runPlaybook(checkout, "cluster.yml")
 	l.hasObject(l.stays, "kept")
 	l.kubectl(l.stays, "get secrets")
 	l.areReady(l.stays, l.hosts...)

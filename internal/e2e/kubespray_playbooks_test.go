@@ -39,8 +39,8 @@ func (c *cluster) runKubespray(checkout string, args ...string) {
 	}
 }
 
-// runClusterYML lets Kubespray build an older Kubernetes than it has checksums for, so that there is one to upgrade.
-func (c *cluster) runClusterYML(checkout string) {
+// runPlaybook lets Kubespray build an older Kubernetes than it has checksums for, so that there is one to upgrade.
+func (c *cluster) runPlaybook(checkout, playbook string) {
 	c.Helper()
 	c.write("older.yml", `kube_version_min_required: 1.33.0
 kubelet_checksums: &any {amd64: {1.33.4: "", 1.34.3: ""}}
@@ -51,7 +51,7 @@ scheduler_plugins_version: 0.0.0
 containerd_extra_runtime_args: {restrict_oom_score_adj: true} # its template has the lab's other one
 crio_version: 0.0.0
 crio_archive_checksum: none`)
-	c.runKubespray(checkout, "-e", "@older.yml", checkout+"/cluster.yml")
+	c.runKubespray(checkout, "-e", "@older.yml", checkout+"/"+playbook)
 }
 
 // prepareForKubespray does what its role bootstrap_os would, which needs the internet, and fits its variables to the lab.

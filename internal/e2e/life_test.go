@@ -283,5 +283,9 @@ func (l life) removeControlPlanes() {
 	l.lacks(l.on(l.worker, "cat /etc/nginx/nginx.conf")+config, first.IP+":", last.IP+":")
 	l.ok("apply")
 	l.isIdempotent()
-	l.ok("status")
+	// Pods may count as not ready for a moment after the controllers have moved.
+	l.eventually("status finds no problem", func() bool {
+		l.Log(l.tryKubectl(l.stays, "get pods -A -o wide").stdout)
+		return l.run("status").code == 0
+	})
 }

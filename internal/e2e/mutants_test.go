@@ -35,10 +35,27 @@ func TestMutants(t *testing.T) {
 		{"secret", "reconfigure", "kill-at-step", "a secret is in the process list", []mutation{
 			{"internal/remote/shell.go", `strconv.Itoa(len(script)))`, `strconv.Itoa(len(script)), become.Password)`},
 		}},
+		{"history", "reconfigure", "kill-at-step", "is not linearizable", []mutation{
+			{"tasks/etcd/internal/rollout/restart.go", "rollback.Save)",
+				`rollback.Save, script.Command("etcdctl.sh", "del", "--prefix", "/history/"))`},
+		}},
+		{"restore", "restore", "kill-at-step", "is not linearizable", []mutation{
+			{"tasks/etcd/internal/recovery/swap.go", "script.SwapInRestoredData(m.Want.DataDir, r.stamp)", ""},
+		}},
+		{"habit", "reconfigure", "kill-at-step", "was not kept", []mutation{
+			{"tasks/etcd/internal/rollout/restart.go", "rollback.Save)",
+				`rollback.Save, script.Remove("/etc/environment", "/etc/systemd/system/etcd.service.d/tuning.conf"))`},
+		}},
+		{"bucket", "s3-backup", "kill-at-step", "the bucket has 1 backups", []mutation{
+			{"internal/backup/folder.go", "len(older)-(keep-1)", "len(older)"},
+		}},
+		{"sync", "rotate-ca", "power-loss", "the next run neither finished", []mutation{
+			{"internal/remote/scripts/files.sh", "\tsync \"$@\"\n", "\t:\n"},
+		}},
 	} {
 		t.Run(m.name, func(t *testing.T) {
 			trials := exec.CommandContext(t.Context(), "/proc/self/exe", "-test.run", "^TestChaos$/^"+m.operation+"$")
-			trials.Env = append(os.Environ(), "ETCDSPRAY="+buildMutant(t, m.mutations), "FAULT="+m.fault, "TRIALS=1", "EVERY_STEP=")
+			trials.Env = append(os.Environ(), "ETCDSPRAY="+buildMutant(t, m.mutations), "FAULT="+m.fault, "TRIALS=2", "EVERY_STEP=")
 			if out, err := trials.CombinedOutput(); err == nil || !strings.Contains(string(out), m.complaint) {
 				t.Fatalf("the trial did not fail with %q: %v\n%s", m.complaint, err, out)
 			}

@@ -132,7 +132,7 @@ func (c *cluster) killAfter(args, task string) {
 	c.Helper()
 	i := slices.IndexFunc(c.changes(args+" --check"), func(ch change) bool { return strings.HasPrefix(ch.Task, task) })
 	cmd := c.command(strings.Fields(args + " -v")...)
-	a, err := follow(cmd, func(boundary int) {
+	a, err := follow(cmd, func() {}, func(boundary int, _ string) {
 		if done := boundary - 1; done == i+1 {
 			kill(cmd.Process)
 		}
