@@ -2,6 +2,7 @@ package templates
 
 import (
 	"bytes"
+	"encoding/base64"
 	"fmt"
 	"maps"
 	"slices"
@@ -17,7 +18,7 @@ type kubeadmNode struct {
 	Cluster      *spec.Kubernetes
 	Endpoint     string
 	ControlPlane bool
-	Join         Join
+	Discovery    string
 }
 
 // V1beta4 tells the newer of the two configuration formats.
@@ -145,15 +146,14 @@ func KubeadmConfig(cluster *spec.Kubernetes, h *spec.Host, endpoint string) []by
 	return render("kubeadm-init.yaml", kubeadmNode{Host: h, Cluster: cluster, Endpoint: endpoint, ControlPlane: true})
 }
 
-// Join is how a node finds, trusts and enters a cluster.
-type Join struct {
-	Endpoint, Token, CAHash string
-	ControlPlane            bool
+// Discovery is the kubeconfig with which a node finds, trusts and enters a cluster. It holds the token.
+func Discovery(endpoint string, ca []byte, token string) []byte {
+	return render("discovery.yaml", struct{ Endpoint, CA, Token string }{endpoint, base64.StdEncoding.EncodeToString(ca), token})
 }
 
-// JoinConfig is the configuration for kubeadm join. It holds the token.
-func JoinConfig(cluster *spec.Kubernetes, h *spec.Host, join Join) []byte {
-	return render("kubeadm-join.yaml", kubeadmNode{Host: h, Cluster: cluster, ControlPlane: join.ControlPlane, Join: join})
+// JoinConfig is the configuration for kubeadm join, with Discovery's file at a path.
+func JoinConfig(cluster *spec.Kubernetes, h *spec.Host, discovery string, controlPlane bool) []byte {
+	return render("kubeadm-join.yaml", kubeadmNode{Host: h, Cluster: cluster, ControlPlane: controlPlane, Discovery: discovery})
 }
 
 // EncryptionConfig holds the key. It is laid out as Kubespray's, so that either reads what the other has encrypted.

@@ -69,12 +69,11 @@ func rendered(c *spec.Cluster) map[string][]byte {
 		all[backup+".sh"], all[backup+".service"], all[backup+".timer"] = Backup(m)
 	}
 	a, b, w := c.Hosts["a"], c.Hosts["b"], c.Hosts["w"]
-	join := Join{Endpoint: a.Node.APIEndpoint(), Token: "abcdef.0123456789abcdef", CAHash: "sha256:00ff"}
+	all["discovery.yaml"] = Discovery(a.Node.APIEndpoint(), []byte("the CA"), "abcdef.0123456789abcdef")
 	all["etcdctl.sh"] = Etcdctl(c.Main().Members[0])
-	all["init.yaml"] = KubeadmConfig(c.Kubernetes, a, join.Endpoint)
-	all["join-worker.yaml"] = JoinConfig(c.Kubernetes, w, join)
-	join.ControlPlane = true
-	all["join-control-plane.yaml"] = JoinConfig(c.Kubernetes, b, join)
+	all["init.yaml"] = KubeadmConfig(c.Kubernetes, a, a.Node.APIEndpoint())
+	all["join-worker.yaml"] = JoinConfig(c.Kubernetes, w, "/run/discovery.yaml", false)
+	all["join-control-plane.yaml"] = JoinConfig(c.Kubernetes, b, "/run/discovery.yaml", true)
 	all["kubelet.service"] = KubeletUnit(a)
 	all["kubelet.yaml"], all["kubeadm-flags.env"] = StandaloneKubelet(a, "/var/lib/kubelet/standalone.yaml")
 	all["containerd.toml"], all["containerd.service"] = Containerd(a)

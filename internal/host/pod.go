@@ -88,13 +88,17 @@ func (p Pod) Stop(ctx context.Context) error {
 	if err := p.Host.Run(script.StopPod(p.StoppedManifest(), p.NoDataManifest(), p.Manifest()))(ctx); err != nil {
 		return err
 	}
-	return tasks.Until(ctx, podStopTimeout, func(ctx context.Context) error {
+	err := tasks.Until(ctx, podStopTimeout, func(ctx context.Context) error {
 		running, err := p.Running(ctx)
 		if err != nil || len(running) == 0 {
 			return tasks.Hopeless(err)
 		}
 		return errors.Join(fmt.Errorf("the kubelet has not stopped %s", p.Name), p.Host.Run(script.KillPod(running[0].PID))(ctx))
 	})
+	if err != nil {
+		return err
+	}
+	return p.Host.Run(script.AwaitPodEnd(p.Name, p.Program))(ctx)
 }
 
 // Start runs the manifest that was written since Stop, or else the old one.
@@ -102,9 +106,11 @@ func (p Pod) Start(ctx context.Context) error {
 	return p.Host.Run(script.StartPod(p.Manifest(), p.StoppedManifest()))(ctx)
 }
 
-// StartIfStopped leaves the host alone unless Stop has run.
-func (p Pod) StartIfStopped(ctx context.Context) error {
-	return p.Host.Run(script.StartStoppedPod(p.Manifest(), p.StoppedManifest()))(ctx)
+// Replace has the kubelet run another manifest, also if the pod has been stopped.
+func (p Pod) Replace(manifest []byte) tasks.Action {
+	return tasks.Sequence(
+		p.Host.Write(File{Path: p.StoppedManifest(), Mode: 0o600, Content: manifest}),
+		p.Host.Run(script.ReplacePod(p.Manifest(), p.StoppedManifest(), p.Name, p.Program)))
 }
 
 // ErrCrashes is for a container that has had to start more often than a sound one does.

@@ -52,13 +52,22 @@ func KillPod(pid string) Script { return file("pod-kill.sh", pid) }
 // StartPod runs the manifest that was written since StopPod, or else the old one.
 func StartPod(manifest, stopped string) Script { return file("pod-start.sh", manifest, stopped) }
 
-// StartStoppedPod is StartPod if StopPod has run, and else does nothing.
-func StartStoppedPod(manifest, stopped string) Script {
-	return file("pod-start.sh", manifest, stopped, "if-stopped")
+// AwaitPodEnd gives the kubelet a few seconds to clean up after a static pod, so that the next one starts at once.
+func AwaitPodEnd(pod, container string) Script {
+	return subshell(source("pod-logs.sh"), source("pod-await-end.sh", pod, container))
+}
+
+// ReplacePod ends a static pod, and then gives the next manifest its name.
+func ReplacePod(manifest, next, pod, container string) Script {
+	return subshell(source("pod-replace.sh", manifest, next), AwaitPodEnd(pod, container))
 }
 
 // PodLogFiles prints the names of a container's log files. It gets a new one with each start.
-func PodLogFiles(pod, container string) Script { return file("pod-log.sh", "files", pod, container) }
+func PodLogFiles(pod, container string) Script {
+	return subshell(source("pod-logs.sh"), Command("pod_logs", pod, container))
+}
 
 // PodLog prints the end of a container's log, or the kubelet's if there is none.
-func PodLog(pod, container string) Script { return file("pod-log.sh", "tail", pod, container) }
+func PodLog(pod, container string) Script {
+	return subshell(source("pod-logs.sh"), source("pod-log.sh", pod, container))
+}

@@ -117,3 +117,17 @@ func TestAnEncryptionKeyStaysOnItsHost(t *testing.T) {
 		t.Errorf("got %q and %v, want %q", out, err, want)
 	}
 }
+
+func TestAReplacedPodGetsItsManifestHoweverTheWaitEnds(t *testing.T) {
+	for _, wait := range []string{"true", "false", "kill -HUP $PPID", "kill -PIPE $PPID", "kill -TERM $PPID"} {
+		dir := t.TempDir()
+		manifest, next := filepath.Join(dir, awkward), filepath.Join(dir, "next")
+		if err := errors.Join(os.WriteFile(manifest, []byte("old"), 0o600), os.WriteFile(next, []byte("new"), 0o600)); err != nil {
+			t.Fatal(err)
+		}
+		out, _ := run(t, subshell(source("pod-replace.sh", manifest, next), Command("sh", "-c", `ls "$0"; `+wait, dir)), "")
+		if got, err := os.ReadFile(manifest); out != "next\n" || string(got) != "new" || len(matches(t, dir, "*")) != 1 {
+			t.Errorf("%s: during the wait there was %q, and the manifest is %q: %v", wait, out, got, err)
+		}
+	}
+}

@@ -2,9 +2,7 @@ package controlplane
 
 import (
 	"context"
-	"crypto/sha256"
 	"errors"
-	"fmt"
 	"path"
 	"slices"
 	"strings"
@@ -19,8 +17,12 @@ import (
 	"github.com/etcdspray/etcdspray/templates"
 )
 
-// joinConfig holds the token, so it is on a file system that a reboot clears.
-const joinConfig = "/run/etcdspray/kubeadm-join.yaml"
+const (
+	joinConfig = "/run/etcdspray/kubeadm-join.yaml"
+	// discoveryFile holds the token, so it is on a file system that a reboot clears. With it, kubeadm
+	// need not wait for the controller manager to sign the ConfigMap cluster-info.
+	discoveryFile = "/run/etcdspray/discovery.yaml"
+)
 
 func (k *kubeadmRun) planJoins(newcomers []*host.Host) (tasks.Plan, error) {
 	if len(newcomers) == 0 {
@@ -32,7 +34,7 @@ func (k *kubeadmRun) planJoins(newcomers []*host.Host) (tasks.Plan, error) {
 		if err != nil {
 			return nil, err
 		}
-		task.Finally = h.Remove(joinConfig)
+		task.Finally = h.Remove(joinConfig, discoveryFile)
 		joins = append(joins, task)
 	}
 	createToken := k.via.Task("kubeadm.create-token", "create a join token", k.createToken)
@@ -54,11 +56,9 @@ func (k *kubeadmRun) createToken(ctx context.Context) error {
 	if k.componentFiles, err = readComponentFiles(ctx, k.via); err != nil {
 		return err
 	}
-	cas := pki.Certificates([]byte(k.keys["ca.crt"]))
-	if len(cas) == 0 {
+	if len(pki.Certificates([]byte(k.keys["ca.crt"]))) == 0 {
 		return errors.New("ca.crt holds no certificate")
 	}
-	k.caHash = fmt.Sprintf("sha256:%x", sha256.Sum256(cas[0].RawSubjectPublicKeyInfo))
 	k.token, err = k.via.Ask(ctx, script.KubeadmToken(k.via.Paths.AdminConfig(), "create", "--ttl", "1h", "--description", "etcdspray"))
 	return err
 }
@@ -83,13 +83,34 @@ func (k *kubeadmRun) joinTask(h *host.Host) (tasks.Task, error) {
 		patches := h.Write(patchFiles(k.want.Kubernetes, k.want.Hosts[h.Name])...)
 		return h.Task("kubeadm.join-worker", "join the cluster", patches, moveOldCAAside(h), begin, k.join(h), finish(h)), nil
 	}
-	skip := append(etcdJoinPhases(k.want.Hosts[h.Name].Node.Version), "control-plane-prepare")
+	skip := append(etcdJoinPhases(k.want.Hosts[h.Name].Node.Version), "control-plane-prepare", kubeletStart)
 	return k.controlPlaneTask("kubeadm.join-control-plane", "join the control plane", h,
 		begin,
 		k.kubeadm(h, "join", "phase", "control-plane-prepare", "all", "--config", joinConfig),
 		k.wireNewcomer(s),
+		k.startKubelet(s),
 		sparingEtcd(h, k.join(h, skip...)),
 		s.awaitFirstStart)
+}
+
+const kubeletStart = "kubelet-start"
+
+// hasKubeletJoined holds after a join that was cut short. kubeadm would then take the host's own node for another of the same name.
+func hasKubeletJoined(h *host.Host) bool {
+	return h.NodeName() != "" && h.Exists(host.KubeletClientCertificate)
+}
+
+// startKubelet restarts it once the host's API server is ready. From 1.33 on, the kubelet asks that server for its certificate
+// and its node, and has by then been refused so often that it waits for up to half a minute before it tries again.
+func (k *kubeadmRun) startKubelet(s *server) tasks.Action {
+	h := s.host
+	if hasKubeletJoined(h) || slices.Contains(k.want.Kubernetes.SkipJoinPhases, kubeletStart) {
+		return nil
+	}
+	return tasks.Sequence(
+		k.kubeadm(h, "join", "phase", kubeletStart, "--config", joinConfig),
+		s.awaitFirstStart,
+		h.Run(script.Systemctl("restart", "kubelet")))
 }
 
 // moveOldCAAside is for a worker after `kubeadm reset`, which clears only kubeadm's usual certificate directory.
@@ -105,9 +126,12 @@ func moveOldCAAside(h *host.Host) tasks.Action {
 func (k *kubeadmRun) writeJoinFiles(h *host.Host) tasks.Action {
 	wanted := k.want.Hosts[h.Name]
 	return func(ctx context.Context) error {
-		join := templates.Join{Endpoint: k.endpoint, Token: k.token, CAHash: k.caHash, ControlPlane: k.serverOn(h) != nil}
-		files := []host.File{{Path: joinConfig, Mode: 0o600, Content: templates.JoinConfig(k.want.Kubernetes, wanted, join)}}
-		if join.ControlPlane {
+		isControlPlane := k.serverOn(h) != nil
+		files := []host.File{
+			{Path: joinConfig, Mode: 0o600, Content: templates.JoinConfig(k.want.Kubernetes, wanted, discoveryFile, isControlPlane)},
+			{Path: discoveryFile, Mode: 0o600, Content: templates.Discovery(k.endpoint, []byte(k.keys["ca.crt"]), k.token)},
+		}
+		if isControlPlane {
 			files = slices.Concat(files, keyFiles(wanted.Paths.KubeCerts, k.keys), k.componentFiles)
 		}
 		return h.Write(files...)(ctx)
@@ -116,9 +140,8 @@ func (k *kubeadmRun) writeJoinFiles(h *host.Host) tasks.Action {
 
 func (k *kubeadmRun) join(h *host.Host, skip ...string) tasks.Action {
 	skip = slices.Concat([]string{"preflight"}, skip, k.want.Kubernetes.SkipJoinPhases)
-	// After a join that was cut short, kubeadm would take the host's own node for another of the same name.
-	if h.NodeName() != "" && h.Exists(host.KubeletClientCertificate) {
-		skip = append(skip, "kubelet-start")
+	if hasKubeletJoined(h) {
+		skip = spec.Unique(skip, []string{kubeletStart})
 	}
 	return k.kubeadm(h, "join", "--config", joinConfig, "--skip-phases="+strings.Join(skip, ","))
 }

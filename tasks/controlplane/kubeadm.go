@@ -26,7 +26,7 @@ type kubeadmRun struct {
 	via      *host.Host
 	endpoint string
 	// createToken fills these in while the plan runs.
-	token, caHash  string
+	token          string
 	keys           map[string]string
 	componentFiles []host.File
 }

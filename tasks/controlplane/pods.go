@@ -58,17 +58,13 @@ func (r *restart) watch(ctx context.Context) (err error) {
 	return err
 }
 
-func (r *restart) write(manifest []byte) tasks.Action {
-	return r.pod.Host.Write(host.File{Path: r.pod.Manifest(), Mode: 0o600, Content: manifest})
-}
-
 // switchTo also starts a pod that has been stopped.
 func (r *restart) switchTo(manifest, running []byte) tasks.Action {
 	// The kubelet restarts a pod only for a manifest that differs.
 	if bytes.Equal(manifest, running) {
 		return tasks.Sequence(r.pod.Stop, r.watch, r.pod.Start)
 	}
-	return tasks.Sequence(r.watch, r.write(manifest), r.pod.StartIfStopped)
+	return tasks.Sequence(r.watch, r.pod.Replace(manifest))
 }
 
 // await waits until a new process passes a check. The old one goes on answering for a while.
