@@ -28,10 +28,9 @@ func BenchmarkCluster(b *testing.B) {
 	apply := func() { l.quietly("apply") }
 	tools := []clusterTool{{"etcdspray", setting("RUNS", 3), func() {}, apply, apply, func() { l.quietly("upgrade") }}}
 	if checkout := os.Getenv("KUBESPRAY"); checkout != "" {
+		install := func() { l.runPlaybook(checkout, "cluster.yml") }
 		upgrade := func() { l.runPlaybook(checkout, "upgrade-cluster.yml") }
-		tools = append(tools, clusterTool{
-			"kubespray", setting("KUBESPRAY_RUNS", 1), l.prepareForKubespray, func() { l.runPlaybook(checkout, "cluster.yml") }, upgrade, upgrade,
-		})
+		tools = append(tools, clusterTool{"kubespray", setting("KUBESPRAY_RUNS", 1), l.prepareForKubespray, install, upgrade, upgrade})
 	}
 	b.ReportMetric(0, "ns/op")
 	for _, tool := range tools {

@@ -25,12 +25,14 @@ const (
 
 func habits() []habit {
 	return []habit{{
-		name:   "mount",
-		setUp:  "mkdir -p /srv/disk/lost+found /var/lib/etcd; echo '/srv/disk /var/lib/etcd none bind 0 0' >>/etc/fstab; mount /var/lib/etcd",
+		name: "mount",
+		setUp: "mkdir -p /srv/disk/lost+found /var/lib/etcd\n" +
+			"echo '/srv/disk /var/lib/etcd none bind 0 0' >>/etc/fstab; mount /var/lib/etcd",
 		isKept: "test /srv/disk -ef /var/lib/etcd",
 	}, {
-		name:          "user",
-		setUp:         `useradd --system etcduser; mkdir -p ` + dropInDir + `; printf '[Service]\nUser=etcduser\n' >` + dropInDir + "/user.conf",
+		name: "user",
+		setUp: "useradd --system etcduser; mkdir -p " + dropInDir + "\n" +
+			`printf '[Service]\nUser=etcduser\n' >` + dropInDir + "/user.conf",
 		isKept:        unlessNoMember + `{ pgrep -u etcduser -x etcd && ! find /var/lib/etcd/member ! -user etcduser | grep .; }`,
 		needsTypeHost: true,
 	}, {

@@ -176,7 +176,8 @@ func FuzzConfig(f *testing.F) {
 			return
 		}
 		w.write(".ssh/config", "# a comment\n\n"+strings.TrimPrefix(config, "\ufeff")+"\nHost !*\nUser nobody\n")
-		if again, err := w.dialer().resolve(t.Context(), Target{Name: name}, 0); utf8.ValidString(config) && (err != nil || describe(again) != describe(e)) {
+		again, err := w.dialer().resolve(t.Context(), Target{Name: name}, 0)
+		if utf8.ValidString(config) && (err != nil || describe(again) != describe(e)) {
 			t.Errorf("lines for no host turn %s into %v, %v", describe(e), again, err)
 		}
 	})

@@ -143,5 +143,6 @@ func explain(all []Operation, orders [][]int) string {
 		}
 	}
 	const shown = 8
-	return strings.Join(slices.Concat(commands, requests[max(0, len(requests)-shown):], []string{"no place for " + all[stuck].String()}), "\n")
+	lines := slices.Concat(commands, requests[max(0, len(requests)-shown):])
+	return strings.Join(append(lines, "no place for "+all[stuck].String()), "\n")
 }

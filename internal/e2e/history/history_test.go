@@ -47,7 +47,7 @@ func TestCheck(t *testing.T) {
 		"a stale read":                       {[]Operation{write(0, 9, "", "a"), read(1, 2, "a"), read(3, 4, "")}, false},
 		"a lost write":                       {[]Operation{a, write(2, 3, "", "b")}, false},
 		"a swap that lost":                   {[]Operation{a, swap(2, 3, "a", "x", "b"), read(4, 5, "a")}, true},
-		"two swaps that won":                 {[]Operation{a, swap(2, 5, "a", "a", "b"), swap(2, 5, "a", "a", "c")}, false},
+		"two swaps that won":                 {[]Operation{a, swap(2, 5, "a", "a", "b"), swap(3, 4, "a", "a", "c")}, false},
 		"a failed write without effect":      {[]Operation{a, failed(write(2, 3, "", "b")), read(4, 5, "a")}, true},
 		"a failed write with a late effect":  {[]Operation{a, failed(write(2, 3, "", "b")), read(4, 5, "a"), read(6, 7, "b")}, true},
 		"a failed write that comes and goes": {[]Operation{a, failed(write(2, 3, "", "b")), read(4, 5, "b"), read(6, 7, "a")}, false},

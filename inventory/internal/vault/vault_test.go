@@ -28,7 +28,8 @@ func FuzzDecrypt(f *testing.F) {
 		if err == nil && (!bytes.Equal(got, plain) || !IsEncrypted(payload)) {
 			t.Errorf("it opens as %q", got)
 		}
-		if err != nil && (got != nil || strings.Contains(err.Error(), string(secret.Password)) && !strings.Contains(text, string(secret.Password))) {
+		password := string(secret.Password)
+		if err != nil && (got != nil || strings.Contains(err.Error(), password) && !strings.Contains(text, password)) {
 			t.Errorf("got %q with the error %v", got, err)
 		}
 	})
