@@ -256,15 +256,27 @@ func (l life) reinstallFirstControlPlane() {
 	l.isIdempotent()
 }
 
+// lose cuts a control plane's power, and waits until Kubernetes has got over that. A worker whose kubelet was
+// connected to it takes 45 s to give up, and may count as dead too until then.
+func (l life) lose(h *lab.Host) {
+	const readiness = ` -o jsonpath={..conditions[?(@.type=="Ready")].status}`
+	get := func(what string) string { return l.tryKubectl(l.stays, "get "+what).stdout }
+	heartbeat := func() string { return get("-n kube-node-lease lease " + l.worker.Name + " -o jsonpath={..renewTime}") }
+	l.check(h.Kill(l.Context()))
+	l.eventually("the dead node is noticed", func() bool { return get("node "+h.Name+readiness) == "Unknown" })
+	last := heartbeat()
+	l.eventually("the worker is heard again", func() bool { return heartbeat() > last })
+	l.eventually("the Service has two pods on running nodes", func() bool {
+		return get("pods -l app=web --field-selector spec.nodeName!="+h.Name+readiness) == "True True"
+	})
+}
+
 // removeControlPlanes prunes one that is dead, and removes one that runs.
 func (l life) removeControlPlanes() {
 	first, last := l.servers[0], l.servers[2]
-	l.check(last.Kill(l.Context()))
+	l.lose(last)
 	l.groups["kube_control_plane"], l.groups["kube_node"] = l.servers[:2], []*lab.Host{first, l.stays, l.worker}
 	l.setEtcd(l.servers[:2]...)
-	l.eventually("the dead node is noticed", func() bool {
-		return l.tryKubectl(l.stays, "get node "+last.Name+` -o jsonpath={..conditions[?(@.type=="Ready")].status}`).stdout == "Unknown"
-	})
 	l.during("pruning a dead control plane", func() { l.ok("apply --prune-nodes") })
 	l.hasNodes(l.stays, first, l.stays, l.worker)
 	l.hasVoters(l.servers[:2]...)
