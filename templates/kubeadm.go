@@ -18,7 +18,7 @@ type kubeadmNode struct {
 	Cluster      *spec.Kubernetes
 	Endpoint     string
 	ControlPlane bool
-	Discovery    string
+	Join         Join
 }
 
 // V1beta4 tells the newer of the two configuration formats.
@@ -151,9 +151,17 @@ func Discovery(endpoint string, ca []byte, token string) []byte {
 	return render("discovery.yaml", struct{ Endpoint, CA, Token string }{endpoint, base64.StdEncoding.EncodeToString(ca), token})
 }
 
-// JoinConfig is the configuration for kubeadm join, with Discovery's file at a path.
-func JoinConfig(cluster *spec.Kubernetes, h *spec.Host, discovery string, controlPlane bool) []byte {
-	return render("kubeadm-join.yaml", kubeadmNode{Host: h, Cluster: cluster, ControlPlane: controlPlane, Discovery: discovery})
+// Join is how a node finds, trusts and enters a cluster.
+type Join struct {
+	// DiscoveryFile is the path of a [Discovery]. It takes the place of Endpoint, Token and CAHash.
+	DiscoveryFile           string
+	Endpoint, Token, CAHash string
+	ControlPlane            bool
+}
+
+// JoinConfig is the configuration for kubeadm join. Without a discovery file, it holds the token.
+func JoinConfig(cluster *spec.Kubernetes, h *spec.Host, join Join) []byte {
+	return render("kubeadm-join.yaml", kubeadmNode{Host: h, Cluster: cluster, ControlPlane: join.ControlPlane, Join: join})
 }
 
 // EncryptionConfig holds the key. It is laid out as Kubespray's, so that either reads what the other has encrypted.

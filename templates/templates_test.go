@@ -69,11 +69,12 @@ func rendered(c *spec.Cluster) map[string][]byte {
 		all[backup+".sh"], all[backup+".service"], all[backup+".timer"] = Backup(m)
 	}
 	a, b, w := c.Hosts["a"], c.Hosts["b"], c.Hosts["w"]
-	all["discovery.yaml"] = Discovery(a.Node.APIEndpoint(), []byte("the CA"), "abcdef.0123456789abcdef")
+	const token = "abcdef.0123456789abcdef"
+	all["discovery.yaml"] = Discovery(a.Node.APIEndpoint(), []byte("the CA"), token)
 	all["etcdctl.sh"] = Etcdctl(c.Main().Members[0])
 	all["init.yaml"] = KubeadmConfig(c.Kubernetes, a, a.Node.APIEndpoint())
-	all["join-worker.yaml"] = JoinConfig(c.Kubernetes, w, "/run/discovery.yaml", false)
-	all["join-control-plane.yaml"] = JoinConfig(c.Kubernetes, b, "/run/discovery.yaml", true)
+	all["join-worker.yaml"] = JoinConfig(c.Kubernetes, w, Join{Endpoint: a.Node.APIEndpoint(), Token: token, CAHash: "sha256:00ff"})
+	all["join-control-plane.yaml"] = JoinConfig(c.Kubernetes, b, Join{DiscoveryFile: "/run/discovery.yaml", ControlPlane: true})
 	all["kubelet.service"] = KubeletUnit(a)
 	all["kubelet.yaml"], all["kubeadm-flags.env"] = StandaloneKubelet(a, "/var/lib/kubelet/standalone.yaml")
 	all["containerd.toml"], all["containerd.service"] = Containerd(a)

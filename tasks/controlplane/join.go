@@ -126,12 +126,12 @@ func moveOldCAAside(h *host.Host) tasks.Action {
 func (k *kubeadmRun) writeJoinFiles(h *host.Host) tasks.Action {
 	wanted := k.want.Hosts[h.Name]
 	return func(ctx context.Context) error {
-		isControlPlane := k.serverOn(h) != nil
+		join := templates.Join{DiscoveryFile: discoveryFile, ControlPlane: k.serverOn(h) != nil}
 		files := []host.File{
-			{Path: joinConfig, Mode: 0o600, Content: templates.JoinConfig(k.want.Kubernetes, wanted, discoveryFile, isControlPlane)},
+			{Path: joinConfig, Mode: 0o600, Content: templates.JoinConfig(k.want.Kubernetes, wanted, join)},
 			{Path: discoveryFile, Mode: 0o600, Content: templates.Discovery(k.endpoint, []byte(k.keys["ca.crt"]), k.token)},
 		}
-		if isControlPlane {
+		if join.ControlPlane {
 			files = slices.Concat(files, keyFiles(wanted.Paths.KubeCerts, k.keys), k.componentFiles)
 		}
 		return h.Write(files...)(ctx)
