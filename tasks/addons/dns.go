@@ -113,8 +113,7 @@ func (p *planner) planInstallDNS(d *spec.DNS) {
 		p.updates = append(p.updates, task)
 		return
 	}
-	p.installs = append(p.installs, task)
-	p.waits = append(p.waits, wait)
+	p.installs = append(p.installs, task, wait)
 }
 
 func checkDNS(ctx context.Context, api *kubeapi.Client, d *spec.DNS) ([]kubeapi.Pod, error) {

@@ -59,7 +59,7 @@ func (p *planner) planNetwork() error {
 		return p.planChangeNetwork(n)
 	default:
 		if len(p.NewNodes) > 0 && p.takeFromBundle("the pod network", p.NewNodes, networkImages) {
-			p.waits = append(p.waits, p.awaitNetworkTask(false))
+			p.installs = append(p.installs, p.awaitNetworkTask(false))
 		}
 	}
 	return nil
@@ -118,7 +118,7 @@ func (p *planner) planInstallNetwork(n *spec.Network) error {
 		task.Do, task.Verify, task.Undo = tasks.Sequence(i.save, i.apply), wait.Verify, i.undo(isUp)
 		p.updates = append(p.updates, task)
 	} else {
-		p.installs, p.waits = append(p.installs, task), append(p.waits, wait)
+		p.installs = append(p.installs, task, wait)
 	}
 	p.change.HasNetwork = true
 	return nil

@@ -33,7 +33,8 @@ type Change struct {
 	HasNetwork bool
 }
 
-// Plan installs what is missing, and updates what has changed. The network and DNS start side by side, and are then awaited in turn.
+// Plan installs what is missing, and updates what has changed. DNS waits for the network: its pods would all go to the first
+// node that is Ready, where the kubelet would fail to start them and put them off for 10 to 15 seconds.
 func Plan(want *spec.Cluster, observed *State, request Request) (Change, error) {
 	p := &planner{want: want, State: observed, Request: request, images: map[*host.Host][]spec.Image{}}
 	p.change.HasNetwork = observed.network.finished || observed.readyNode() != ""
@@ -50,9 +51,8 @@ func Plan(want *spec.Cluster, observed *State, request Request) (Change, error) 
 		}
 	}
 	p.change.Images.Add(images...)
-	p.change.Plan.Add(p.installs...)
-	for _, wait := range p.waits {
-		p.change.Plan.Add(wait)
+	for _, task := range p.installs {
+		p.change.Plan.Add(task)
 	}
 	p.change.Plan.Add(p.updates...)
 	if request.Network || request.DNS {
@@ -65,9 +65,9 @@ type planner struct {
 	want *spec.Cluster
 	*State
 	Request
-	change                   Change
-	images                   map[*host.Host][]spec.Image
-	installs, waits, updates []tasks.Task
+	change            Change
+	images            map[*host.Host][]spec.Image
+	installs, updates []tasks.Task
 }
 
 // mayInstall says why not, if it is for --limit.

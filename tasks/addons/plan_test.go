@@ -90,7 +90,7 @@ func (c *cluster) plans(ids string, says ...string) Change {
 	return change
 }
 
-const installsAll = "a:network.install a:dns.install | a:network.wait | a:dns.wait"
+const installsAll = "a:network.install | a:network.wait | a:dns.install | a:dns.wait"
 
 func TestNewCluster(t *testing.T) {
 	newCluster(t, flannel).plans(installsAll)
