@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -40,6 +41,10 @@ func runPods(c *cluster, kind string) {
 	c.setEtcd(servers...)
 	c.ok("apply", "wait until DNS answers")
 	c.areReady(first, c.hosts[:4]...)
+	dnsNodes := strings.Fields(c.kubectl(first, "-n kube-system get pods -l k8s-app=kube-dns -o jsonpath={..nodeName}"))
+	c.equal("the number of nodes with CoreDNS", len(slices.Compact(dnsNodes)), 2)
+	c.on(worker, "for f in /etc/nginx/nginx.conf /etc/haproxy/haproxy.cfg; do [ ! -e $f ] || echo '# by hand' >>$f; done")
+	c.ok("apply", "for the API servers")
 	c.isIdempotent()
 	c.ok("plan --detailed-exitcode", "No changes")
 	c.ok("status")

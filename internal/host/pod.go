@@ -117,7 +117,7 @@ func (p Pod) Replace(manifest []byte) tasks.Action {
 var ErrCrashes = errors.New("the container keeps exiting")
 
 // CountStarts returns what tells how often the container has started from now on. It goes by the log files, of which the
-// kubelet keeps only the last, and whose numbers go on from those of an earlier pod with the same manifest.
+// kubelet keeps only the last.
 func (p Pod) CountStarts(ctx context.Context) (func(context.Context) (int, error), error) {
 	seen := map[string]bool{}
 	look := func(ctx context.Context) error {

@@ -27,14 +27,12 @@ func (p *planner) runTask(n *node) tasks.Task {
 	others := slices.DeleteFunc(n.manifests(), func(file string) bool { return file == pod.Manifest() })
 
 	watch := &podWatch{pod: pod}
-	// The kubelet restarts a pod only for a manifest that differs.
-	stop := tasks.Action(nil)
-	if len(n.Changed(files[1])) == 0 {
-		stop = tasks.Sequence(n.Remove(pod.Manifest()), p.awaitStop(n))
+	start := n.Write(files[1])
+	if n.Files[pod.Manifest()] != nil {
+		start = pod.Replace(files[1].Content)
 	}
 
-	task := n.Task(runID, "run "+pod.Name+" for the API servers",
-		n.Write(files[0]), stop, watch.begin, n.Remove(others...), n.Write(files[1]))
+	task := n.Task(runID, "run "+pod.Name+" for the API servers", n.Write(files[0]), watch.begin, n.Remove(others...), start)
 	task.Diff, task.Disruptive = n.Diff(files...), true
 	task.Verify = func(ctx context.Context) error {
 		err := tasks.Until(ctx, startTimeout, tasks.Sequence(watch.hasStarted, p.answers(n, balancer.Endpoint())))
@@ -81,17 +79,6 @@ func (n *node) previous(config host.File) []host.File {
 		files = append(files, host.File{Path: file, Mode: 0o600, Content: n.Files[file]})
 	}
 	return files
-}
-
-func (p *planner) awaitStop(n *node) tasks.Action {
-	hasStopped := func(ctx context.Context) error {
-		found, err := n.Query(ctx, host.PortQuery())
-		if err == nil && found.Listens(p.want.Kubernetes.LocalLoadBalancer.Port) {
-			return errors.New("the kubelet has not stopped the local load balancer")
-		}
-		return err
-	}
-	return func(ctx context.Context) error { return tasks.Until(ctx, startTimeout, hasStopped) }
 }
 
 func (p *planner) awaitAnswer(n *node, endpoint string) tasks.Action {
