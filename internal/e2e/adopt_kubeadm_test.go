@@ -8,13 +8,13 @@ import (
 	"github.com/etcdspray/etcdspray/internal/lab"
 )
 
-func (c *cluster) buildWithKubeadm(version string) {
-	h := c.hosts[0]
-	c.put(h, "/root/kubeadm.yaml", `apiVersion: kubeadm.k8s.io/v1beta4
+// kubeadmInLab is a configuration for plain kubeadm, with more lines for its ClusterConfiguration.
+func kubeadmInLab(version, more string) string {
+	return `apiVersion: kubeadm.k8s.io/v1beta4
 kind: ClusterConfiguration
-kubernetesVersion: v`+version+`
-imageRepository: `+lab.RegistryAddress+`
-etcd: {local: {imageTag: 3.6.5-0}}
+kubernetesVersion: v` + version + `
+imageRepository: ` + lab.RegistryAddress + `
+` + more + `
 apiServer:
   extraArgs: [{name: shutdown-watch-termination-grace-period, value: 1s}]
 ---
@@ -24,7 +24,12 @@ cgroupDriver: cgroupfs
 failSwapOn: false
 featureGates: {KubeletInUserNamespace: true}
 evictionHard: {nodefs.available: 0%, imagefs.available: 0%}
-imageGCHighThresholdPercent: 100`)
+imageGCHighThresholdPercent: 100`
+}
+
+func (c *cluster) buildWithKubeadm(version string) {
+	h := c.hosts[0]
+	c.put(h, "/root/kubeadm.yaml", kubeadmInLab(version, "etcd: {local: {imageTag: 3.6.5-0}}"))
 	c.on(h, "kubeadm init --config /root/kubeadm.yaml --ignore-preflight-errors=all --skip-phases=addon")
 	c.groups["kube_control_plane"] = c.hosts[:1]
 }

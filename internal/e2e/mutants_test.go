@@ -52,9 +52,12 @@ func TestMutants(t *testing.T) {
 		{"sync", "rotate-ca", "power-loss", "the next run neither finished", []mutation{
 			{"internal/remote/scripts/files.sh", "\tsync \"$@\"\n", "\t:\n"},
 		}},
+		{"encryption", "encrypt", "kill-at-step", "encrypted Secrets", []mutation{
+			{"tasks/controlplane/encryption.go", "script.RewriteObjects(resource, api.KubectlFlags()...)", `script.Command("true")`},
+		}},
 	} {
 		t.Run(m.name, func(t *testing.T) {
-			trials := exec.CommandContext(t.Context(), "/proc/self/exe", "-test.run", "^TestChaos$/^"+m.operation+"$")
+			trials := exec.CommandContext(t.Context(), "/proc/self/exe", "-test.run", "^TestChaos/^"+m.operation+"$")
 			trials.Env = append(os.Environ(), "ETCDSPRAY="+buildMutant(t, m.mutations), "FAULT="+m.fault, "TRIALS=2", "EVERY_STEP=")
 			if out, err := trials.CombinedOutput(); err == nil || !strings.Contains(string(out), m.complaint) {
 				t.Fatalf("the trial did not fail with %q: %v\n%s", m.complaint, err, out)
