@@ -21,7 +21,10 @@ type attempt struct {
 	boundaries []time.Time
 }
 
-var taskEnd = regexp.MustCompile(`(\S+: .*) took=`)
+var (
+	taskStart = regexp.MustCompile(`(\S+: .*) \.\.\.`)
+	taskEnd   = regexp.MustCompile(`(\S+: .*) took=`)
+)
 
 // follow runs a job, and reports each step boundary as the job logs it. The first has no task.
 // While the job runs, cmd.Stderr takes lines from others too.

@@ -96,6 +96,13 @@ func killAtEachNewStep(t *trial) attempt {
 			return a
 		}
 		t.counts.add("kills within one job: "+t.operation.name, 1)
+		cordoned := t.tryKubectl(t.servers()[0], "get nodes --field-selector spec.unschedulable=true -o name").stdout
+		t.equal("more than one node is cordoned", len(strings.Fields(cordoned)) > 1, false)
+		// The kill has also met the hosts that were at the same task, so one is enough for a step that they take side by side.
+		_, name, _ := strings.Cut(killedAt, ": ")
+		for _, begun := range taskStart.FindAllStringSubmatch(a.stderr, -1) {
+			finished[begun[1]] = finished[begun[1]] || strings.HasSuffix(begun[1], ": "+name)
+		}
 	}
 }
 

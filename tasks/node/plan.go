@@ -116,9 +116,9 @@ func (p *planner) planNode(h *host.Host) error {
 	u.restartsContainerd = u.restartsContainerd || h.Exists(host.ContainerdRestartMarker)
 	if len(u.files)+len(u.programs) > 0 || u.isPending() {
 		p.updates = append(p.updates, u)
-	}
-	if isCordonedByUs(u.object) && !u.drains() {
-		p.cleanups = append(p.cleanups, uncordonTask(p.API, h.Name, u.object))
+	} else if isCordonedByUs(u.object) {
+		// A run was cut short, and the next drain may need this node for its pods.
+		p.quiet = append(p.quiet, uncordonTask(p.API, h.Name, u.object))
 	}
 	return nil
 }
@@ -180,7 +180,7 @@ func (p *planner) planBatch(batch []*update) {
 		default:
 			drains = append(drains, drain{p.API, u.object, d}.task(u.Name, d.MustSucceed))
 		}
-		if u.drains() && !isOthers {
+		if u.drains() && !isOthers || isCordonedByUs(u.object) {
 			uncordons = append(uncordons, uncordonTask(p.API, u.Name, u.object))
 		}
 		restarts = append(restarts, u.task())

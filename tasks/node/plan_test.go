@@ -136,6 +136,20 @@ func TestUpgrade(t *testing.T) {
 	r.plans("w:node.uncordon", "never newer than an API server")
 }
 
+func TestALeftCordonGoesBeforeTheNextDrain(t *testing.T) {
+	checksum := "_binary_checksum: " + strings.Repeat("a", 64) + "\n"
+	r := newRunning(t, "kube_version: 1.35.0\nkubeadm"+checksum+"kubectl"+checksum+"kubelet"+checksum)
+	r.request.Upgrade, r.request.Hosts = true, r.request.Hosts[:2]
+	n := r.observed.Nodes["b"]
+	n.Spec.Unschedulable, n.Metadata.Annotations = true, map[string]string{cordonAnnotation: "true"}
+	n.Status.NodeInfo.KubeletVersion = "v1.35.0"
+	r.observed.Nodes["b"] = n
+	const rest = "b:node.uncordon | w:node.drain | w:node.upgrade | w:node.uncordon | w:node.clean-up"
+	r.plans(rest)
+	r.request.Hosts[1].Present[host.NodeRestartMarker] = true
+	r.plans("b:node.restart-kubelet | " + rest)
+}
+
 func TestKubespraysFlagsKeepTheirFile(t *testing.T) {
 	const before, after = "KUBE_LOG_LEVEL=\"--v=2\"\n", "\nPATH=/bin\n"
 	f := flagsFile{variable: "KUBELET_ARGS", content: []byte(before + "KUBELET_ARGS=\"--config=/c \\\n--a 1 --b \\\n --gone=x\"" + after)}
