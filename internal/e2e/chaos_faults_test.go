@@ -93,6 +93,7 @@ func killAtEachNewStep(t *trial) attempt {
 		})
 		t.Logf("kill after %q: exit %d\n%s", killedAt, a.code, a.stderr)
 		if a.injected = a.code == 0; killedAt == "" {
+			t.steps[t.variant()] = len(finished)
 			return a
 		}
 		t.counts.add("kills within one job: "+t.operation.name, 1)
@@ -101,7 +102,9 @@ func killAtEachNewStep(t *trial) attempt {
 		// The kill has also met the hosts that were at the same task, so one is enough for a step that they take side by side.
 		_, name, _ := strings.Cut(killedAt, ": ")
 		for _, begun := range taskStart.FindAllStringSubmatch(a.stderr, -1) {
-			finished[begun[1]] = finished[begun[1]] || strings.HasSuffix(begun[1], ": "+name)
+			if strings.HasSuffix(begun[1], ": "+name) {
+				finished[begun[1]] = true
+			}
 		}
 	}
 }

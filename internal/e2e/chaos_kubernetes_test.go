@@ -125,7 +125,8 @@ func buildForeignKubernetes(t *trial) {
 	t.setEtcd(t.hosts[0])
 	t.vars["etcd_deployment_type"] = "kubeadm"
 	t.vars["kube_network_plugin"], t.vars["dns_mode"], t.vars["kube_proxy_remove"] = "none", "none", "true"
-	t.ok("apply")
+	// The lab's variables name another image of etcd than kubeadm's.
+	t.ok("apply --allow-downtime")
 }
 
 func isAdopted(t *trial) {
