@@ -88,11 +88,12 @@ func (r *round) emptyNewNodes() []string {
 	return names
 }
 
+// awaitOldKubelets expects one of every new node while the API is down, as after a loss of power.
 func awaitOldKubelets(r *round) error {
 	var waits []tasks.Task
 	for _, name := range r.emptyNewNodes() {
-		if old := r.nodeOf(name); old.Reports() {
-			waits = append(waits, node.AwaitSilence(r.controlPlane.API(), name, old))
+		if api := r.controlPlane.JoinAPI(); api != nil && (r.nodesErr != nil || r.nodeOf(name).Reports()) {
+			waits = append(waits, node.AwaitSilence(api, name, r.want.Hosts[name].Node.Name))
 		}
 	}
 	r.Plan.Add(waits...)

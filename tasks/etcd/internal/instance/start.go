@@ -53,6 +53,24 @@ func (s *Start) StopOld(old *Definition, whileStopped tasks.Action) tasks.Action
 	return tasks.Sequence(r.Stop, whileStopped, r.remove)
 }
 
+// bootTimeout is how long a kubelet may take to start its static pods.
+const bootTimeout = 30 * time.Second
+
+// UnlessItComesUp spares a member that starts by itself, as after a boot. A kubelet that is made to restart it
+// while the API servers have no storage takes minutes.
+func (s *Start) UnlessItComesUp(restart tasks.Action) tasks.Action {
+	var timeout time.Duration
+	if s.On.Host.Files[s.On.Host.Paths.Manifest(s.On.Service.Name)] != nil {
+		timeout = bootTimeout
+	}
+	return func(ctx context.Context) error {
+		if tasks.Until(ctx, timeout, s.answersPeers) == nil {
+			return nil
+		}
+		return restart(ctx)
+	}
+}
+
 // Run writes the definition and starts the member.
 func (s *Start) Run(ctx context.Context) error {
 	// A member compares hashes with its peers before it answers them. Two that do so

@@ -96,6 +96,9 @@ func (r *rollout) planStartAll(members []*member, newCertificates bool) error {
 		}
 		start.Turn = turn
 		task := s.Task("start", "start "+s.Service.Name, start.StopOld(s.Defined, nil), s.Host.Remove(s.RestartMarker()), start.Run)
+		if s.Defined != nil && m.drift == nil {
+			task.Do = start.UnlessItComesUp(task.Do)
+		}
 		task.Diff = s.Host.Diff(start.Definition.Files...)
 		task.Disruptive = s.Running != nil
 		task.Verify = start.Await
