@@ -67,7 +67,7 @@ for i in 1 2 3 4 5; do pgrep -x etcd && ! etcdctl.sh endpoint health || break; s
 // fillDisk fills the host's one disk. etcd sets its log's space aside in advance, so large writes make its database grow too.
 func fillDisk(t *trial, target *lab.Host, _ *os.Process) func() {
 	member := t.tryOn(target, "pgrep -x etcd")
-	t.on(target, `fallocate -l $(($(df --output=avail / | tail -n 1) - 2000))K /filler
+	t.on(target, `fallocate -l $(($(df --output=avail / | tail -n 1) - 2000))K /filler || :
 dd if=/dev/zero of=/filler bs=4k conv=notrunc,fsync oflag=append 2>/dev/null || :`)
 	const mostMegabytes = 8
 	for range mostMegabytes {

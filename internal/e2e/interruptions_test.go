@@ -48,3 +48,21 @@ func finishInterruptedRuns(c *cluster) {
 	c.runs("snapshot-count", "999", c.hosts...)
 	c.isIdempotent()
 }
+
+// awaitLateElection meets members that run and have no leader yet, as they do for some seconds after a loss of power.
+func awaitLateElection(c *cluster) {
+	const peers = " INPUT -p tcp --dport 2380 -j REJECT --reject-with tcp-reset"
+	c.deploy()
+	c.eachHost("iptables -I" + peers)
+	c.eventually("the members lose their leader", func() bool { return c.run("status").code != 0 })
+	c.restartsNothing(func() {
+		c.exits(3, "plan --detailed-exitcode", "check that they reach each other's peer ports")
+		waiting, log := c.signalAt("wait until etcd has quorum", syscall.Signal(0), "apply")
+		c.eachHost("iptables -D" + peers)
+		for log.Scan() {
+			c.Log(log.Text())
+		}
+		c.check(waiting.Wait())
+	})
+	c.isHealthy(c.hosts...)
+}

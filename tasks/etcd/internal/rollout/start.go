@@ -106,8 +106,8 @@ func (r *rollout) planStartAll(members []*member, newCertificates bool) error {
 		startsAny = true
 	}
 	if !startsAny && !newCertificates {
-		return fmt.Errorf("%s has no quorum, although %s run as they should; check that they reach each other's peer ports, "+
-			"and see `etcdspray status`", r.wanted.Name, strings.Join(running, ", "))
+		r.change.Warnf("%s has no quorum, although %s run as they should; unless they have just started, "+
+			"check that they reach each other's peer ports, and see `etcdspray status`", r.wanted.Name, strings.Join(running, ", "))
 	}
 	r.plan.AddOutage(all...)
 	r.change.Then = "what else there is to do shows once " + r.wanted.Name + " has quorum"
