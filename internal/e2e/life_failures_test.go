@@ -271,7 +271,7 @@ func applyRightAfterBlackout(c *cluster) {
 	for _, h := range survivors {
 		c.check(h.Boot(c.Context()))
 	}
-	out := c.ok("apply", "start etcd", "counts as gone")
+	out := c.ok("apply", "start etcd", "wait until the nodes are Ready")
 	c.lacks(out.stderr, "the kubelet has not stopped etcd")
 	c.hasVoters(c.hosts...)
 	c.areReady(reinstalled, c.hosts...)

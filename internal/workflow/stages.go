@@ -38,6 +38,7 @@ var (
 		fetchForSettings,
 		changeControlPlanes,
 		changeNodes,
+		awaitAPIForNewNodes,
 		awaitOldKubelets,
 		joinNewNodes,
 		scheduleRenewals,

@@ -77,6 +77,16 @@ func (r *round) rewire(storage spec.Storage) error {
 	return err
 }
 
+// awaitAPIForNewNodes ends the round, since only the API can tell what a join has to wait for, before and after.
+func awaitAPIForNewNodes(r *round) error {
+	if len(r.newNodes) == 0 || r.nodesErr == nil {
+		return nil
+	}
+	r.Plan.Add(r.controlPlane.AwaitAPI(r.newNodes[0]))
+	r.Then = "the new control planes join, once an API server is ready"
+	return errRoundEnds
+}
+
 // emptyNewNodes lists the hosts that join a running cluster with nothing of Kubernetes on them, as after a reset or a new system.
 func (r *round) emptyNewNodes() []string {
 	var names []string
@@ -88,12 +98,11 @@ func (r *round) emptyNewNodes() []string {
 	return names
 }
 
-// awaitOldKubelets expects one of every new node while the API is down, as after a loss of power.
 func awaitOldKubelets(r *round) error {
 	var waits []tasks.Task
 	for _, name := range r.emptyNewNodes() {
-		if api := r.controlPlane.JoinAPI(); api != nil && (r.nodesErr != nil || r.nodeOf(name).Reports()) {
-			waits = append(waits, node.AwaitSilence(api, name, r.want.Hosts[name].Node.Name))
+		if old := r.nodeOf(name); old.Reports() {
+			waits = append(waits, node.AwaitSilence(r.controlPlane.API(), name, old))
 		}
 	}
 	r.Plan.Add(waits...)

@@ -12,7 +12,6 @@ import (
 	"time"
 
 	"github.com/etcdspray/etcdspray/internal/host"
-	"github.com/etcdspray/etcdspray/internal/kubeapi"
 	"github.com/etcdspray/etcdspray/internal/script"
 	"github.com/etcdspray/etcdspray/internal/spec"
 	"github.com/etcdspray/etcdspray/tasks"
@@ -90,14 +89,6 @@ func (s *State) bestControlPlane() *host.Host {
 		best = server.host
 	}
 	return best
-}
-
-// JoinAPI is the server on which a join depends, ready or not. It is nil if there is none.
-func (s *State) JoinAPI() *kubeapi.Client {
-	if best := s.serverOn(s.bestControlPlane()); best != nil {
-		return best.api
-	}
-	return nil
 }
 
 // Config renders a control plane's kubeadm configuration, as it is for a new cluster.

@@ -4,12 +4,15 @@ package controlplane
 
 import (
 	"context"
+	"errors"
+	"fmt"
 	"slices"
 	"strconv"
 
 	"github.com/etcdspray/etcdspray/internal/host"
 	"github.com/etcdspray/etcdspray/internal/kubeapi"
 	"github.com/etcdspray/etcdspray/internal/spec"
+	"github.com/etcdspray/etcdspray/tasks"
 	"github.com/etcdspray/etcdspray/templates"
 )
 
@@ -140,6 +143,24 @@ func (s *State) API() *kubeapi.Client {
 		return s.servers[i].api
 	}
 	return s.readyAPI()
+}
+
+// AwaitAPI is a task for a host that needs any of the API servers.
+func (s *State) AwaitAPI(h *host.Host) tasks.Task {
+	anyIsReady := func(ctx context.Context) error {
+		var errs []error
+		for _, server := range s.established() {
+			err := server.api.Ready(ctx)
+			if err == nil {
+				return nil
+			}
+			errs = append(errs, fmt.Errorf("%s: %w", server.host.Name, err))
+		}
+		return errors.Join(errs...)
+	}
+	task := h.Task("apiserver.wait", "wait until an API server is ready")
+	task.Verify = func(ctx context.Context) error { return tasks.Until(ctx, readyTimeout, anyIsReady) }
+	return task
 }
 
 // PlannedAPI is the API server that a plan creates on a host.

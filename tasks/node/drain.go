@@ -141,13 +141,11 @@ const silenceTimeout = 2 * time.Minute
 
 // AwaitSilence comes before a host joins under the name of a node that is still there, which keeps its labels and its pod range.
 // If that node's kubelet goes on reporting, it is on another machine.
-func AwaitSilence(api *kubeapi.Client, host, name string) tasks.Task {
+func AwaitSilence(api *kubeapi.Client, host string, n kubeapi.Node) tasks.Task {
+	name := n.Metadata.Name
 	return tasks.Task{
 		ID: "node.await-silence", Host: host, Name: "wait until the old kubelet of " + name + " counts as gone", Do: tasks.Sequence(),
 		Verify: func(ctx context.Context) error {
-			if err := tasks.Until(ctx, reportTimeout, api.Ready); err != nil {
-				return fmt.Errorf("no API server is ready: %w", err)
-			}
 			return tasks.Until(ctx, silenceTimeout, func(ctx context.Context) error {
 				now, err := kubeapi.Get[kubeapi.Node](ctx, api, kubeapi.NodePath(name))
 				if err == nil && now.Reports() {
