@@ -21,6 +21,8 @@ func TestSoak(t *testing.T) {
 	runScenarios(t, lab.Options{Etcd: []string{lab.DefaultEtcd, olderEtcd}}, 1, scenario{"soak", hosts, func(c *cluster) {
 		t := newTrial(c, counts, rand.New(rand.NewPCG(uint64(seed), 0)))
 		t.changesType = true
+		// A restore changes the cluster's ID, so only a label lets the retention know the backups from before it.
+		t.vars["etcdspray_cluster_label"] = "soak"
 		t.drawHabits()
 		t.deployWithAPIServers(members)
 		operations := soakOperations()

@@ -3,6 +3,7 @@
 package e2e
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"math/rand/v2"
@@ -34,9 +35,22 @@ type trial struct {
 }
 
 func newTrial(c *cluster, counts *counts, seeds *rand.Rand) *trial {
+	c.Cleanup(c.showLogsIfFailed)
 	return &trial{
 		cluster: c, counts: counts, seeds: seeds, random: seeds,
 		habits: map[*lab.Host][]habit{}, jobs: map[string]int{}, steps: map[string]int{},
+	}
+}
+
+// showLogsIfFailed keeps the evidence, since timing cannot be repeated.
+func (c *cluster) showLogsIfFailed() {
+	if !c.Failed() {
+		return
+	}
+	for _, h := range c.hosts {
+		logs, _ := h.Run(context.Background(), `for unit in etcd containerd kubelet; do journalctl -q -n 25 -u $unit; done | cut -c -500
+ls -lA /etc/kubernetes/manifests 2>/dev/null && tail -n 10 /var/log/pods/*/*/*.log | cut -c -500 || :`)
+		c.Logf("the logs of %s:\n%s", h.Name, logs)
 	}
 }
 

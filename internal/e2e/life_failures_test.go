@@ -66,6 +66,7 @@ func TestLongLifeFailures(t *testing.T) {
 		scenario{"released-nodes", lab.Hosts(4, lab.Bare), func(c *cluster) { moveOffFirstControlPlane(c, released) }},
 		scenario{"kubeadm-reset", lab.Hosts(4, lab.Bare), joinAfterKubeadmReset},
 		scenario{"blackout", lab.Hosts(3, lab.Bare), applyRightAfterBlackout},
+		scenario{"boot-without-quorum", lab.Hosts(2, lab.Kubernetes), recoverAfterBootWithoutQuorum},
 		scenario{"adopted-kubeadm", lab.Hosts(2, lab.Kubernetes), takeOverKubeadm},
 	)
 }
@@ -253,29 +254,6 @@ func moveOffFirstControlPlane(c *cluster, releasedBinary string) {
 	delete(c.vars, "loadbalancer_apiserver_localhost")
 	c.isIdempotent()
 	c.lacks(c.ok("status").stdout, "Advice")
-}
-
-// applyRightAfterBlackout begins before the kubelets have started etcd, with one host back on a new system.
-func applyRightAfterBlackout(c *cluster) {
-	reinstalled, survivors := c.hosts[0], c.hosts[1:]
-	c.groups["kube_control_plane"], c.groups["kube_node"] = c.hosts, c.hosts
-	c.vars["etcd_deployment_type"] = "kubeadm"
-	c.setEtcd(c.hosts...)
-	c.ok("apply")
-	c.putObject(reinstalled, "kept")
-	for _, h := range survivors {
-		c.put(h, "/etc/systemd/system/kubelet.service.d/slow.conf", "[Service]\nExecStartPre=/bin/sleep 15")
-		c.check(h.Kill(c.Context()))
-	}
-	c.check(reinstalled.Wipe(c.Context()))
-	for _, h := range survivors {
-		c.check(h.Boot(c.Context()))
-	}
-	out := c.ok("apply", "start etcd", "wait until the nodes are Ready")
-	c.lacks(out.stderr, "the kubelet has not stopped etcd")
-	c.hasVoters(c.hosts...)
-	c.areReady(reinstalled, c.hosts...)
-	c.hasObject(reinstalled, "kept")
 }
 
 // joinAfterKubeadmReset resets hosts as kubeadm's manual has it: a worker, and then the first control plane with its member.

@@ -85,20 +85,17 @@ const podStopTimeout = 90 * time.Second
 
 // Stop renames the manifest, and waits until the process is gone.
 func (p Pod) Stop(ctx context.Context) error {
-	if err := p.Host.Run(script.StopPod(p.StoppedManifest(), p.NoDataManifest(), p.Manifest()))(ctx); err != nil {
+	rename := script.StopPod(p.StoppedManifest(), p.NoDataManifest(), p.Manifest())
+	if err := p.Host.Run(rename, script.AwaitPodEnd(p.Name, p.Program))(ctx); err != nil {
 		return err
 	}
-	err := tasks.Until(ctx, podStopTimeout, func(ctx context.Context) error {
+	return tasks.Until(ctx, podStopTimeout, func(ctx context.Context) error {
 		running, err := p.Running(ctx)
 		if err != nil || len(running) == 0 {
 			return tasks.Hopeless(err)
 		}
 		return errors.Join(fmt.Errorf("the kubelet has not stopped %s", p.Name), p.Host.Run(script.KillPod(running[0].PID))(ctx))
 	})
-	if err != nil {
-		return err
-	}
-	return p.Host.Run(script.AwaitPodEnd(p.Name, p.Program))(ctx)
 }
 
 // Start runs the manifest that was written since Stop, or else the old one.

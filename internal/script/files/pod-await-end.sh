@@ -1,10 +1,31 @@
 # shellcheck shell=sh
-# Waits until the kubelet has cleaned up after a static pod whose manifest is gone. If it meets the next manifest
-# before that, it puts the new pod off for 10 to 15 seconds, so there is no use in waiting longer than 10.
+# Waits until the kubelet has ended a static pod whose manifest is gone, and has cleaned up after it. If it meets the
+# next manifest before that, it puts the new pod off for 10 to 15 seconds, so the clean-up gets no more than 10.
 # Arguments: POD CONTAINER
 uid=$(pod_logs "$1" "$2" | sed -n '$s|.*_\([0-9a-f]*\)/.*|\1|p')
 [ -n "$uid" ] && systemctl is-active -q kubelet || exit 0
-tries=50
-while [ -d "/var/lib/kubelet/pods/$uid" ] && [ $((tries -= 1)) -ge 0 ]; do sleep 0.2; done
+
+processes() { grep -ls "pod$uid" /proc/[0-9]*/cgroup | cut -d / -f 3; }
+is_running() { [ -n "$(processes)" ]; }
+signal() { for pid in $(processes); do kill -s "$1" "$pid" 2>/dev/null || :; done; }
+# ends_within SECONDS CONDITION...
+ends_within() {
+  deadline=$(($(date +%s) + $1))
+  shift
+  while "$@"; do
+    [ "$(date +%s)" -lt "$deadline" ] || return 1
+    sleep 0.2
+  done
+}
+
+# A kubelet that has not reached the API since its start, as after a boot without quorum, ends no pod and so starts no
+# successor. Any other has ended it after the grace period of 30 seconds.
+if ! ends_within 45 is_running; then
+  signal TERM
+  ends_within 15 is_running || signal KILL
+  systemctl restart kubelet
+  exit
+fi
+ends_within 10 test -d "/var/lib/kubelet/pods/$uid" || :
 # It may delete the directory a step early, before its next look at the containers, which it takes every second.
 sleep 1.5
