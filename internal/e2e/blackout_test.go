@@ -20,7 +20,8 @@ func applyRightAfterBlackout(c *cluster) {
 	}
 	c.ok("apply", "start etcd", "wait until the nodes are Ready")
 	for _, h := range survivors {
-		c.equal("etcd's starts since the boot", c.on(h, "journalctl -b -q -u containerd | grep -c 'CreateContainer.*Name:etcd.*returns'"), "1")
+		starts := c.on(h, "journalctl -b -q -u containerd | grep -c 'CreateContainer.*Name:etcd.*returns'")
+		c.equal("etcd's starts since the boot", starts, "1")
 	}
 	c.hasVoters(c.hosts...)
 	c.areReady(reinstalled, c.hosts...)
