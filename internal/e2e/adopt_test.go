@@ -60,10 +60,12 @@ func keepAdoptedUnitSettings(c *cluster) {
 RequiresMountsFor=/var/lib/etcd
 [Service]
 Type=notify
+a line that systemd passes over
 User=etcd
 Nice=3
 EnvironmentFile=/etc/etcd.env
 ExecStart=/usr/local/bin/etcd \
+# --max-txn-ops 200
   --max-txn-ops 300
 [Install]
 WantedBy=multi-user.target`)

@@ -20,7 +20,7 @@ func TestEtcd(t *testing.T) {
 		scenario{"adopt-new", lab.Hosts(3, lab.Bare), adoptNewKubespray},
 		scenario{"ipv6-bastion", lab.Hosts(4, lab.Bare), ipv6ThroughBastion},
 		scenario{"own-certificates", lab.Hosts(1, lab.Bare), useOwnCertificates},
-		scenario{"env-files", lab.Hosts(1, lab.Bare), readEnvFilesAsSystemd},
+		scenario{"env-files", lab.Hosts(1, lab.Bare), readFilesAsSystemd},
 	)
 }
 

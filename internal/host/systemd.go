@@ -40,6 +40,50 @@ func ParseEnvFile(content []byte) map[string]string {
 	return vars
 }
 
+// A Directive is one setting of a unit or a drop-in.
+type Directive struct{ Section, Name, Value string }
+
+// Line keeps a backslash at the value's end from joining the next line to it.
+func (d Directive) Line() string {
+	if continues(d.Value) {
+		return d.Name + "=" + d.Value + " \n"
+	}
+	return d.Name + "=" + d.Value + "\n"
+}
+
+func continues(line string) bool {
+	return (len(line)-len(strings.TrimRight(line, `\`)))%2 == 1
+}
+
+var (
+	lineEnd     = regexp.MustCompile(`\r\n?|\n`)
+	unitComment = regexp.MustCompile(`^[ \t]*[#;]`)
+)
+
+// ParseUnit reads a unit as systemd does, which passes over a line that it cannot read, and over comments within a continued one.
+func ParseUnit(content []byte) (all []Directive) {
+	var section, line string
+	// The empty last line ends one that is still continued.
+	for _, part := range append(lineEnd.Split(strings.TrimPrefix(string(content), "\ufeff"), -1), "") {
+		if unitComment.MatchString(part) {
+			continue
+		}
+		if continues(part) {
+			line += part[:len(part)-1] + " "
+			continue
+		}
+		line = strings.Trim(line+part, " \t")
+		name, value, assigns := strings.Cut(line, "=")
+		if header, isHeader := strings.CutPrefix(line, "["); isHeader {
+			section = strings.TrimSuffix(header, "]")
+		} else if assigns && name != "" && section != "" {
+			all = append(all, Directive{section, strings.TrimRight(name, " \t"), strings.TrimLeft(value, " \t")})
+		}
+		line = ""
+	}
+	return all
+}
+
 var (
 	unitWord       = regexp.MustCompile(`(?:"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|[^\s"'\\]|\\.)+`)
 	unitQuotedPart = regexp.MustCompile(`"((?:[^"\\]|\\.)*)"|'((?:[^'\\]|\\.)*)'|(\\.)`)
@@ -48,7 +92,7 @@ var (
 
 // UnitWords splits a unit's setting, such as Environment or ExecStart, as systemd does: quotes group, and escapes are those of C.
 func UnitWords(value string) []string {
-	words := unitWord.FindAllString(strings.ReplaceAll(value, "\\\n", " "), -1)
+	words := unitWord.FindAllString(value, -1)
 	for i, word := range words {
 		words[i] = unitEscape.ReplaceAllStringFunc(unitQuotedPart.ReplaceAllString(word, "$1$2$3"), unescape)
 	}

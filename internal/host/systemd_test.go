@@ -46,7 +46,23 @@ func FuzzEnvFile(f *testing.F) {
 	})
 }
 
-const unitSetting = `A=1 "B=a b" C='c "d"'e \` + "\n" + `  "D=\"x\"\\" E=\x41\s\101\t 'F=it\'s' ""`
+const unitFile = "\ufeff[Unit]\nAfter = a.service\t\n[Service]\nno assignment\n=1\n ; User=x\nUser=etcd\r\n" +
+	"ExecStart=etcd\\\r\n# --a \\\n--b\nA=x\\\\\nB=x\\ \nC=x\\\n\nD=x\\"
+
+func TestParseUnit(t *testing.T) {
+	expect(t, ParseUnit([]byte(unitFile)), []Directive{
+		{"Unit", "After", "a.service"},
+		{"Service", "User", "etcd"},
+		{"Service", "ExecStart", "etcd --b"},
+		{"Service", "A", `x\\`},
+		{"Service", "B", `x\`},
+		{"Service", "C", "x"},
+		{"Service", "D", "x"},
+	})
+	expect(t, len(ParseUnit([]byte("User=outside a section"))), 0)
+}
+
+const unitSetting = `A=1 "B=a b" C='c "d"'e  "D=\"x\"\\" E=\x41\s\101\t 'F=it\'s' ""`
 
 func TestUnitWords(t *testing.T) {
 	expect(t, UnitWords(unitSetting), []string{"A=1", "B=a b", `C=c "d"e`, `D="x"\`, "E=A A\t", "F=it's", ""})

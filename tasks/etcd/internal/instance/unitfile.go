@@ -9,8 +9,6 @@ import (
 	"slices"
 	"strings"
 
-	systemd "github.com/coreos/go-systemd/v22/unit"
-
 	"github.com/etcdspray/etcdspray/internal/etcdflag"
 	"github.com/etcdspray/etcdspray/internal/host"
 	"github.com/etcdspray/etcdspray/internal/spec"
@@ -43,12 +41,6 @@ func (u unit) dropIns() []string {
 	return files
 }
 
-// directives gives what could be parsed: systemd, too, passes over a line that it cannot read.
-func directives(content []byte) []*systemd.UnitOption {
-	all, _ := systemd.DeserializeOptions(bytes.NewReader(content))
-	return all
-}
-
 // configuration is what a unit and its drop-ins come to.
 type configuration struct {
 	user             string
@@ -73,8 +65,9 @@ func (u unit) configuration(files map[string][]byte) configuration {
 }
 
 func (c *configuration) add(file string, content []byte) {
-	for _, d := range directives(content) {
+	for _, d := range host.ParseUnit(content) {
 		switch {
+		case d.Section != "Service":
 		case d.Name == "User":
 			c.user = d.Value
 		case d.Name == "ExecStart":
@@ -150,7 +143,7 @@ func (u unit) adoptUnit(ours []byte) []byte {
 			section = d.Section
 			kept.WriteString("[" + section + "]\n")
 		}
-		kept.WriteString(d.Name + "=" + d.Value + "\n")
+		kept.WriteString(d.Line())
 	}
 	if kept.Len() == 0 {
 		return ours
@@ -161,17 +154,17 @@ func (u unit) adoptUnit(ours []byte) []byte {
 var containerCommand = regexp.MustCompile(`docker (rm|stop) `)
 
 // extraDirectives lists what one unit says and another does not, apart from how etcd is started, which is ours to say.
-func (u unit) extraDirectives(have, other []byte) []*systemd.UnitOption {
-	known := directives(other)
-	return slices.DeleteFunc(directives(have), func(d *systemd.UnitOption) bool {
+func (u unit) extraDirectives(have, other []byte) []host.Directive {
+	known := host.ParseUnit(other)
+	return slices.DeleteFunc(host.ParseUnit(have), func(d host.Directive) bool {
 		switch d.Name {
 		case "Description", "Type", "NotifyAccess":
 			return true
 		case "EnvironmentFile":
-			return strings.TrimPrefix(d.Value, "-") == u.Service.EnvFile()
+			return d.Value == "" || strings.TrimPrefix(d.Value, "-") == u.Service.EnvFile()
 		case "ExecStart":
 			return slices.Contains(host.UnitWords(d.Value), u.Host.Paths.Program("etcd")) || d.Value == u.Host.Paths.Program(u.Service.Name)
 		}
-		return containerCommand.MatchString(d.Value) || slices.ContainsFunc(known, d.Match)
+		return containerCommand.MatchString(d.Value) || slices.Contains(known, d)
 	})
 }
