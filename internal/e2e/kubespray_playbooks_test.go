@@ -49,6 +49,8 @@ kubectl_checksums: *any
 snapshot_controller_image_tag: none
 scheduler_plugins_version: 0.0.0
 containerd_extra_runtime_args: {restrict_oom_score_adj: true} # its template has the lab's other one
+# The lab's CoreDNS is newer than the older kubeadm knows.
+kubeadm_ignore_preflight_errors: [SystemVerification, Swap, NumCPU, CoreDNSUnsupportedPlugins, CoreDNSMigration, CreateJob]
 crio_version: 0.0.0
 crio_archive_checksum: none`)
 	c.runKubespray(checkout, "-e", "@older.yml", checkout+"/"+playbook)
