@@ -179,6 +179,9 @@ func (l life) upgrade() {
 	l.equal("etcd and the wiring", l.eachHost(etcdAndWiring), before)
 	l.isUpgraded(l.servers, l.hosts[:4])
 	l.contains(l.kubectl(l.stays, "get node "+l.worker.Name+" -o jsonpath={..containerRuntimeVersion}"), lab.NewerContainerdVersion)
+	// A new API server that meets the old one on its port exits, and is put off by the kubelet.
+	restarts := l.kubectl(l.stays, "-n kube-system get pod kube-apiserver-"+l.servers[2].Name+" -o jsonpath={..restartCount}")
+	l.equal("the restarts of the last API server", restarts, "0")
 	l.equal("the cordoned nodes", l.cordoned(l.stays), "node/"+l.servers[2].Name)
 	l.kubectl(l.stays, "uncordon "+l.servers[2].Name)
 	l.contains(l.configz(l.stays, l.worker), `"maxPods":50`)

@@ -54,7 +54,12 @@ func StartPod(manifest, stopped string) Script { return file("pod-start.sh", man
 
 // AwaitPodEnd gives the kubelet a few seconds to clean up after a static pod, so that the next one starts at once.
 func AwaitPodEnd(pod, container string) Script {
-	return subshell(source("pod-logs.sh"), source("pod-await-end.sh", pod, container))
+	return subshell(source("pod-logs.sh"), source("pod-processes.sh"), source("pod-await-end.sh", pod, container))
+}
+
+// RestartKubeletWithPods also ends the control plane's static pods, so that the kubelet starts them anew at once.
+func RestartKubeletWithPods() Script {
+	return subshell(source("pod-logs.sh"), source("pod-processes.sh"), source("kubelet-restart-with-pods.sh"))
 }
 
 // ReplacePod ends a static pod, and then gives the next manifest its name.

@@ -80,7 +80,7 @@ func (p *planner) differs(differences ...spec.Difference) {
 
 func (p *planner) planNode(h *host.Host) error {
 	want := p.want.Hosts[h.Name]
-	u := &update{Host: h, want: want, api: p.API}
+	u := &update{Host: h, want: want, api: p.API, hasOtherAPIServers: len(p.want.Kubernetes.ControlPlane) > 1}
 	isNew := slices.Contains(p.NewNodes, h)
 	if !isNew {
 		if u.object = p.Nodes[cmp.Or(h.NodeName(), want.Node.Name)]; u.object.Metadata.Name == "" {

@@ -40,6 +40,8 @@ type update struct {
 	flags                                managed.Changes
 	programs                             []string
 	restartsContainerd, resetsCPUManager bool
+	// hasOtherAPIServers holds if the API would outlive a kubelet that does not start its pods again.
+	hasOtherAPIServers bool
 
 	// The fields below are from just before the last restart.
 	readyPods []string
@@ -135,7 +137,15 @@ func (u *update) restart(ctx context.Context) error {
 	if u.resetsCPUManager {
 		restarts = []script.Script{script.Systemctl("stop", "kubelet"), script.Remove(cpuManagerState)}
 	}
-	return u.Run(append(restarts, script.Systemctl("restart", "kubelet"))...)(ctx)
+	kubelet := script.Systemctl("restart", "kubelet")
+	if u.changesMinor() && u.object.IsControlPlane() && u.hasOtherAPIServers {
+		kubelet = script.RestartKubeletWithPods()
+	}
+	return u.Run(append(restarts, kubelet)...)(ctx)
+}
+
+func (u *update) changesMinor() bool {
+	return u.upgradesKubelet() && versionIn(u.object.Status.NodeInfo.KubeletVersion).Minor != u.want.Node.Versions["kubelet"].Minor
 }
 
 // awaitReport waits until the new kubelet has told the API that the node is as ready as it was. check may be nil.

@@ -2,12 +2,11 @@
 # Waits until the kubelet has ended a static pod whose manifest is gone, and has cleaned up after it. If it meets the
 # next manifest before that, it puts the new pod off for 10 to 15 seconds, so the clean-up gets no more than 10.
 # Arguments: POD CONTAINER
-uid=$(pod_logs "$1" "$2" | sed -n '$s|.*_\([0-9a-f]*\)/.*|\1|p')
+uid=$(pod_uid "$1" "$2")
 [ -n "$uid" ] && systemctl is-active -q kubelet || exit 0
 
-processes() { grep -ls "pod$uid" /proc/[0-9]*/cgroup | cut -d / -f 3; }
-is_running() { [ -n "$(processes)" ]; }
-signal() { for pid in $(processes); do kill -s "$1" "$pid" 2>/dev/null || :; done; }
+is_running() { [ -n "$(pod_processes "$uid")" ]; }
+signal() { for pid in $(pod_processes "$uid"); do kill -s "$1" "$pid" 2>/dev/null || :; done; }
 # ends_within SECONDS CONDITION...
 ends_within() {
   deadline=$(($(date +%s) + $1))
