@@ -41,7 +41,8 @@ func readFilesAsSystemd(c *cluster) {
 	for n := range setting("FILES", 100) {
 		name := fmt.Sprint("random", n, ".service")
 		content := write("/etc/systemd/system/"+name, "[Service]\nExecStart=/bin/true\n[Unit]\nDescription=a",
-			"\nDescription=b", "\n Description = c", "\n\n[Service]\n", "\n\n[Unit]\n", "\n", "\r\n", " ", "\t", "d", "=", `\`, "\\\n", "#", ";")
+			"\nDescription=b", "\n Description = c", "\n\n[Service]\n", "\n\n[Unit]\n",
+			"\n", "\r\n", " ", "\t", "d", "=", `\`, "\\\n", "#", ";")
 		var got string
 		for _, d := range host.ParseUnit(content) {
 			if d.Section == "Unit" && d.Name == "Description" {
