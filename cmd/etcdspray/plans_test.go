@@ -49,6 +49,7 @@ var dryRuns = []string{
 var kubernetesDryRuns = []string{
 	"plan -e kube_service_addresses=10.9.0.0/16 -e kube_encrypt_secret_data=true",
 	"plan -e kube_encrypt_secret_data=true -e kube_proxy_sync_period=45s -e containerd_limit_core=0",
+	"plan --allow-downtime -e etcd_max_wals=7 -e kubelet_max_pods=50",
 	"upgrade --check -e kube_version=1.34.9 " + checksums("kubeadm", "kubectl", "kubelet"),
 	"node remove --check FIRST",
 	"node remove --check LAST",

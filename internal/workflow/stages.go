@@ -34,6 +34,7 @@ var (
 		rewireAPIServers,
 		shrinkEtcd,
 		stopIfEtcdIsUnfinished,
+		awaitAPIAfterDowntime,
 		compareSettings,
 		fetchForSettings,
 		changeControlPlanes,
@@ -48,6 +49,7 @@ var (
 		forgetSettings,
 		stopIdleKubelets,
 		finishRemovals,
+		dropFinalWait,
 		copyKubeconfig,
 		returnWhenAPIIsUp,
 		reportKubernetes,
@@ -103,7 +105,9 @@ var (
 		shrinkEtcd,
 		finishRemovals,
 		stopIfEtcdIsUnfinished,
+		awaitAPIAfterDowntime,
 		renewKubernetes,
+		dropFinalWait,
 	}
 	rotateStages = []stage{
 		checkInventory,
@@ -151,6 +155,8 @@ type round struct {
 	balancerChange loadbalancer.Change
 	addonChange    addons.Change
 	settings       settingsChange
+	// stepsToWait is the plan's length with the wait for the API after etcd's downtime, or 0.
+	stepsToWait int
 	// fromEndpoint is the address of a control plane that leaves and that the nodes depend on, and toEndpoint takes its place.
 	fromEndpoint, toEndpoint string
 	endpointPlan             tasks.Plan

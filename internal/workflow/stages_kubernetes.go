@@ -77,6 +77,24 @@ func (r *round) rewire(storage spec.Storage) error {
 	return err
 }
 
+// awaitAPIAfterDowntime is for the later stages, which count on the API that was observed.
+func awaitAPIAfterDowntime(r *round) error {
+	restartsEtcd := slices.ContainsFunc(r.etcdChange.Grow.Tasks(), func(t tasks.Task) bool { return t.Disruptive })
+	if api := r.controlPlane.API(); api != nil && r.AllowDowntime && restartsEtcd {
+		r.Plan.Add(r.controlPlane.AwaitAPI(api.Host))
+		r.stepsToWait = len(r.Plan)
+	}
+	return nil
+}
+
+// dropFinalWait leaves it to the check of the result to wait for the API, if no task needs it.
+func dropFinalWait(r *round) error {
+	if r.stepsToWait > 0 && r.stepsToWait == len(r.Plan) {
+		r.Plan = r.Plan[:r.stepsToWait-1]
+	}
+	return nil
+}
+
 // awaitAPIForNewNodes ends the round, since only the API can tell what a join has to wait for, before and after.
 func awaitAPIForNewNodes(r *round) error {
 	if len(r.newNodes) == 0 || r.nodesErr == nil {

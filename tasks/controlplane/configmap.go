@@ -56,7 +56,9 @@ func (r *rewiring) planUnreadConfigMap(update tasks.Task) {
 	attempt.Name = "try to " + update.Name
 	attempt.Do = func(ctx context.Context) error {
 		if r.anyRunsNow(ctx) {
-			_ = update.Do(ctx)
+			brief, cancel := context.WithTimeout(ctx, time.Minute)
+			defer cancel()
+			_ = update.Do(brief)
 		}
 		return context.Cause(ctx)
 	}
@@ -85,5 +87,6 @@ func (s *State) editConfigMap(edit configEdit) tasks.Action {
 		}
 		return errors.Join(errs...)
 	}
-	return func(ctx context.Context) error { return tasks.Until(ctx, time.Minute, try) }
+	// After etcd has been away, an API server takes up to two minutes to dial it again.
+	return func(ctx context.Context) error { return tasks.Until(ctx, readyTimeout, try) }
 }
