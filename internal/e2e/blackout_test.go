@@ -52,3 +52,17 @@ func recoverAfterBootWithoutQuorum(c *cluster) {
 	c.hasVoters(survivor)
 	c.hasObject(survivor, "kept")
 }
+
+// changeKubeletAfterDowntime needs the API just after the only member's pod, and so the API server's storage, has been away.
+func changeKubeletAfterDowntime(c *cluster) {
+	h := c.hosts[0]
+	c.groups["kube_control_plane"] = c.hosts
+	c.vars["etcd_deployment_type"], c.vars["kube_network_plugin"], c.vars["dns_mode"] = "kubeadm", "none", "none"
+	c.setEtcd(h)
+	c.ok("apply")
+	c.vars["etcd_snapshot_count"], c.vars["kubelet_max_pods"] = "2468", "57"
+	c.ok("apply --allow-downtime")
+	c.runs("snapshot-count", "2468", h)
+	c.contains(c.kubectl(h, "-n kube-system get configmap kubeadm-config -o yaml"), "2468")
+	c.equal("the node's capacity", c.kubectl(h, "get node "+h.Name+" -o jsonpath={.status.capacity.pods}"), "57")
+}

@@ -67,6 +67,7 @@ func TestLongLifeFailures(t *testing.T) {
 		scenario{"kubeadm-reset", lab.Hosts(4, lab.Bare), joinAfterKubeadmReset},
 		scenario{"blackout", lab.Hosts(3, lab.Bare), applyRightAfterBlackout},
 		scenario{"boot-without-quorum", lab.Hosts(2, lab.Kubernetes), recoverAfterBootWithoutQuorum},
+		scenario{"only-member", lab.Hosts(1, lab.Kubernetes), changeKubeletAfterDowntime},
 		scenario{"adopted-kubeadm", lab.Hosts(2, lab.Kubernetes), takeOverKubeadm},
 	)
 }
