@@ -121,7 +121,7 @@ func (t *trial) hostsAreSound() {
 	}
 }
 
-var advice = regexp.MustCompile("`etcdspray (member replace \\S+ --yes)`")
+var advice = regexp.MustCompile("`etcdspray (member replace \\S+ --yes)`|`etcdspray (apply)` to repair")
 
 // finish runs the job again, or the command that its error names.
 func (t *trial) finish(first attempt) outcome {
@@ -141,7 +141,7 @@ func (t *trial) finish(first attempt) outcome {
 	if named == nil {
 		t.Fatalf("the next run neither finished the job nor named a command that does")
 	}
-	t.noSecretIn(t.ok(named[1]))
+	t.noSecretIn(t.ok(named[1] + named[2]))
 	t.equal("the exit code after the named command", t.runAgain().code, 0)
 	return doneByNamed
 }

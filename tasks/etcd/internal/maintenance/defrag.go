@@ -58,8 +58,12 @@ func checkMargin(c *state.Cluster, mayPause bool) error {
 	case healthy < client.Quorum(voters):
 		return errors.New("it has no quorum; see `etcdspray status`")
 	case healthy-1 < client.Quorum(voters) && !mayPause:
-		return fmt.Errorf("a member serves nothing while it defragments, and %d of %d would be no quorum; %w",
-			healthy-1, voters, solver.ErrDowntime)
+		var advice string
+		if healthy < voters {
+			advice = "run `etcdspray apply` to repair the others first, or "
+		}
+		return fmt.Errorf("a member serves nothing while it defragments, and %d of %d would be no quorum; %s%w",
+			healthy-1, voters, advice, solver.ErrDowntime)
 	}
 	return nil
 }
