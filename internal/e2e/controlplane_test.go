@@ -130,6 +130,21 @@ func refuseAndCleanUpJoins(c *cluster) {
 	c.ok("status")
 }
 
+// failWithoutNode has a kubelet that gets its certificate, which is enough for kubeadm, and never registers.
+func failWithoutNode(c *cluster) {
+	server, worker := c.hosts[0], c.hosts[1]
+	c.groups["kube_control_plane"] = c.hosts[:1]
+	c.setEtcd(server)
+	c.deploy()
+	c.groups["kube_node"] = c.hosts[1:]
+	c.write("inventory/host_vars/"+worker.Name+".yml", "kubelet_custom_flags: [--register-node=false]")
+	c.exits(1, "apply", "the kubelet has not registered its node")
+	c.write("inventory/host_vars/"+worker.Name+".yml", "kubelet_custom_flags: []")
+	c.ok("apply")
+	c.hasNodes(server, c.hosts...)
+	c.isIdempotent()
+}
+
 func useOnlyTheInventorysProxy(c *cluster) {
 	h := c.hosts[0]
 	c.on(h, "printf 'http_proxy=http://127.0.0.1:1\\nFTP_PROXY=http://127.0.0.1:1\\n' >>/etc/environment")

@@ -43,6 +43,7 @@ func TestLongFailures(t *testing.T) {
 		{"stray-manifest", lab.Hosts(2, lab.Kubernetes), reportStrayManifest},
 		{"unapplied-settings", lab.Hosts(2, lab.Kubernetes), reportUnappliedSettings},
 		{"failed-join", lab.Hosts(2, lab.Bare), refuseAndCleanUpJoins},
+		{"unregistered-node", lab.Hosts(2, lab.Kubernetes), failWithoutNode},
 		{"proxy", lab.Hosts(1, lab.Kubernetes), useOnlyTheInventorysProxy},
 		{"join-1.33", lab.Hosts(3, lab.Bare), func(c *cluster) { joinWithoutTouchingEtcd(c, "1.33.4") }},
 		{"join-1.30", lab.Hosts(3, lab.Bare), func(c *cluster) { joinWithoutTouchingEtcd(c, "1.30.3") }},

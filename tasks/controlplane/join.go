@@ -3,10 +3,8 @@ package controlplane
 import (
 	"context"
 	"errors"
-	"path"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/etcdspray/etcdspray/internal/host"
 	"github.com/etcdspray/etcdspray/internal/kubeapi"
@@ -80,8 +78,7 @@ func (k *kubeadmRun) joinTask(h *host.Host) (tasks.Task, error) {
 	begin := tasks.Sequence(k.writeJoinFiles(h), k.preflight(h, "join", joinConfig))
 	s := k.serverOn(h)
 	if s == nil {
-		patches := h.Write(patchFiles(k.want.Kubernetes, k.want.Hosts[h.Name])...)
-		return h.Task("kubeadm.join-worker", "join the cluster", patches, moveOldCAAside(h), begin, k.join(h), finish(h)), nil
+		return k.workerTask(h, begin), nil
 	}
 	skip := append(etcdJoinPhases(k.want.Hosts[h.Name].Node.Version), "control-plane-prepare", kubeletStart)
 	return k.controlPlaneTask("kubeadm.join-control-plane", "join the control plane", h,
@@ -113,16 +110,6 @@ func (k *kubeadmRun) startKubelet(s *server) tasks.Action {
 		h.Run(script.Systemctl("restart", "kubelet")))
 }
 
-// moveOldCAAside is for a worker after `kubeadm reset`, which clears only kubeadm's usual certificate directory.
-func moveOldCAAside(h *host.Host) tasks.Action {
-	if HasBegunToJoin(h) {
-		return nil
-	}
-	return func(ctx context.Context) error {
-		return h.Run(script.MoveAside(time.Now().UTC().Format("2006-01-02_15:04:05"), path.Join(h.Paths.KubeCerts, "ca.crt")))(ctx)
-	}
-}
-
 func (k *kubeadmRun) writeJoinFiles(h *host.Host) tasks.Action {
 	wanted := k.want.Hosts[h.Name]
 	return func(ctx context.Context) error {
@@ -139,10 +126,7 @@ func (k *kubeadmRun) writeJoinFiles(h *host.Host) tasks.Action {
 }
 
 func (k *kubeadmRun) join(h *host.Host, skip ...string) tasks.Action {
-	skip = slices.Concat([]string{"preflight"}, skip, k.want.Kubernetes.SkipJoinPhases)
-	if hasKubeletJoined(h) {
-		skip = spec.Unique(skip, []string{kubeletStart})
-	}
+	skip = spec.Unique([]string{"preflight"}, skip, k.want.Kubernetes.SkipJoinPhases)
 	return k.kubeadm(h, "join", "--config", joinConfig, "--skip-phases="+strings.Join(skip, ","))
 }
 
