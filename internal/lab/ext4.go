@@ -49,10 +49,23 @@ func (h *Host) loseUnsyncedWrites(ctx context.Context) error {
 	if err := errors.Join(err, disk.Close(), unmount(h.Root), unmount(h.machine.disk())); err != nil {
 		return err
 	}
+	if err := h.machine.checkExt4(ctx); err != nil {
+		return err
+	}
 	if err := h.machine.mountExt4(ctx); err != nil {
 		return err
 	}
 	return h.mountRoot()
+}
+
+// checkExt4 does what a boot does. The journal alone now and then leaves a name that points to a deleted inode.
+func (m machine) checkExt4(ctx context.Context) error {
+	const corrected = 1
+	e2fsck := exec.CommandContext(ctx, "e2fsck", "-f", "-y", m.ext4Image())
+	if _, err := sys.Output(e2fsck); err != nil && e2fsck.ProcessState.ExitCode() != corrected {
+		return fmt.Errorf("e2fsck: %w", err)
+	}
+	return nil
 }
 
 func syncFileSystem(path string) error {
