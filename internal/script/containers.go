@@ -69,7 +69,7 @@ func ReplacePod(manifest, next, pod, container string) Script {
 
 // PodLogFiles prints the names of a container's log files. It gets a new one with each start.
 func PodLogFiles(pod, container string) Script {
-	return subshell(source("pod-containers.sh", pod, container))
+	return subshell(source("pod-logs.sh"), Command("pod_containers", pod, container))
 }
 
 // PodLog prints the end of a container's log, or the kubelet's if there is none.

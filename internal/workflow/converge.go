@@ -89,8 +89,8 @@ var errNotConverging = fmt.Errorf("%w, and each plan leaves more to do; see `etc
 const (
 	// settleTimeout lets an API server notice that etcd is back.
 	settleTimeout = 45 * time.Second
-	// kubeletTimeout lets a kubelet start one that has exited meanwhile.
-	kubeletTimeout = 4 * time.Minute
+	// kubeletTimeout lets a kubelet start one that has exited meanwhile, after a back-off of up to five minutes.
+	kubeletTimeout = 6 * time.Minute
 )
 
 // await observes and plans until judge finds nothing wrong with the plan. Every run that changes hosts ends in it.

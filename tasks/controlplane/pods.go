@@ -40,8 +40,8 @@ func (s *server) pendingRestarts() []string {
 	return names
 }
 
-// readyTimeout covers the old process's grace period and the new one's start.
-const readyTimeout = 4 * time.Minute
+// readyTimeout covers the kubelet's longest back-off, which is five minutes, and the new process's start.
+const readyTimeout = 6 * time.Minute
 
 // restart follows a static pod from one process to the next.
 type restart struct {

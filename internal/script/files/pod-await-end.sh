@@ -26,5 +26,10 @@ if ! ends_within 45 is_running; then
   exit
 fi
 ends_within 10 test -d "/var/lib/kubelet/pods/$uid" || :
+# Now and then it keeps an exited container. The same manifest would then inherit its back-off of up to five minutes.
+for link in $(pod_containers "$1" "$2"); do
+  id=${link##*-}
+  crictl --timeout 5s rm "${id%.log}" >/dev/null 2>&1 || :
+done
 # It may delete the directory a step early, before its next look at the containers, which it takes every second.
 sleep 1.5

@@ -5,3 +5,12 @@ pod_logs() {
   # shellcheck disable=SC2010
   ls -tr "/var/log/pods/kube-system_$1"-*/"$2"/*.log 2>/dev/null | grep -v -F "_$1-events-" || :
 }
+# pod_containers POD CONTAINER prints the links to those logs. Each has its container's ID, where the logs' own names may come again.
+pod_containers() {
+  for link in /var/log/containers/"$1"-*_kube-system_"$2"-*.log; do
+    case $link in
+    */"$1"-events-*) ;;
+    *) [ ! -h "$link" ] || echo "$link" ;;
+    esac
+  done
+}
