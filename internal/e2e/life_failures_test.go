@@ -217,6 +217,8 @@ func renewExpiredKubernetes(c *cluster) {
 	c.exits(3, "certs", "admin.conf", "expired")
 	c.exits(3, "status", "certs renew --allow-restart")
 	c.ok("certs renew --allow-restart")
+	exited := c.on(server, "crictl ps -q --state exited --name '^kube-(apiserver|controller-manager|scheduler)$'")
+	c.equal("old containers, whose back-off the new ones would inherit", exited, "")
 	c.ok("certs")
 	c.hasObject(server, "kept")
 	c.podsTalk(server, server, worker)
