@@ -27,6 +27,8 @@ type operation struct {
 	effect history.Kind
 	// rolling tells that the job restarts members in turn, and isOneWay that each job takes a new cluster.
 	rolling, isOneWay, startsEmpty, changesType, takesNoLock bool
+	// startsNoMember is for a job that rightly refuses until the members that a fault has stopped are back by themselves.
+	startsNoMember bool
 }
 
 // spareGroup keeps a host in the inventory after it has lost its role.
@@ -45,7 +47,7 @@ func etcdOperations() []operation {
 		},
 		{name: "rotate-ca", next: func(*trial) string { return "certs rotate-ca --diff" }},
 		{name: "restore", next: nextRestore, effect: history.Restore, hosts: withAPIServer(3), mostMembers: 3},
-		{name: "s3-backup", next: nextUpload, isDone: bucketIsSound, takesNoLock: true},
+		{name: "s3-backup", next: nextUpload, isDone: bucketIsSound, takesNoLock: true, startsNoMember: true},
 	}
 	for i, op := range all {
 		if op.hosts == nil {

@@ -42,7 +42,7 @@ func soakOperations() []operation {
 	return append(slices.DeleteFunc(etcdOperations(), func(op operation) bool { return op.startsEmpty }),
 		operation{name: "replace", next: func(t *trial) string { return "member replace --yes " + t.anyVoter().Name }},
 		operation{name: "renew", next: always("certs renew --allow-restart --allow-downtime")},
-		operation{name: "defrag", next: always("defrag")},
+		operation{name: "defrag", next: always("defrag"), startsNoMember: true},
 		operation{
 			name: "api-flag",
 			next: func(t *trial) string {

@@ -121,7 +121,7 @@ func (t *trial) hostsAreSound() {
 	}
 }
 
-var advice = regexp.MustCompile("`etcdspray (member replace \\S+ --yes)`|`etcdspray (apply)` to repair")
+var advice = regexp.MustCompile("`etcdspray (member replace \\S+ --yes)`")
 
 // finish runs the job again, or the command that its error names.
 func (t *trial) finish(first attempt) outcome {
@@ -133,6 +133,9 @@ func (t *trial) finish(first attempt) outcome {
 	case !first.injected:
 		t.Fatalf("the job failed without a fault")
 	}
+	if t.operation.startsNoMember {
+		t.isHealthy(t.voters()...)
+	}
 	next := t.runAgain()
 	if next.code == 0 {
 		return doneByNext
@@ -141,7 +144,7 @@ func (t *trial) finish(first attempt) outcome {
 	if named == nil {
 		t.Fatalf("the next run neither finished the job nor named a command that does")
 	}
-	t.noSecretIn(t.ok(named[1] + named[2]))
+	t.noSecretIn(t.ok(named[1]))
 	t.equal("the exit code after the named command", t.runAgain().code, 0)
 	return doneByNamed
 }

@@ -35,7 +35,8 @@ type bucket struct {
 }
 
 func (c *cluster) startBucket() *bucket {
-	port := 7000 + 10*slices.Index(c.lab.Hosts, c.hosts[0])
+	// SeaweedFS names sockets in /tmp after its ports, so those must differ between labs too.
+	port := 10000 + 10*((31*os.Getpid()+slices.Index(c.lab.Hosts, c.hosts[0]))%1000)
 	b := &bucket{cluster: c, endpoint: fmt.Sprint("127.0.0.1:", port)}
 	c.write("s3/users.json", `{"identities": [{"name": "ops", "actions": ["Admin", "Read", "Write", "List"],
 		"credentials": [{"accessKey": "ops", "secretKey": "opensesame"}]}]}`)
