@@ -47,6 +47,9 @@ func (c *Cluster) checkQuorumWithout(id uint64, leaving bool) tasks.Action {
 		return tasks.Until(ctx, ElectionTimeout, func(ctx context.Context) error {
 			list := c.List(ctx)
 			voters, healthy := list.Count()
+			if voters == 0 {
+				return errors.New("no member answers; see `etcdspray status`")
+			}
 			m := list.ByID(id)
 			if m.Healthy() {
 				healthy--
