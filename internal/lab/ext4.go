@@ -46,7 +46,7 @@ func (h *Host) loseUnsyncedWrites(ctx context.Context) error {
 		return err
 	}
 	err = unix.IoctlSetPointerInt(int(disk.Fd()), shutdown, noLogFlush)
-	if err := errors.Join(err, disk.Close(), unmount(h.Root), unmount(h.machine.disk())); err != nil {
+	if err := errors.Join(err, cutOffDevice(disk), disk.Close(), unmount(h.Root), unmount(h.machine.disk())); err != nil {
 		return err
 	}
 	if err := h.machine.checkExt4(ctx); err != nil {
@@ -58,7 +58,26 @@ func (h *Host) loseUnsyncedWrites(ctx context.Context) error {
 	return h.mountRoot()
 }
 
-// checkExt4 does what a boot does. The journal alone now and then leaves a name that points to a deleted inode.
+// cutOffDevice shrinks a file system's loop device to one sector. Another mount namespace may hold it for a while yet,
+// and it would then write old blocks into the image.
+func cutOffDevice(disk *os.File) error {
+	var stat unix.Stat_t
+	if err := unix.Fstat(int(disk.Fd()), &stat); err != nil {
+		return err
+	}
+	loop, err := os.Open(fmt.Sprint("/dev/loop", unix.Minor(stat.Dev)))
+	if err != nil {
+		return err
+	}
+	status, err := unix.IoctlLoopGetStatus64(int(loop.Fd()))
+	if err == nil {
+		status.Sizelimit = 512
+		err = unix.IoctlLoopSetStatus64(int(loop.Fd()), status)
+	}
+	return errors.Join(err, loop.Close())
+}
+
+// checkExt4 does what a boot does.
 func (m machine) checkExt4(ctx context.Context) error {
 	const corrected = 1
 	e2fsck := exec.CommandContext(ctx, "e2fsck", "-f", "-y", m.ext4Image())
