@@ -126,16 +126,15 @@ func runTwice(t *trial) attempt {
 	}
 	t.Logf("one run:\n%s\nthe other:\n%s", winner.stderr, other.stderr)
 	t.noSecretIn(winner.result, other.result)
+	if !t.operation.takesNoLock {
+		failedMidway := other.code != 0 && len(other.boundaries) > 0
+		t.equal("both runs changed hosts at the same time", failedMidway || overlap(winner.boundaries, other.boundaries), false)
+		if other.code != 0 {
+			t.contains(other.stderr, "is locked by")
+		}
+	}
 	t.equal("the exit code of the run that went on", winner.code, 0)
 	winner.injected = true
-	if t.operation.takesNoLock {
-		return winner
-	}
-	failedMidway := other.code != 0 && len(other.boundaries) > 0
-	t.equal("both runs changed hosts at the same time", failedMidway || overlap(winner.boundaries, other.boundaries), false)
-	if other.code != 0 {
-		t.contains(other.stderr, "is locked by")
-	}
 	return winner
 }
 
