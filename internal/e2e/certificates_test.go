@@ -2,7 +2,10 @@
 
 package e2e
 
-import "strings"
+import (
+	"strings"
+	"syscall"
+)
 
 // repairCertificates rotates the CA under writes, and brings back a cluster that rebooted with expired certificates.
 func repairCertificates(c *cluster) {
@@ -54,6 +57,22 @@ func repairCertificates(c *cluster) {
 	c.equal("state", c.value(mainPort, "state", first), "kept")
 	c.ok("certs")
 	c.isIdempotent()
+}
+
+// rotateOnceMembersAnswer meets a member as it is right after a boot: it runs, and answers nobody.
+func rotateOnceMembersAnswer(c *cluster) {
+	h := c.hosts[0]
+	c.deploy()
+	oldCA := c.ca(h)
+	c.on(h, "pkill -STOP -x etcd")
+	waiting, log := c.signalAt("wait until every member is healthy", syscall.Signal(0), "certs rotate-ca --allow-downtime")
+	c.on(h, "pkill -CONT -x etcd")
+	for log.Scan() {
+		c.Log(log.Text())
+	}
+	c.check(waiting.Wait())
+	c.equal("the old CA is trusted", strings.Contains(c.ca(h), oldCA), false)
+	c.isHealthy(h)
 }
 
 func useOwnCertificates(c *cluster) {

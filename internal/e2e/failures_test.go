@@ -27,6 +27,7 @@ func TestFailures(t *testing.T) {
 		scenario{"label", lab.Hosts(2, lab.Bare), refuseAnotherCluster},
 		scenario{"second-question", lab.Hosts(3, lab.Bare), askBeforeLaterRestarts},
 		scenario{"late-election", lab.Hosts(2, lab.Bare), awaitLateElection},
+		scenario{"late-member", lab.Hosts(1, lab.Bare), rotateOnceMembersAnswer},
 		scenario{"small-disk", lab.Hosts(2, lab.Bare), checkSpaceOfActualDataDir},
 		scenario{"other-user", lab.Hosts(3, lab.Bare), keepOwners},
 		scenario{"adopted-unit", lab.Hosts(1, lab.Bare), keepAdoptedUnitSettings},

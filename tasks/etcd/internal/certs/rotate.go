@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/etcdspray/etcdspray/internal/host"
 	"github.com/etcdspray/etcdspray/internal/pki"
@@ -86,6 +87,8 @@ func (r rotation) hostOf(m *spec.Member) *host.Host { return r.Observed.Main().O
 func (r rotation) begin(allowDowntime bool) (Rotation, error) {
 	const restarts = "a rotation restarts every member twice"
 	switch voters, healthy := r.Observed.Main().Count(); {
+	case (voters == 0 || healthy < voters) && r.allMembersRun():
+		return r.awaitHealth(), nil
 	case voters == 0:
 		return Rotation{}, errors.New(restarts + ", and none answers; see `etcdspray status`")
 	case healthy < voters:
@@ -103,6 +106,21 @@ func (r rotation) begin(allowDowntime bool) (Rotation, error) {
 	}
 	return r.phase("the new CA is trusted beside the old, every certificate is reissued under it, and the old CA is dropped; " +
 		"members and API servers restart twice, one at a time")
+}
+
+func (r rotation) allMembersRun() bool {
+	return !slices.ContainsFunc(r.members, func(m *spec.Member) bool { return r.Observed.Main().On(m.Host.Name).Running == nil })
+}
+
+// awaitHealth is for members that have just started: they answer nobody until they have compared their data and have a leader.
+func (r rotation) awaitHealth() Rotation {
+	main := r.Observed.Main()
+	wait := main.On(r.members[0].Host.Name).Task("await-health", "wait until every member is healthy")
+	wait.Verify = main.Client().AwaitAllHealthy(time.Minute)
+	var next Rotation
+	next.Plan.Add(wait)
+	next.Then = "the rotation begins"
+	return next
 }
 
 // addNewCA, reissue and dropOldCA each report whether they have any file to write.

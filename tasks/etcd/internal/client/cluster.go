@@ -22,6 +22,8 @@ const (
 	StartTimeout = 5 * time.Minute
 )
 
+var errNoAnswer = errors.New("no member answers; see `etcdspray status`")
+
 // Cluster is a cluster while a plan runs. It asks the members anew every time, and trusts nothing that was planned.
 type Cluster struct {
 	// ID is zero if any cluster will do.
@@ -48,7 +50,7 @@ func (c *Cluster) checkQuorumWithout(id uint64, leaving bool) tasks.Action {
 			list := c.List(ctx)
 			voters, healthy := list.Count()
 			if voters == 0 {
-				return errors.New("no member answers; see `etcdspray status`")
+				return errNoAnswer
 			}
 			m := list.ByID(id)
 			if m.Healthy() {
@@ -68,12 +70,22 @@ func (c *Cluster) checkQuorumWithout(id uint64, leaving bool) tasks.Action {
 
 // CheckAllHealthy refuses to go on unless every voter is healthy.
 func (c *Cluster) CheckAllHealthy(ctx context.Context) error {
-	return tasks.Until(ctx, ElectionTimeout, func(ctx context.Context) error {
-		if voters, healthy := c.List(ctx).Count(); voters == 0 || healthy < voters {
-			return fmt.Errorf("only %d of %d members are healthy; see `etcdspray status`", healthy, voters)
-		}
-		return nil
-	})
+	return c.AwaitAllHealthy(ElectionTimeout)(ctx)
+}
+
+// AwaitAllHealthy waits until every voter is healthy.
+func (c *Cluster) AwaitAllHealthy(timeout time.Duration) tasks.Action {
+	return func(ctx context.Context) error {
+		return tasks.Until(ctx, timeout, func(ctx context.Context) error {
+			switch voters, healthy := c.List(ctx).Count(); {
+			case voters == 0:
+				return errNoAnswer
+			case healthy < voters:
+				return fmt.Errorf("only %d of %d members are healthy; see `etcdspray status`", healthy, voters)
+			}
+			return nil
+		})
+	}
 }
 
 // AwaitAnswer waits until the member with these peer URLs answers, for as long as the context lasts.
