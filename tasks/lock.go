@@ -44,7 +44,8 @@ func Acquire(ctx context.Context, conn *remote.Conn, holder string, lost func())
 		return nil, context.Cause(ctx)
 	case answer := <-answers:
 		if other, held := strings.CutPrefix(answer, "held"); held {
-			return nil, errors.Join(fmt.Errorf("%w by%s; wait for that run to end", ErrLocked, other), process.Close())
+			const advice = "wait for that run to end, or up to a minute if it has lost its connection"
+			return nil, errors.Join(fmt.Errorf("%w by%s; %s", ErrLocked, other, advice), process.Close())
 		}
 		if answer != "locked" {
 			return nil, errors.Join(errors.New("cannot take the lock"), process.Close())

@@ -21,7 +21,10 @@ type fault struct {
 	inject func(t *trial) attempt
 }
 
-const killAtStep = "kill-at-step"
+const (
+	killAtStep = "kill-at-step"
+	noSSH      = "no-ssh"
+)
 
 func faults() []fault {
 	all := []fault{
@@ -62,7 +65,7 @@ func (t *trial) runWithMishaps(all ...mishap) attempt {
 		}
 	})
 	defer end()
-	return t.runWithFault(t.anyStep(), func(run *os.Process) {
+	a := t.runWithFault(t.anyStep(), func(run *os.Process) {
 		for _, m := range all {
 			target := t.anyVoter()
 			t.Logf("%s, on %s", m.name, target.Name)
@@ -72,6 +75,12 @@ func (t *trial) runWithMishaps(all ...mishap) attempt {
 		}
 		time.AfterFunc(outage, end)
 	})
+	end()
+	// A host that did not hear the run end may keep its lock for a minute. After any other fault, the lock must be free at once.
+	if slices.ContainsFunc(all, func(m mishap) bool { return m.name == noSSH }) {
+		t.eachHost("flock -w 60 /run/etcdspray.lock true")
+	}
+	return a
 }
 
 func (t *trial) anyVoter() *lab.Host { return t.voters()[t.random.IntN(len(t.voters()))] }

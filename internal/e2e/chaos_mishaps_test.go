@@ -29,7 +29,7 @@ func mishaps() []mishap {
 		{"full-disk", fillDisk},
 		{"power-loss", cutAllPower},
 		{"slow-link", slowLink},
-		{"no-ssh", onHost("iptables -I INPUT -p tcp --dport 22 -j DROP", "iptables -D INPUT -p tcp --dport 22 -j DROP")},
+		{noSSH, onHost("iptables -I INPUT -p tcp --dport 22 -j DROP", "iptables -D INPUT -p tcp --dport 22 -j DROP")},
 	}
 }
 
