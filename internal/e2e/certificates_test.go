@@ -2,10 +2,7 @@
 
 package e2e
 
-import (
-	"strings"
-	"syscall"
-)
+import "strings"
 
 // repairCertificates rotates the CA under writes, and brings back a cluster that rebooted with expired certificates.
 func repairCertificates(c *cluster) {
@@ -65,12 +62,7 @@ func rotateOnceMembersAnswer(c *cluster) {
 	c.deploy()
 	oldCA := c.ca(h)
 	c.on(h, "pkill -STOP -x etcd")
-	waiting, log := c.signalAt("wait until every member is healthy", syscall.Signal(0), "certs rotate-ca --allow-downtime")
-	c.on(h, "pkill -CONT -x etcd")
-	for log.Scan() {
-		c.Log(log.Text())
-	}
-	c.check(waiting.Wait())
+	c.repairAt("wait until every member is healthy", "certs rotate-ca --allow-downtime", func() { c.on(h, "pkill -CONT -x etcd") })
 	c.equal("the old CA is trusted", strings.Contains(c.ca(h), oldCA), false)
 	c.isHealthy(h)
 }

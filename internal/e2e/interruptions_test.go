@@ -57,12 +57,7 @@ func awaitLateElection(c *cluster) {
 	c.eventually("the members lose their leader", func() bool { return c.run("status").code != 0 })
 	c.restartsNothing(func() {
 		c.exits(3, "plan --detailed-exitcode", "check that they reach each other's peer ports")
-		waiting, log := c.signalAt("wait until etcd has quorum", syscall.Signal(0), "apply")
-		c.eachHost("iptables -D" + peers)
-		for log.Scan() {
-			c.Log(log.Text())
-		}
-		c.check(waiting.Wait())
+		c.repairAt("wait until etcd has quorum", "apply", func() { c.eachHost("iptables -D" + peers) })
 	})
 	c.isHealthy(c.hosts...)
 }

@@ -11,6 +11,7 @@ import (
 	"os/exec"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 )
 
@@ -119,6 +120,17 @@ func (c *cluster) signalAt(text string, signal os.Signal, args string) (*exec.Cm
 	}
 	c.Fatalf("etcdspray %s ended without logging %q:\n%s", args, text, &log)
 	return nil, nil
+}
+
+// repairAt calls repair once a command has logged the text, and expects the command to succeed.
+func (c *cluster) repairAt(text, args string, repair func()) {
+	c.Helper()
+	cmd, log := c.signalAt(text, syscall.Signal(0), args)
+	repair()
+	for log.Scan() {
+		c.Log(log.Text())
+	}
+	c.check(cmd.Wait())
 }
 
 func (c *cluster) killAt(text, args string) {
