@@ -52,15 +52,17 @@ func (h *Host) createDisk(ctx context.Context) error {
 	if err := makeFolders(h.machine.Dir, append(h.volumes(), "disk", "root")...); err != nil {
 		return err
 	}
+	mountRoot := h.mountRoot
 	if h.Flavour.has(Ext4) {
 		if err := h.machine.createExt4(ctx); err != nil {
 			return err
 		}
+		mountRoot = h.mountRootOnExt4
 	}
 	if err := makeFolders(h.machine.disk(), "upper", "work"); err != nil {
 		return err
 	}
-	if err := h.mountRoot(); err != nil {
+	if err := mountRoot(); err != nil {
 		return err
 	}
 	err := h.writeIdentity()

@@ -55,7 +55,24 @@ func (h *Host) loseUnsyncedWrites(ctx context.Context) error {
 	if err := h.machine.mountExt4(ctx); err != nil {
 		return err
 	}
-	return h.mountRoot()
+	return h.mountRootOnExt4()
+}
+
+// mountRootOnExt4 frees some spare blocks for the mount, and takes them again, so that a full disk stays full.
+// An overlay that cannot create its work folder is read-only, even once the disk has room again.
+func (h *Host) mountRootOnExt4() error {
+	spare, err := os.Create(filepath.Join(h.machine.disk(), "spare"))
+	if err != nil {
+		return err
+	}
+	defer spare.Close()
+	if err := errors.Join(spare.Sync(), h.mountRoot()); err != nil {
+		return err
+	}
+	if err := unix.Fallocate(int(spare.Fd()), 0, 0, 1<<20); err != nil && !errors.Is(err, unix.ENOSPC) {
+		return err
+	}
+	return spare.Sync()
 }
 
 // cutOffDevice shrinks a file system's loop device to one sector. Another mount namespace may hold it for a while yet,

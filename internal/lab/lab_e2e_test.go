@@ -111,6 +111,19 @@ func TestExt4LosesUnsyncedWrites(t *testing.T) {
 	equal(t, "a file of 5 GiB", labtest.Run(t, h, "fallocate -l 5G /big 2>&1 | grep -c 'No space'"), "1")
 }
 
+func TestFullExt4IsWritableAfterLossOfPower(t *testing.T) {
+	h := labtest.Start(t, etcdOnly(lab.Ext4, lab.Ext4)).Hosts[0]
+	for _, round := range []string{"first", "second"} {
+		// Writes into space that was set aside, as etcd's log is, take blocks that ext4 keeps for itself.
+		labtest.Run(t, h, `fallocate -l 5G /filler || :
+for at in $(seq 0 256 200000); do echo | dd of=/filler bs=4k seek=$at conv=notrunc status=none; done; sync -f /`)
+		must(t, h.Kill(t.Context()))
+		must(t, h.Boot(t.Context()))
+		equal(t, "a file of 1 MiB", labtest.Run(t, h, "fallocate -l 1M /filler2 2>&1 | grep -c 'No space'"), "1")
+		equal(t, "a write with room", labtest.Run(t, h, "rm -f /filler*; sync -f /; echo "+round+" >/root/file; cat /root/file"), round)
+	}
+}
+
 func TestNamedLabsRunSideBySide(t *testing.T) {
 	var labs []*lab.Lab
 	for _, name := range []lab.Name{"testa", "testb"} {
