@@ -42,6 +42,9 @@ var (
 	ErrNotFound = errors.New("not found")
 	// ErrInvalid is in the error for a request that the server will never take.
 	ErrInvalid = errors.New("not valid")
+	// ErrUnavailable is in the error for a request that the server has left unanswered, or has put off. Even a ready server
+	// does so: it has one connection to etcd for each resource, and each has its own back-off of up to two minutes.
+	ErrUnavailable = errors.New("not available now")
 )
 
 // LocalAddress is where a host finds its own API server.
@@ -104,7 +107,7 @@ func (c *Client) do(ctx context.Context, method, path string, header http.Header
 	if err != nil {
 		return nil, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, requestTimeout)
+	ctx, cancel := context.WithTimeoutCause(ctx, requestTimeout, fmt.Errorf("%w: no answer in %s", ErrUnavailable, requestTimeout))
 	defer cancel()
 	request, err := http.NewRequestWithContext(ctx, method, "https://"+c.address+path, bytes.NewReader(body))
 	if err != nil {
@@ -120,17 +123,23 @@ func (c *Client) do(ctx context.Context, method, path string, header http.Header
 	if err != nil || response.StatusCode < http.StatusMultipleChoices {
 		return answer, err
 	}
-	if response.StatusCode == http.StatusNotFound {
-		return nil, fmt.Errorf("%s is %w", path, ErrNotFound)
+	return nil, refusal(path, response, answer)
+}
+
+func refusal(path string, response *http.Response, answer []byte) error {
+	var status struct{ Message string }
+	switch code := response.StatusCode; {
+	case code == http.StatusNotFound:
+		return fmt.Errorf("%s is %w", path, ErrNotFound)
+	case json.Unmarshal(answer, &status) != nil || status.Message == "":
+		return fmt.Errorf("%s answers %s%s", path, response.Status, failedChecks(string(answer)))
+	case code == http.StatusBadRequest || code == http.StatusUnprocessableEntity:
+		return fmt.Errorf("the request is %w: %s", ErrInvalid, status.Message)
+	case code == http.StatusTooManyRequests || code == http.StatusServiceUnavailable || code == http.StatusGatewayTimeout:
+		return fmt.Errorf("%s is %w: %s", path, ErrUnavailable, status.Message)
+	default:
+		return fmt.Errorf("%s answers %s: %s", path, response.Status, status.Message)
 	}
-	var refusal struct{ Message string }
-	if json.Unmarshal(answer, &refusal) == nil && refusal.Message != "" {
-		if response.StatusCode == http.StatusBadRequest || response.StatusCode == http.StatusUnprocessableEntity {
-			return nil, fmt.Errorf("the request is %w: %s", ErrInvalid, refusal.Message)
-		}
-		return nil, fmt.Errorf("%s answers %s: %s", path, response.Status, refusal.Message)
-	}
-	return nil, fmt.Errorf("%s answers %s%s", path, response.Status, failedChecks(string(answer)))
 }
 
 func failedChecks(readyz string) string {
@@ -210,8 +219,9 @@ func UnlessAbsent(err error) error {
 	return err
 }
 
-// writeTimeout is for an API server that is restarting, is busy with its first minutes, or has yet to learn a new kind.
-const writeTimeout = 2 * time.Minute
+// writeTimeout is for an API server that is restarting, is busy with its first minutes, has yet to learn a new kind,
+// or is in its back-off from etcd, which with jitter lasts up to 144 s.
+const writeTimeout = 150 * time.Second
 
 // Retry repeats a request until it succeeds, or the server says that it never will.
 func Retry(request tasks.Action) tasks.Action {

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/etcdspray/etcdspray/internal/kubeapi"
 	"github.com/etcdspray/etcdspray/internal/preflight"
 	"github.com/etcdspray/etcdspray/tasks"
 )
@@ -87,10 +88,10 @@ var ErrNotVerified = errors.New("the hosts do not show the result")
 var errNotConverging = fmt.Errorf("%w, and each plan leaves more to do; see `etcdspray status`", ErrNotVerified)
 
 const (
-	// settleTimeout lets an API server notice that etcd is back.
+	// settleTimeout lets the cluster catch up with the last task, or with an API server that has come back since.
 	settleTimeout = 45 * time.Second
-	// kubeletTimeout lets a kubelet start one that has exited meanwhile, after a back-off of up to five minutes.
-	kubeletTimeout = 6 * time.Minute
+	// backOffTimeout lets an API server connect to etcd again, or a kubelet start one after a back-off of up to five minutes.
+	backOffTimeout = 6 * time.Minute
 )
 
 // await observes and plans until judge finds nothing wrong with the plan. Every run that changes hosts ends in it.
@@ -100,11 +101,13 @@ func (s *Session) await(ctx context.Context, plan proposer, judge func(Proposal)
 	s.Warn = func(string) {}
 	defer func() { s.Warn = warn }()
 	var left error
-	began := time.Now()
-	err := tasks.Until(ctx, kubeletTimeout, func(ctx context.Context) error {
+	settling := time.Now()
+	err := tasks.Until(ctx, backOffTimeout, func(ctx context.Context) error {
 		proposal, err := plan(ctx, false)
 		left = cmp.Or(err, judge(proposal))
-		if !proposal.slow && time.Since(began) > settleTimeout {
+		if proposal.slow || errors.Is(err, kubeapi.ErrUnavailable) {
+			settling = time.Now()
+		} else if time.Since(settling) > settleTimeout {
 			return tasks.Hopeless(left)
 		}
 		return left

@@ -8,6 +8,7 @@ import (
 	"os"
 
 	"github.com/etcdspray/etcdspray/internal/host"
+	"github.com/etcdspray/etcdspray/internal/kubeapi"
 	"github.com/etcdspray/etcdspray/internal/spec"
 	"github.com/etcdspray/etcdspray/tasks"
 	"github.com/etcdspray/etcdspray/tasks/addons"
@@ -77,6 +78,12 @@ func (v *view) observeNodes(ctx context.Context) {
 	if api := v.controlPlane.API(); api != nil {
 		v.nodes, v.nodesErr = node.Observe(ctx, api)
 	}
+}
+
+// awaitsAPI reports an API server that will serve again by itself, once its kubelet's back-off or its own is over.
+func (v *view) awaitsAPI() bool {
+	return v.controlPlane.AwaitsKubelet() ||
+		errors.Is(errors.Join(v.controlPlane.ConfigMapErr(), v.nodesErr, v.addonsErr), kubeapi.ErrUnavailable)
 }
 
 func (v *view) wantsAddons(parts Parts) bool {

@@ -41,7 +41,7 @@ func TestPlanningIsPure(t *testing.T) {
 			state := must(recording.Load(file))
 			synctest.Test(t, func(t *testing.T) {
 				time.Sleep(time.Until(state.Taken))
-				planEverythingTwice(t, openSession(t, filepath.Dir(file)+"/inventory", state), saved)
+				planEverythingTwice(t, openSession(t, filepath.Dir(file)+"/inventory", state.Replay, "-e", "etcd_max_wals=7"), saved)
 			})
 		})
 	}
@@ -105,15 +105,15 @@ func must[T any](value T, err error) T {
 	return value
 }
 
-func openSession(t *testing.T, source string, state *recording.Recording) *Session {
+func openSession(t *testing.T, source string, connect Connector, args ...string) *Session {
 	flags := pflag.NewFlagSet("", pflag.ContinueOnError)
 	settings.AddFlags(flags)
-	if err := flags.Parse([]string{"-i", source, "-e", "etcd_max_wals=7"}); err != nil {
+	if err := flags.Parse(append(args, "-i", source)); err != nil {
 		t.Fatal(err)
 	}
 	loaded := must(settings.Load(flags))
 	_, s, err := Open(t.Context(), Config{
-		Source: resolve.New(must(inventory.Load(loaded.InventoryOptions()))), Settings: loaded, Connect: state.Replay,
+		Source: resolve.New(must(inventory.Load(loaded.InventoryOptions()))), Settings: loaded, Connect: connect,
 		Store: artifact.NewStore(artifact.Options{CacheDir: t.TempDir()}), Warn: func(string) {},
 	})
 	if err != nil {

@@ -217,7 +217,7 @@ func (s *Session) runStages(v *view, req request, stages []stage) (Proposal, err
 		Live:    v.etcd.Exists() || v.controlPlane.Exists(),
 		LeftOut: slices.Concat(r.Faults, r.Warnings, r.leftOut),
 
-		faults: r.Faults, slow: v.controlPlane.AwaitsKubelet(),
+		faults: r.Faults, slow: v.awaitsAPI(),
 		advice: r.advice, newMembers: r.etcdChange.Joined, checked: r.checked,
 	}, nil
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/etcdspray/etcdspray/internal/host"
+	"github.com/etcdspray/etcdspray/internal/kubeapi"
 	"github.com/etcdspray/etcdspray/internal/spec"
 	"github.com/etcdspray/etcdspray/tasks"
 	"github.com/etcdspray/etcdspray/tasks/controlplane"
@@ -152,6 +153,9 @@ func reportKubernetes(r *round) error {
 	r.Merge(tasks.Remarks{Warnings: r.describeUnapplied()})
 	if len(r.Plan) == 0 {
 		r.Merge(tasks.Remarks{Faults: slices.Concat(r.controlPlane.Faults(), r.balancerChange.Faults)})
+		if errors.Is(r.nodesErr, kubeapi.ErrUnavailable) {
+			r.Faults = append(r.Faults, r.nodesErr.Error())
+		}
 	}
 	return nil
 }

@@ -70,6 +70,9 @@ func (s *State) AwaitsKubelet() bool {
 	})
 }
 
+// ConfigMapErr is why a ready API server did not give the kubeadm-config ConfigMap.
+func (s *State) ConfigMapErr() error { return s.configMapErr }
+
 // Absent lists the reachable hosts of kube_control_plane that have no API server.
 func (s *State) Absent() []string {
 	var names []string
